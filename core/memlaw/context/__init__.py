@@ -1,0 +1,1 @@
+"""What a finite window of the past costs."""

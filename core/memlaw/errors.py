@@ -1,0 +1,34 @@
+"""The one error that the library raises for input it cannot answer."""
+
+
+class InputError(ValueError):
+    """A refusal that names the field, the cause and the remedy.
+
+    `code` is stable, so that programs can branch on it.
+    """
+
+    def __init__(self, code: str, field: str, cause: str, remedy: str) -> None:
+        super().__init__(code, field, cause, remedy)
+        self.code = code
+        self.field = field
+        self.cause = cause
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.cause} {self.remedy}"
+
+    def under(self, parent: str) -> "InputError":
+        """The same error, for a field that sits inside `parent`."""
+        return InputError(self.code, f"{parent}.{self.field}", self.cause, self.remedy)
+
+
+def require_between(field: str, value: float, low: float, high: float) -> None:
+    """Refuse a value outside [low, high], or NaN."""
+    if not low <= value <= high:
+        raise InputError("out_of_range", field, f"{value} is out of range.", f"Give a number from {low:g} to {high:g}.")
+
+
+def require_whole(field: str, value: float, low: int, high: int) -> None:
+    require_between(field, value, low, high)
+    if value != int(value):
+        raise InputError("out_of_range", field, f"{value} is not a whole number.", "Round it.")

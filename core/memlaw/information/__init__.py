@@ -1,0 +1,1 @@
+"""How distinguishable a law is from white noise."""

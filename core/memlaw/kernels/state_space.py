@@ -1,0 +1,111 @@
+"""Kernels uᵀA^(j−1)v of a general linear recurrence."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import linalg
+
+from memlaw.errors import InputError, require_between
+from memlaw.kernels.modes import LARGEST_WEIGHT
+from memlaw.kernels.transfer import Transfer, one_minus_z
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.outcomes import EPSILON
+
+_BLOCK = 2048
+
+
+class StateSpace:
+    """The kernel b_j = uᵀA^(j−1)v of a stable real matrix A.
+
+    It is held in Schur form, which exists for defective matrices too, and is exact for triangular ones.
+    """
+
+    def __init__(self, A: ArrayLike, u: ArrayLike, v: ArrayLike) -> None:
+        matrix, readout, inflow = _checked(A, u, v)
+        balanced, (scales, _) = linalg.matrix_balance(matrix, permute=False, separate=True)
+        self._triangle, basis = linalg.schur(balanced.astype(complex), output="complex")
+        self._readout = (readout * scales) @ basis
+        self._inflow = basis.conj().T @ (inflow / scales)
+        self._eigenvalues = np.diag(self._triangle)
+        only_permuted = np.count_nonzero(basis) == len(basis)
+        self._backward_error = 0.0 if only_permuted else 4 * EPSILON * float(linalg.norm(balanced, 2))
+        radius = float(np.abs(self._eigenvalues).max())
+        if radius >= 1 - self._backward_error:
+            cause = f"The spectral radius is {radius:.15g}, so the recurrence does not forget its input."
+            remedy = "Keep every eigenvalue inside the unit circle, or give very slow modes as an exponential kernel."
+            raise InputError("unstable_candidate", "A", cause, remedy)
+
+    def __len__(self) -> int:
+        return len(self._triangle)
+
+    @property
+    def is_zero(self) -> bool:
+        return not (self._readout.any() and self._inflow.any())
+
+    @property
+    def singularities(self) -> Complexes:
+        """The complex frequencies at which the transfer function is infinite."""
+        radii = np.maximum(np.abs(self._eigenvalues), 1e-300)
+        return np.abs(np.angle(self._eigenvalues)) - 1j * np.log(radii)
+
+    def transfer(self, frequencies: Floats, context: int) -> Transfer:
+        remaining, spent = self._power(context)
+        readouts = np.array([self._readout, self._readout @ spent, self._readout @ remaining])
+        blocks = [
+            self._transfer(block, context, readouts)
+            for block in np.array_split(frequencies, 1 + len(frequencies) // _BLOCK)
+        ]
+        parts, rounding, drift = (np.hstack(arrays) for arrays in zip(*blocks, strict=True))
+        return Transfer(parts, rounding, drift)
+
+    def _transfer(self, frequencies: Floats, context: int, readouts: Complexes) -> tuple[Complexes, Floats, Floats]:
+        step = one_minus_z(frequencies)
+        states = _resolve(self._triangle, self._inflow, step)
+        adjoints = _resolve(self._triangle.T[::-1, ::-1], self._readout[::-1], step)[::-1]
+        turn = one_minus_z(float(context) * frequencies)
+        parts = readouts @ states
+        parts[1] += turn * parts[2]
+        size = np.abs(readouts) @ np.abs(states)
+        size[1] += np.abs(turn) * size[2]
+        # A change δA moves the transfer function by adjointᵀ·δA·state. Rounding ω acts like δA = ε·ω·A.
+        drift = self._backward_error * linalg.norm(states, axis=0) * linalg.norm(adjoints, axis=0)
+        drift += EPSILON * frequencies * np.sum(np.abs(adjoints) * (np.abs(self._triangle) @ np.abs(states)), axis=0)
+        # The head sees a slow mode for `context` steps only.
+        exposure = np.minimum(1, float(context) * np.maximum(frequencies, self.singularities.imag.min()))
+        return parts, 4 * EPSILON * size, np.array([drift, drift * exposure**2, drift])
+
+    def _power(self, exponent: int) -> tuple[Complexes, Complexes]:
+        """A^exponent and I − A^exponent. Squaring the complement keeps the digits of slow modes."""
+        identity = np.eye(len(self), dtype=complex)
+        factor, complement = identity - self._triangle, 0 * identity
+        for bit in f"{exponent:b}":
+            complement = complement @ (2 * identity - complement)
+            if bit == "1":
+                complement = complement + factor @ (identity - complement)
+        return identity - complement, complement
+
+
+def _resolve(triangle: Complexes, vector: Complexes, step: Complexes) -> Complexes:
+    """(I − z·triangle)⁻¹·vector for each z = 1 − step, by back-substitution."""
+    solution = np.empty((len(vector), len(step)), dtype=complex)
+    for row in reversed(range(len(vector))):
+        coupling = np.ascontiguousarray(triangle[row, row + 1 :]) @ solution[row + 1 :]
+        eigenvalue = triangle[row, row]
+        solution[row] = (vector[row] + (1 - step) * coupling) / ((1 - eigenvalue) + eigenvalue * step)
+    return solution
+
+
+def _checked(A: ArrayLike, u: ArrayLike, v: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    not_square = InputError("shape_mismatch", "A", "It is not a square matrix.", "Give n rows of n numbers, n ≥ 1.")
+    try:
+        matrix = np.asarray(A, dtype=float)
+    except ValueError:
+        raise not_square from None
+    if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
+        raise not_square
+    readout, inflow = np.asarray(u, dtype=float), np.asarray(v, dtype=float)
+    for name, array in (("A", matrix), ("u", readout), ("v", inflow)):
+        if name != "A" and array.shape != (len(matrix),):
+            cause = f"It has {array.size} entries, and A has {len(matrix)} rows."
+            raise InputError("shape_mismatch", name, cause, "Give one entry for each state.")
+        require_between(name, float(array.flat[np.abs(array).argmax()]), -LARGEST_WEIGHT, LARGEST_WEIGHT)
+    return matrix, readout, inflow

@@ -1,0 +1,1 @@
+"""Memory laws: what each knows about its own kernel, spectrum and Laplace measure."""

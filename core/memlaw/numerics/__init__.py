@@ -1,0 +1,1 @@
+"""Special functions, quadrature and searches. Nothing here knows about memory laws."""

@@ -1,0 +1,74 @@
+"""Gauss–Legendre panels that also integrate against e^(−iLω), however large L is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from memlaw.numerics.arrays import Complexes, Floats
+
+ORDER = 24
+
+_NODES, _WEIGHTS = special.roots_legendre(ORDER)
+_DEGREES = np.arange(ORDER)
+_TO_LEGENDRE = np.polynomial.legendre.legvander(_NODES, ORDER - 1) * _WEIGHTS[:, None] * (_DEGREES + 0.5)
+
+# With singularities this many half-widths from its centre, a panel interpolates to rounding.
+_CLEARANCE = 2.9
+
+
+@dataclass(frozen=True)
+class Panels:
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def graded(cls, low: float, high: float, singularities: Complexes) -> "Panels":
+        """Cover [low, high] with panels that shrink towards 0 and towards each singularity."""
+        edges = np.geomspace(low, high, int(np.log2(high / low)) + 2)
+        panels = cls(edges[:-1], edges[1:])
+        while True:
+            distances = np.abs(panels.centres[:, None] - singularities).min(axis=1, initial=np.inf)
+            close = (distances < _CLEARANCE * panels.radii) & panels.divisible
+            if not close.any():
+                return panels
+            halves = panels.halve(close)
+            panels = cls(np.append(panels.low[~close], halves.low), np.append(panels.high[~close], halves.high))
+
+    @property
+    def centres(self) -> Floats:
+        return (self.low + self.high) / 2
+
+    @property
+    def radii(self) -> Floats:
+        return (self.high - self.low) / 2
+
+    @property
+    def divisible(self) -> NDArray[np.bool_]:
+        return self.radii > 16 * np.spacing(self.high)
+
+    @property
+    def nodes(self) -> Floats:
+        """One row a panel."""
+        return self.centres[:, None] + self.radii[:, None] * _NODES
+
+    @property
+    def weights(self) -> Floats:
+        return self.radii[:, None] * _WEIGHTS
+
+    def halve(self, chosen: NDArray[np.bool_]) -> "Panels":
+        centres = self.centres[chosen]
+        return Panels(np.append(self.low[chosen], centres), np.append(centres, self.high[chosen]))
+
+    def oscillatory_integrals(self, values: Complexes, frequency: float) -> Complexes:
+        """Each panel's ∫ values(ω)·exp(−i·frequency·ω) dω, exact for polynomial values (Filon's method)."""
+        moments = (-1j) ** _DEGREES * special.spherical_jn(_DEGREES, frequency * self.radii[:, None])
+        integrals: Complexes = np.sum(values @ _TO_LEGENDRE * moments, axis=1)
+        return 2 * self.radii * np.exp(-1j * frequency * self.centres) * integrals
+
+
+def interpolation_errors(values: Complexes) -> Floats:
+    """The size of each panel's highest Legendre coefficients."""
+    errors: Floats = np.abs(values @ _TO_LEGENDRE[:, -2:]).max(axis=1)
+    return errors

@@ -1,0 +1,75 @@
+"""Sums of smooth terms over ranges far too long to add one by one."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from memlaw.numerics.arrays import Floats
+
+_DIRECT_TERMS = 128
+_GREGORY_ORDER = 10
+_PANEL_WIDTH = 1.5
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
+
+# Beyond this multiple of its longest scale, a term equals its leading power to rounding.
+_POWER_LAW_FROM = 1e16
+
+
+def _end_weights() -> Floats:
+    """Weights of the first terms of a sum whose remainder is the integral from term `_DIRECT_TERMS` on.
+
+    Gregory's formula: Σ f(n + k) − ∫ f = (1/log(1 + Δ) − 1/Δ)·f(n), with Δ the forward difference.
+    """
+    series = [Fraction(1)]
+    for n in range(1, _GREGORY_ORDER + 2):
+        series.append(-sum(((-1) ** k * series[n - k] / (k + 1) for k in range(1, n + 1)), Fraction(0)))
+    stencil = [
+        sum(series[order + 1] * (-1) ** (order - k) * math.comb(order, k) for order in range(k, _GREGORY_ORDER + 1))
+        for k in range(_GREGORY_ORDER + 1)
+    ]
+    return np.array([1.0] * _DIRECT_TERMS + [float(weight) for weight in stencil])
+
+
+_END_WEIGHTS = _end_weights()
+_END_OFFSETS = np.arange(float(len(_END_WEIGHTS)))
+
+
+@cache
+def _unit_panels(count: int) -> tuple[Floats, Floats]:
+    nodes = (np.arange(count)[:, None] + (_NODES + 1) / 2) / count
+    return nodes.ravel(), np.tile(_WEIGHTS / (2 * count), count)
+
+
+def log_panels(low: float, high: float) -> tuple[Floats, Floats]:
+    """Nodes and weights for the integral from `low` to `high` of a function that is smooth in log x."""
+    span = math.log(high / low)
+    unit_nodes, unit_weights = _unit_panels(math.ceil(span / _PANEL_WIDTH))
+    nodes = low * np.exp(span * unit_nodes)
+    return nodes, span * unit_weights * nodes
+
+
+def finite_sum(term: Callable[[Floats], Floats], first: float, last: float) -> float:
+    """Σ term(j) for j = first … last, where `term` is a product of powers and decaying exponentials."""
+    if last - first < 3 * _DIRECT_TERMS:
+        return float(term(first + np.arange(last - first + 1.0)).sum())
+    offsets, weights = log_panels(_DIRECT_TERMS, last - first - _DIRECT_TERMS)
+    values = term(np.concatenate([first + _END_OFFSETS, first + offsets, last - _END_OFFSETS]))
+    return float(values @ np.concatenate([_END_WEIGHTS, weights, _END_WEIGHTS]))
+
+
+def infinite_sum(term: Callable[[Floats], Floats], first: float, *, excess_decay: float, scale: float = 1) -> float:
+    """Σ term(j) for j ≥ first, where term(j) tends to a multiple of j^−(1 + excess_decay) beyond `scale`."""
+    reach = _POWER_LAW_FROM * max(first, scale)
+    offsets, weights = log_panels(_DIRECT_TERMS, reach)
+    values = term(first + np.concatenate([_END_OFFSETS, offsets, [reach]]))
+    return float(values @ np.concatenate([_END_WEIGHTS, weights, [reach / excess_decay]]))
+
+
+def infinite_integral(term: Callable[[Floats], Floats], first: float, *, excess_decay: float) -> float:
+    """The integral that corresponds to `infinite_sum`."""
+    reach = _POWER_LAW_FROM * first
+    nodes, weights = log_panels(first, reach)
+    return float(term(np.append(nodes, reach)) @ np.append(weights, reach / excess_decay))

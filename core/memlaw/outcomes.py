@@ -1,0 +1,48 @@
+"""Results that doubles cannot resolve, and the rules that recognise them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from memlaw.numerics.arrays import Floats
+
+EPSILON = float(np.finfo(float).eps)
+
+# Sums whose terms underflow lose digits somewhat above the smallest normal double.
+SMALLEST_RESOLVED = 1e-290
+
+# A risk is reported while its worst-case rounding error is below this share of it.
+ROUNDING_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """A non-negative value that is lost in rounding. All that is known is a cap."""
+
+    at_most: float
+
+
+def ceiling(value: float | Unresolved) -> float:
+    return value.at_most if isinstance(value, Unresolved) else value
+
+
+def scaled(value: float | Unresolved, factor: float) -> float | Unresolved:
+    return Unresolved(value.at_most * factor) if isinstance(value, Unresolved) else value * factor
+
+
+def unless_underflowed(value: float, variance: float = 1.0) -> float | Unresolved:
+    """Flag a positive quantity, already multiplied by `variance`, that fell out of the range of doubles."""
+    smallest = SMALLEST_RESOLVED * max(variance, 1.0)
+    return value if value >= smallest else Unresolved(smallest)
+
+
+def error_of_squares(residuals: Floats, errors: Floats) -> float:
+    """How far Σ residual² can move when each residual moves by its error."""
+    return float(np.sum(errors * (2 * residuals + errors)))
+
+
+def unless_rounded_away(total: float, error: float) -> float | Unresolved:
+    if error <= ROUNDING_SHARE * total:
+        return total
+    return Unresolved(math.nextafter(total + error, math.inf))

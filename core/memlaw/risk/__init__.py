@@ -1,0 +1,1 @@
+"""The excess risk of any candidate kernel under a law."""

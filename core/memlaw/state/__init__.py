@@ -1,0 +1,1 @@
+"""How many recurrent states a law needs: the best kernel, and a bound that no recurrence beats."""

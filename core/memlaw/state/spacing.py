@@ -1,0 +1,50 @@
+"""Where the best poles lie, to leading order: the start of every search."""
+
+import math
+
+import numpy as np
+
+from memlaw.laws.law import Law
+from memlaw.numerics.arrays import Floats
+
+_STEP = 0.25
+_SLOWEST_LOG_RATE = -64.0
+_FASTEST_RATE = 30.0
+
+# Fitted. It only decides where a search starts.
+_RISK_PER_SPAN = 27.0
+
+
+class Spacing:
+    """Water-filling for poles.
+
+    In the coordinate w = log tanh(t/4), n poles per unit damp the error by e^(−π²n). They are best
+    spent levelling the local error, so their density is its logarithm above a level, over π².
+    """
+
+    def __init__(self, law: Law) -> None:
+        # Steep laws need no slow modes, and their density would underflow there.
+        modes = law.modes(_SLOWEST_LOG_RATE / math.sqrt(1 + max(law.tail_exponent - 1, 0)), _STEP)
+        used = modes.rates < _FASTEST_RATE
+        rates, poles = modes.rates[used], modes.poles[used]
+        self._log_rates = np.log(rates)
+        self._widths = _STEP * rates / (2 * np.sinh(rates / 2))
+        local_error = modes.residues[used] / law.amplitude * law.outer(poles) / (self._widths * np.sqrt(poles))
+        self._heights = np.maximum.accumulate(np.log(local_error))
+        self._levels = self._heights[::-1]
+        widths = self._widths[::-1]
+        self._spans = np.cumsum(widths)
+        self._counts = (np.cumsum(widths * self._levels) - self._spans * self._levels) / math.pi**2
+        self._log_scale = 2 * math.log(abs(law.amplitude))
+
+    def log_rates(self, count: int) -> Floats:
+        level = np.interp(count + 0.5, self._counts, self._levels)
+        shares = np.maximum(self._heights - level, 0) * self._widths
+        quantiles = (np.cumsum(shares) - shares / 2) / shares.sum()
+        return np.asarray(np.interp((np.arange(count) + 0.75) / (count + 0.5), quantiles, self._log_rates))
+
+    def log_risks(self, counts: Floats) -> Floats:
+        """Roughly the logarithm of the best risk with so many modes."""
+        levels = np.interp(counts + 0.5, self._counts, self._levels)
+        spans = np.interp(counts + 0.5, self._counts, self._spans)
+        return np.asarray(self._log_scale + 2 * levels + np.log(_RISK_PER_SPAN * spans))

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_blas_thread():
+    import scipy.linalg  # noqa: F401  Its BLAS must be loaded to be limited.
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture
+def data_file():
+    """The path of a published series. They are not ours to ship, so their tests skip without them."""
+
+    def find(name):
+        if not (DATA / name).exists():
+            pytest.skip(f"{name} is not beside the checkout")
+        return DATA / name
+
+    return find
+
+
+@pytest.fixture
+def data_series(data_file):
+    return lambda name: np.loadtxt(data_file(name), delimiter=",", skiprows=1, usecols=1)
