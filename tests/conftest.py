@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
+
+from tests.processes import Service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -17,6 +20,18 @@ def _one_blas_thread():
 
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("service")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def http(service):
+    with httpx.Client(base_url=service.url, timeout=60) as client:
+        yield client
 
 
 @pytest.fixture

@@ -6,7 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import linalg
 
-from memlaw import Algebraic, Fractional, InputError, Modes, StateSpace, Unresolved, excess_risk, state_bounds
+from memlaw import (
+    Algebraic,
+    Fractional,
+    InputError,
+    Modes,
+    StateSpace,
+    Unresolved,
+    excess_risk,
+    state_bounds,
+    zero_memory_risk,
+)
 from memlaw.risk.spectral import spectral_risk
 from tests.support import (
     autoregression,
@@ -144,6 +154,12 @@ def test_a_designed_kernel_has_the_risk_that_the_design_reports(law, modes):
         assert bounds.lower < 1e-15
 
 
+@pytest.mark.parametrize("share", [1 - 1e-7, 1e-7 - 1])
+def test_a_resonant_law(share):
+    law = autoregression(2, share)
+    assert excess_risk(law, Modes.of([1e-30], [1])) == close_to(zero_memory_risk(law), 1e-7)
+
+
 def test_a_risk_lost_in_rounding_is_flagged():
     law = Algebraic(6)
     risk = excess_risk(law, state_bounds(law, 30).kernel)
@@ -167,6 +183,7 @@ def test_a_risk_that_an_ill_conditioned_matrix_hides_is_flagged():
         (lambda: StateSpace([[0.6, -0.8], [0.8, 0.6]], [1, 0], [1, 0]), "unstable_candidate"),
         (lambda: StateSpace([[0.5, 0], [0]], [1, 0], [1, 0]), "shape_mismatch"),
         (lambda: StateSpace([[0.5]], [1, 0], [1]), "shape_mismatch"),
+        (lambda: excess_risk(Fractional(0.1), StateSpace(1e50 * np.eye(5, k=1), [1] * 5, [1] * 5)), "out_of_range"),
         (lambda: StateSpace([[np.nan]], [1], [1]), "out_of_range"),
     ],
 )

@@ -165,6 +165,12 @@ def test_a_tolerance_out_of_reach_names_one_that_works(law):
     assert ceiling(plan(law, suggested).state.risk) <= suggested
 
 
+def test_the_design_converges_at_the_very_edge_of_stationarity():
+    assert state_bounds(Fractional(0.5 - 1e-13), 32).upper == close_to(
+        state_bounds(Fractional(0.499999), 32).upper, 1e-4
+    )
+
+
 def test_risks_scale_with_variance_and_amplitude():
     unit, large = state_bounds(Algebraic(1.3), 9), state_bounds(Algebraic(1.3, -1e40, variance=1e-100), 9)
     assert large.upper == close_to(unit.upper * 1e-20, 1e-9)

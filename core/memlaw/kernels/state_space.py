@@ -21,7 +21,7 @@ class StateSpace:
 
     def __init__(self, A: ArrayLike, u: ArrayLike, v: ArrayLike) -> None:
         matrix, readout, inflow = _checked(A, u, v)
-        balanced, (scales, _) = linalg.matrix_balance(matrix, permute=False, separate=True)
+        balanced, _, _, scales, _ = linalg.lapack.dgebal(matrix, scale=True, permute=False)
         self._triangle, basis = linalg.schur(balanced.astype(complex), output="complex")
         self._readout = (readout * scales) @ basis
         self._inflow = basis.conj().T @ (inflow / scales)

@@ -10,6 +10,7 @@ from memlaw.numerics.arrays import Complexes, Floats
 
 _STEP = 0.2
 _LOG_ACCURACY = 28.0
+_HEAVIEST_END = 3e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,15 @@ class FrequencyGrid:
         weights[0] /= -math.expm1(-(1 - 2 * law.pole) * _STEP)
         weights[-1] /= -math.expm1(-_STEP)
         return cls(warped, np.sqrt(weights))
+
+    def softened(self) -> "FrequencyGrid":
+        """The grid with a cap on the weight of frequency 0, which grows without bound as d nears ½.
+
+        At the cap that weight already acts as a constraint, and more of it only drowns derivatives in rounding.
+        """
+        root_weights = self.root_weights.copy()
+        root_weights[0] = min(root_weights[0], _HEAVIEST_END * root_weights[1])
+        return FrequencyGrid(self.warped, root_weights)
 
     def rows(self, responses: Complexes) -> Floats:
         """Real rows whose sum of squares is the risk. Frequency runs along the last axis."""

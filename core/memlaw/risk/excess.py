@@ -1,12 +1,17 @@
 """The excess one-step risk of a candidate kernel."""
 
+import numpy as np
+
 from memlaw.context.cut import unit_cut_curve
 from memlaw.context.gap import zero_memory_risk
-from memlaw.errors import require_whole
+from memlaw.errors import InputError, require_whole
 from memlaw.laws.law import LONGEST, Law
-from memlaw.outcomes import Unresolved, scaled, unless_underflowed
+from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.risk.error import Candidate
 from memlaw.risk.spectral import spectral_risk
+
+# This leaves room for the largest variance.
+_LARGEST_RISK = 1e200
 
 
 def excess_risk(law: Law, candidate: Candidate | None, context: int | None = None) -> float | Unresolved:
@@ -33,4 +38,8 @@ def _unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | U
             return unit_cut_curve(law, context)(context)
         if context is None and (closed := law.closed_risk_of(candidate)) is not None:
             return closed
-    return spectral_risk(law, candidate, context)
+    with np.errstate(over="ignore", invalid="ignore"):
+        risk = spectral_risk(law, candidate, context)
+    if not ceiling(risk) < _LARGEST_RISK:
+        raise InputError("out_of_range", "candidate", "Its risk is beyond the range of doubles.", "Scale it down.")
+    return risk

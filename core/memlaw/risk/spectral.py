@@ -13,6 +13,7 @@ from memlaw.risk.error import Candidate, KernelError
 # A panel follows z^L directly while that turns by less than this many radians across half of it.
 _FOLLOWED_TURN = 2.0
 _MOST_REFINEMENTS = 12
+_MOST_ROUGH_PANELS = 512
 
 # A risk that conditioning could move by more than this share is not reported.
 _DRIFT_SHARE = 1e-6
@@ -30,7 +31,7 @@ def spectral_risk(law: Law, candidate: Candidate, context: int | None) -> float 
         sums, misfits = _integrate(law, error, panels, float(context or 0))
         # Grading suits simple poles. Repeated ones, as in a delay line, need more.
         rough = (misfits > 1e-26 * (totals[0] + sums[0].sum())) & panels.divisible
-        if refinement == _MOST_REFINEMENTS or not rough.any():
+        if refinement == _MOST_REFINEMENTS or not 0 < rough.sum() <= _MOST_ROUGH_PANELS:
             break
         totals += sums[:, ~rough].sum(axis=1)
         panels = panels.halve(rough)
@@ -52,7 +53,8 @@ def _integrate(law: Law, error: KernelError, panels: Panels, context: float) -> 
     cross = panels.oscillatory_integrals(smooth.conj() * delayed, context).real
     risk = np.sum(panels.weights * (np.abs(smooth) ** 2 + np.abs(delayed) ** 2), axis=1) + 2 * cross
     errors = [np.sum(panels.weights * each * (2 * size + each), axis=1) for each in (rounding, drift)]
-    noise = 100 * (rounding + drift).max(axis=1) + 1e-12 * size.max(axis=1)
+    # A resonant spectrum is the reciprocal of a difference, so it is noisy itself.
+    noise = 100 * (rounding + drift).max(axis=1) + 1e-12 * math.sqrt(law.resonance) * size.max(axis=1)
     misfit = np.maximum(interpolation_errors(smooth) + interpolation_errors(delayed) - noise, 0)
     return np.array([risk, *errors]), 2 * panels.radii * misfit**2
 

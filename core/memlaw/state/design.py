@@ -86,7 +86,7 @@ class Design:
         if self._law.reads_innovations or beyond_doubles:
             return self._white.rates
         resolvent = 1 / (grid.warped[:, None] ** 2 + self._points**2)
-        objective = partial(ColouredObjective, self._points, self._masses, grid, resolvent)
+        objective = partial(ColouredObjective, self._points, self._masses, grid.softened(), resolvent)
         return minimise(objective, np.log(self._white.rates)).rates
 
 

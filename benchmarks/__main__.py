@@ -1,0 +1,18 @@
+import argparse
+import importlib
+import os
+import secrets
+
+# Every contender gets one core. This must precede the import of numpy.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+NAMES = ["state", "gaps", "http"]
+
+parser = argparse.ArgumentParser()
+parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}")
+parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="draws the parameters")
+arguments = parser.parse_args()
+print(f"seed {arguments.seed}")
+for name in arguments.names or NAMES:
+    print(f"\n{name}")
+    importlib.import_module(f"benchmarks.{name}").run(arguments.seed)

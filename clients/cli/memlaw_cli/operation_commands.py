@@ -1,0 +1,104 @@
+"""One command for each operation, with options derived from its request model."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+from cyclopts import App, Parameter
+from pydantic.fields import FieldInfo
+
+from memlaw_cli.errors import UsageError
+from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option
+from memlaw_client.contract.operations import OPERATIONS, Operation, R
+from memlaw_client.contract.problem import Problem
+from memlaw_client.errors import error_for
+
+_JSON_FIELDS = {"candidate", "reference"}
+
+
+def add_operation_commands(app: App) -> None:
+    """`state/bounds` becomes `memlaw state bounds`."""
+    for operation in OPERATIONS.values():
+        *groups, name = operation.name.split("/")
+        parent = app
+        for group in groups:
+            if group not in parent:
+                parent.command(App(name=group, help=f"{name}: {operation.summary}"))
+            parent = parent[group]
+        parent.command(_command(operation), name=name, help=operation.summary)
+
+
+def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
+    def command(file: Path | None = None, /, *, output: OutputOptions | None = None, **given: Any) -> None:
+        # Imported here so that --help stays quick.
+        from memlaw_cli.render import show
+        from memlaw_cli.tables.series import read_series
+
+        output = output or OutputOptions()
+        body = {name: json_option(name, value) if name in _JSON_FIELDS else value for name, value in given.items()}
+        body["law"] = body.pop("law_options", LawOptions()).body()
+        table = body.pop("file_options", FileOptions())
+        source = None
+        if file is not None:
+            column = read_series(file, table.column, table.decimal)
+            body["series"], source = column.values, f"{file}, column {column.name}"
+        elif body["law"] is None:
+            alternative = "a FILE, or " if "series" in operation.request.model_fields else ""
+            raise UsageError(f"Give {alternative}a law by --d, --alpha or --law.")
+        show(_answer(operation, body, output.server), source, as_json=output.json)
+
+    parameters = [each for name, field in operation.request.model_fields.items() for each in _parameters(name, field)]
+    parameters.append(_keyword("output", OutputOptions | None, None))
+    parameters.sort(key=lambda parameter: parameter.kind)
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
+    if name == "law":
+        return [_keyword("law_options", LawOptions | None, None)]
+    if name == "series":
+        path = Annotated[Path | None, Parameter(help="A table that holds the series, or - for standard input.")]
+        file = inspect.Parameter("file", inspect.Parameter.POSITIONAL_ONLY, default=None, annotation=path)
+        return [file, _keyword("file_options", FileOptions | None, None)]
+    description = field.description or ""
+    if name in _JSON_FIELDS:
+        description += " As JSON, @FILE, or a bare kind such as zero."
+    kind = str if name in _JSON_FIELDS else _plain_type(field.annotation)
+    option = Parameter(help=description, negative="", consume_multiple=get_origin(kind) is list, show_default=False)
+    if field.is_required():
+        return [_keyword(name, Annotated[kind, option], inspect.Parameter.empty)]
+    return [_keyword(name, Annotated[kind | None, option], None)]
+
+
+def _plain_type(annotation: Any) -> Any:
+    """A field's type without its constraints, which the request model checks. Whole numbers may be written 1e6."""
+    arguments = get_args(annotation)
+    if get_origin(annotation) is list:
+        return list[float]
+    if get_origin(annotation) is Annotated or type(None) in arguments:
+        return _plain_type(arguments[0])
+    return float if annotation is int else annotation
+
+
+def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _answer(operation: Operation[Any, R], body: dict[str, Any], server: str | None) -> R:
+    if server:
+        from memlaw_client.client import Client
+        from memlaw_client.flows import call
+
+        with Client(server) as client:
+            return client.run(call(operation, **body))
+
+    from memlaw_client.wire import encode
+    from memlaw_service.operations.registry import answer
+
+    outcome = answer(operation.name, encode(body))
+    if isinstance(outcome, Problem):
+        raise error_for(outcome)
+    return operation.reply.model_validate_json(outcome)

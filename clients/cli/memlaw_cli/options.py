@@ -1,0 +1,67 @@
+"""Groups of command-line options that several commands share."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from memlaw_cli.errors import UsageError
+from memlaw_cli.files import read_text
+from memlaw_cli.tables.cells import DecimalMark
+
+
+def json_option(name: str, text: str) -> Any:
+    """Inline JSON, `@FILE` for the JSON in a file, or a bare kind such as `zero`."""
+    if text.isidentifier():
+        return {"kind": text}
+    try:
+        return json.loads(read_text(Path(text[1:])) if text.startswith("@") else text)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"--{name} is not JSON: {error}. Give an object with a kind, or @FILE.") from None
+
+
+@Parameter(name="*", group="Law")
+@dataclass(frozen=True, kw_only=True)
+class LawOptions:
+    d: float | None = None
+    """Fractional noise with this memory parameter, between -0.5 and 0.5."""
+    alpha: float | None = None
+    """The algebraic kernel c·j^-alpha, with alpha from 1 to 10."""
+    c: float | None = None
+    """The algebraic kernel's first coefficient (1 if left out)."""
+    input: Literal["innovations", "observations"] | None = None
+    """What the algebraic kernel reads: white noise (if left out), or the process itself."""
+    variance: float | None = None
+    """The variance of the innovations (1 if left out)."""
+    law: str | None = None
+    """The whole law as JSON, or @FILE."""
+
+    def body(self) -> Any:
+        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        if self.law is not None and len(fields) == 1:
+            return json_option("law", self.law)
+        if not fields:
+            return None
+        if self.law is not None or (self.d is None) == (self.alpha is None):
+            raise UsageError("Give the law by exactly one of --d, --alpha and --law.")
+        return {"kind": "algebraic" if self.d is None else "fractional", **fields}
+
+
+@Parameter(name="*", group="File")
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    column: str | None = None
+    """The name or number of the column, where several hold numbers."""
+    decimal: DecimalMark | None = None
+    """The decimal mark, where the file leaves it open."""
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    json: Annotated[bool, Parameter(negative="")] = False
+    """Print the reply as JSON."""
+    server: str | None = None
+    """Ask the service at this URL instead of computing here. MEMLAW_API_KEY holds its key."""

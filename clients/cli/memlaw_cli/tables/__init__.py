@@ -1,0 +1,1 @@
+"""Reads a series from a table as people save it."""

@@ -1,0 +1,55 @@
+"""What one cell means."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from memlaw_cli.errors import UsageError
+
+DecimalMark = Literal[".", ","]
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—", ".", "..", "?"}
+_PLAIN = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%'’\u00a0\u202f\u2009"))
+_NUMERIC = re.compile(r"[-+(]? ?(\d|[.,]\d)[\d.,]*( \d{3}[\d.,]*)*([eE][-+]?\d+)? ?\)?")
+_DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+\.?")
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(_NUMERIC.fullmatch(cell.translate(_PLAIN).strip())) and not _DOTTED_DATE.fullmatch(cell)
+
+
+def decimal_mark(cells: Sequence[str], semicolons: bool) -> DecimalMark:
+    """The mark that a column uses. One cell that cannot be grouped thousands settles it."""
+    numbers = [_plain(cell) for cell in cells if not is_missing(cell)]
+    marked = [number for number in numbers if "." in number or "," in number]
+    for number in marked:
+        last = max(".,", key=number.rfind)
+        if not _GROUPED[last].fullmatch(number):
+            return "." if last == "." else ","
+        if number.count(last) > 1:
+            return "," if last == "." else "."
+    # Three decimals throughout are usual with points. Beside whole numbers or semicolons they may be thousands.
+    if not marked or ("." in marked[0] and len(marked) == len(numbers) and not semicolons):
+        return "."
+    raise UsageError(f"'{marked[0]}' can be a decimal or grouped thousands. Name the decimal mark: --decimal . or ,")
+
+
+def parse_number(cell: str, mark: DecimalMark) -> float | None:
+    """None for a missing value. Raises ValueError for anything else that is not a number."""
+    if is_missing(cell):
+        return None
+    whole, _, fraction = _plain(cell).partition(mark)
+    grouping = "," if mark == "." else "."
+    if not looks_numeric(cell) or (grouping in whole and not _GROUPED[grouping].fullmatch(whole)):
+        raise ValueError(cell)
+    return float(whole.replace(grouping, "") + (f".{fraction}" if fraction else ""))
+
+
+def _plain(cell: str) -> str:
+    number = cell.translate(_PLAIN).replace(" ", "")
+    return f"-{number[1:-1]}" if number[:1] + number[-1:] == "()" else number

@@ -1,0 +1,122 @@
+"""The blocking and the async client."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import httpx
+import stamina
+
+from memlaw_client.binding import Awaiting, Blocking
+from memlaw_client.errors import ConnectionFailed, Unavailable
+from memlaw_client.flows import Exchange, Flow, T
+from memlaw_client.methods import Methods
+from memlaw_client.wire import raise_for_problem
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+# Without a handler, Python would print each retry on the caller's terminal.
+logging.getLogger("stamina").addHandler(logging.NullHandler())
+
+
+class _Connection(Methods):
+    def __init__(
+        self, url: str | None = None, *, api_key: str | None = None, timeout: float = 120, retries: int = 4
+    ) -> None:
+        """Connect to `url`, or else to MEMLAW_URL or the local default. The key defaults to MEMLAW_API_KEY.
+
+        `timeout` is in seconds, for each HTTP exchange. Failed connections and the statuses 429, 502,
+        503 and 504 are tried again up to `retries` times, with growing pauses.
+        """
+        self.url = url or os.environ.get("MEMLAW_URL") or DEFAULT_URL
+        key = api_key or os.environ.get("MEMLAW_API_KEY")
+        self._retries = retries
+        self._open(base_url=self.url, timeout=timeout, headers={"Authorization": f"Bearer {key}"} if key else {})
+
+    def _open(self, **options: Any) -> None:
+        raise NotImplementedError
+
+    def _attempts(self) -> Any:
+        return stamina.retry_context(_pause_after, self._retries + 1, timeout=None, wait_initial=0.2, wait_jitter=0.2)
+
+    @contextmanager
+    def _reporting_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (httpx.TransportError, httpx.InvalidURL) as error:
+            reason = str(error) or type(error).__name__
+            raise ConnectionFailed(f"No answer from {self.url}: {reason}. Is `memlaw serve` running there?") from error
+
+
+def _pause_after(error: BaseException) -> bool | float:
+    if isinstance(error, Unavailable):
+        return error.retry_after or True
+    return isinstance(error, httpx.NetworkError | httpx.ConnectTimeout | httpx.RemoteProtocolError)
+
+
+class Client(_Connection, Blocking):
+    """Calls a memlaw service and waits for each answer."""
+
+    def _open(self, **options: Any) -> None:
+        self._http = httpx.Client(**options)
+
+    def run(self, flow: Flow[T]) -> T:
+        try:
+            exchange = next(flow)
+            while True:
+                exchange = flow.send(self._send(exchange))
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    def _send(self, exchange: Exchange) -> httpx.Response:
+        with self._reporting_failures():
+            for attempt in self._attempts():
+                with attempt:
+                    response = self._http.send(exchange.build(self._http))
+                    raise_for_problem(response)
+        return response
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Connection, Awaiting):
+    """`Client`, with methods to await."""
+
+    def _open(self, **options: Any) -> None:
+        self._http = httpx.AsyncClient(**options)
+
+    async def run(self, flow: Flow[T]) -> T:
+        try:
+            exchange = next(flow)
+            while True:
+                exchange = flow.send(await self._send(exchange))
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    async def _send(self, exchange: Exchange) -> httpx.Response:
+        with self._reporting_failures():
+            async for attempt in self._attempts():
+                with attempt:
+                    response = await self._http.send(exchange.build(self._http))
+                    raise_for_problem(response)
+        return response
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()

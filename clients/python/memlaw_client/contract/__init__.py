@@ -1,0 +1,1 @@
+"""What travels over the wire. These models check shape and simple ranges; the service checks the mathematics."""

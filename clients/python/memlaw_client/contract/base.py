@@ -1,0 +1,69 @@
+"""Base models and field types."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+LONGEST = 10**15
+MOST_ROWS = 10_000
+
+
+class Request(BaseModel):
+    """Refuses unknown fields, so that a misspelt one cannot fall back to a default."""
+
+    model_config = ConfigDict(
+        extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+
+class Reply(BaseModel):
+    """Keeps unknown fields, so that an older SDK works with a newer service."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+
+
+class Infinite(Reply):
+    """The value is infinite."""
+
+    status: Literal["infinite"] = "infinite"
+
+
+class Unresolved(Reply):
+    """The value is too small for doubles to resolve."""
+
+    status: Literal["unresolved"] = "unresolved"
+    at_most: float
+
+
+class Unattainable(Reply):
+    """No value meets the request."""
+
+    status: Literal["unattainable"] = "unattainable"
+
+
+Quantity = float | Infinite | Unresolved
+
+
+def _whole(value: Any) -> Any:
+    """JSON writers spell large whole numbers as 1e15."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+WHOLE = BeforeValidator(_whole)
+
+Context = Annotated[int, Field(ge=0, le=LONGEST), WHOLE]
+Gain = Annotated[float, Field(ge=0)]
+
+
+def one_or_many(item: Any) -> BeforeValidator:
+    """Lets a list field take a single `item` too."""
+    return BeforeValidator(_listed, json_schema_input_type=item | Annotated[list[item], Field(min_length=1)])
+
+
+def at_most(length: int, *, least: int = 0) -> Any:
+    """Limits a list. It stops at its first bad item, so that the error stays short."""
+    return Field(min_length=least, max_length=length, fail_fast=True)

@@ -1,0 +1,1 @@
+"""Handlers that bind the contract to the mathematics. Nothing here knows HTTP."""

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from tests.processes import run_memlaw
+from tests.support import fractional_noise
+
+SERIES = fractional_noise(0.3, 300, 0).tolist()
+TABLE = "t,value\n" + "".join(f"{step},{value}\n" for step, value in enumerate(SERIES))
+
+
+def test_plan_of_the_nile_file_reads_as_a_table(data_file):
+    result = run_memlaw("plan", data_file("nile_minima.csv"))
+    words = " ".join(result.stdout.split())
+    assert result.returncode == 0, result.stderr
+    for phrase in ("d = 0.393, standard error 0.03", "States 3", "103 past values", "Stability margin at most", "rate"):
+        assert phrase in words
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "body"),
+    [
+        ("plan - --tolerance 1e-4", "plan", {"series": SERIES, "tolerance": 1e-4}),
+        (
+            "state bounds --d -0.2 --modes 1 3",
+            "state/bounds",
+            {"law": {"kind": "fractional", "d": -0.2}, "modes": [1, 3]},
+        ),
+        (
+            "context gap --alpha 2 --c 0.4 --input observations --variance 2 --context 1e15",
+            "context/gap",
+            {
+                "law": {"kind": "algebraic", "alpha": 2, "c": 0.4, "input": "observations", "variance": 2},
+                "context": 1e15,
+            },
+        ),
+        (
+            "stability floor --alpha 1.1 --contraction 0.9 --gain 4",
+            "stability/floor",
+            {"law": {"kind": "algebraic", "alpha": 1.1}, "contraction": 0.9, "gain": 4},
+        ),
+        (
+            'information kl --law {"kind":"fractional","d":0.1} --length 9',
+            "information/kl",
+            {"law": {"kind": "fractional", "d": 0.1}, "length": 9},
+        ),
+        (
+            "risk --d 0.1 --candidate zero",
+            "risk",
+            {"law": {"kind": "fractional", "d": 0.1}, "candidate": {"kind": "zero"}},
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_command_prints_what_the_service_answers(service, http, arguments, name, body):
+    expected = http.post(f"/v1/{name}", json=body).json()
+    for place in ([], ["--server", service.url]):
+        assert json.loads(run_memlaw(*arguments.split(), "--json", *place, stdin=TABLE).stdout) == expected
+    table = run_memlaw(*arguments.split(), stdin=TABLE)
+    assert table.returncode == 0 and "──" in table.stdout
+
+
+def test_names_stay_text(tmp_path):
+    path = tmp_path / "a[red].csv"
+    path.write_text(TABLE.replace("value", "[/bold]:smile:"))
+    words = "".join(run_memlaw("plan", path).stdout.split())
+    assert "a[red].csv" in words and "[/bold]:smile:" in words
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("plan", "Give a FILE, or a law"),
+        ("plan no-such-file.csv", "no-such-file.csv: No such file"),
+        ("plan --d 0.5 --tolerance 1", "law.d"),
+        ("plan --d nan --tolerance 1", "NaN"),
+        ("plan --d 0.1 --alpha 2 --tolerance 1", "exactly one"),
+        ("risk --d 0.1 --candidate {", "--candidate is not JSON"),
+        ("risk --d 0.1 --candidate zero --server nowhere", "No answer from nowhere"),
+    ],
+)
+def test_mistakes_are_explained_without_a_traceback(arguments, message):
+    result = run_memlaw(*arguments.split())
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr and "Traceback" not in result.stderr
