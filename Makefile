@@ -3,28 +3,32 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test lint bench constraints
+.PHONY: serve test lint bench tools constraints
 
 serve: $(VENV)/.runtime
 	$(BIN)/memlaw serve $(ARGS)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev tools
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
-bench: $(VENV)/.bench
+bench: $(VENV)/.bench tools
 	$(BIN)/python -m benchmarks $(ARGS)
+
+tools:
+	tests/get-tools.sh
 
 # Pin the newest releases that resolve together.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
 	build/pins/bin/python -m pip install --quiet --editable ".[dev,bench]"
 	build/pins/bin/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+	echo "torch==2.13.0" >> constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

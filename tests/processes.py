@@ -1,16 +1,20 @@
 """Real processes on loopback, for the tests and the benchmarks."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
+import psutil
+import redis
 
+ROOT = Path(__file__).resolve().parents[1]
 MEMLAW = str(Path(sys.executable).with_name("memlaw"))
 
 
@@ -91,4 +95,60 @@ class HttpProcess(Process):
 
 class Service(HttpProcess):
     def __init__(self, folder, **settings):
-        super().__init__([MEMLAW, "serve"], folder / "api.log", environment(**settings))
+        super().__init__([MEMLAW, "serve", "--data-dir", folder / "data"], folder / "api.log", environment(**settings))
+
+
+class Worker(Process):
+    def __init__(self, log, *options, **settings):
+        super().__init__([MEMLAW, "worker", "--concurrency", 1, *options], log, environment(**settings))
+
+    def is_ready(self):
+        return self.log.read_text().count("worker_ready") == len(self._groups)
+
+
+class Redis(Process):
+    PASSWORD = "store-password"
+
+    def __init__(self, folder, options=None):
+        port = free_port()
+        self.url = f"redis://:{self.PASSWORD}@127.0.0.1:{port}/0"
+        options = options or ["--appendonly", "yes", "--appendfsync", "always", "--requirepass", self.PASSWORD]
+        place = ["--bind", "127.0.0.1", "--port", port, "--dir", folder]
+        super().__init__([find_tool("redis-server"), *options, *place], folder / "redis.log")
+
+    def is_ready(self):
+        with suppress(redis.RedisError), redis.Redis.from_url(self.url, retry=None) as client:
+            return client.ping()
+
+
+def find_tool(name):
+    path = shutil.which(name, path=os.pathsep.join([str(ROOT / ".tools" / "bin"), os.environ["PATH"]]))
+    assert path, f"{name} is missing: run `make tools`"
+    return path
+
+
+class Stack:
+    """A service with somewhere to run its jobs: its own children, or Redis and a Celery worker."""
+
+    def __init__(self, mode, folder, **settings):
+        self.redis = Redis(folder) if mode == "celery" else None
+        self.settings = settings | ({"redis_url": self.redis.url} if self.redis else {"embedded_workers": 1})
+        self.service = Service(folder, **self.settings)
+        self.worker = Worker(folder / "worker.log", **self.settings) if self.redis else None
+        self.url = self.service.url
+
+    def worker_children(self):
+        """The processes that run lines."""
+        parent, mark = (self.worker, "spawn_main") if self.worker else (self.service, "memlaw_worker.embedded")
+        return [child for child in psutil.Process(parent.process.pid).children() if mark in " ".join(child.cmdline())]
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            for process in filter(None, (self.redis, self.service, self.worker)):
+                stack.callback(process.kill_with_children)
+                process.start()
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._running.close()

@@ -1,13 +1,16 @@
 """Text from a file or from standard input."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from memlaw_cli.errors import UsageError
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, errors: Literal["strict", "replace"]) -> str:
     data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    if b"\0" in data:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as plain text or as 'CSV UTF-8'.")
-    return data.decode("utf-8-sig", errors="replace")
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig", errors)
+    raise UsageError(f"{path} is not UTF-8 text. Save it as plain text in UTF-8, or as 'CSV UTF-8'.")

@@ -5,9 +5,11 @@ import sys
 
 from cyclopts import App
 
+from memlaw_cli import jobs
+from memlaw_cli.batch import batch
 from memlaw_cli.errors import UsageError
 from memlaw_cli.operation_commands import add_operation_commands
-from memlaw_cli.serve import serve
+from memlaw_cli.serve import serve, worker
 from memlaw_client.errors import MemlawError
 from memlaw_client.version import __version__
 
@@ -20,7 +22,10 @@ def create_app() -> App:
         version=__version__,
     )
     add_operation_commands(app)
+    app.command(batch)
+    app.command(jobs.app)
     app.command(serve)
+    app.command(worker)
     return app
 
 

@@ -90,7 +90,7 @@ def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
 def _answer(operation: Operation[Any, R], body: dict[str, Any], server: str | None) -> R:
     if server:
         from memlaw_client.client import Client
-        from memlaw_client.flows import call
+        from memlaw_client.methods import call
 
         with Client(server) as client:
             return client.run(call(operation, **body))

@@ -1,18 +1,115 @@
-"""`memlaw serve`"""
+"""`memlaw serve` and `memlaw worker`. Their imports are local, to keep the other commands quick."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter, validators
+from pydantic import ValidationError
+
+from memlaw_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from memlaw_service.settings import Settings
 
 
-def serve(*, host: str = "127.0.0.1", port: int = 8000) -> None:
-    """Start the HTTP service.
+def serve(
+    *,
+    host: str = "127.0.0.1",
+    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 8000,
+    data_dir: Path | None = None,
+) -> None:
+    """Start the HTTP service. Jobs run here, or on Celery workers if MEMLAW_REDIS_URL is set.
 
     Parameters
     ----------
     host
-        The address to listen on.
+        The address to listen on. Any but a loopback address needs MEMLAW_API_KEYS.
     port
         The port to listen on.
+    data_dir
+        The folder for jobs and results when there is no Redis. The default is your user's data folder.
     """
     import uvicorn
 
+    from memlaw_service.api.access import is_loopback
     from memlaw_service.api.app import create_app
+    from memlaw_service.jobs.desk import Desk
+    from memlaw_service.jobs.opening import open_store
+    from memlaw_service.jobs.record import NewerFormat
+    from memlaw_service.jobs.store import StoreUnavailable
+    from memlaw_service.logs import configure_logs
+    from memlaw_worker.caretaker import Caretaker
+    from memlaw_worker.embedded import EmbeddedWorkers
 
-    uvicorn.run(create_app(), host=host, port=port, access_log=False)
+    settings = _settings(**({"data_dir": data_dir} if data_dir else {}))
+    if not is_loopback(host) and not settings.owners_by_secret:
+        raise UsageError(f"Other machines could reach '{host}'. Set MEMLAW_API_KEYS=owner:secret, or leave out --host.")
+    configure_logs(settings)
+    caretaker = Caretaker()
+    try:
+        desk = Desk(open_store(settings), settings, announce=caretaker.nudge)
+    except (NewerFormat, StoreUnavailable) as error:
+        raise UsageError(str(error)) from None
+
+    @contextmanager
+    def background() -> Iterator[None]:
+        with ExitStack() as stack:
+            if settings.redis_url:
+                from memlaw_worker.broker import Broker
+
+                caretaker.chores.append(Broker(settings).wake_all)
+            else:
+                caretaker.chores.append(stack.enter_context(EmbeddedWorkers(settings)).replenish)
+            caretaker.chores.append(desk.expire)
+            stack.enter_context(caretaker)
+            yield
+
+    app = create_app(settings, desk, background())
+    uvicorn.run(app, host=host, port=port, access_log=False, ws="none", timeout_graceful_shutdown=5)
+
+
+def worker(
+    *,
+    queues: Annotated[
+        list[Literal["analytic", "training"]] | None, Parameter(consume_multiple=True, negative="")
+    ] = None,
+    concurrency: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    device: str = "auto",
+) -> None:
+    """Start a Celery worker on MEMLAW_REDIS_URL. SIGTERM or Ctrl-C lets it finish what it holds.
+
+    Parameters
+    ----------
+    queues
+        The queues to serve. The default is both.
+    concurrency
+        The number of processes. The default is one for each core, or one on a GPU.
+    device
+        What the processes may use: auto, cpu, cuda or cuda:N.
+    """
+    if not _settings().redis_url:
+        raise UsageError("A worker needs MEMLAW_REDIS_URL. Without Redis, `memlaw serve` runs jobs itself.")
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+        raise UsageError(f"'{device}' is not a device. Give auto, cpu, cuda or cuda:N.")
+    if device == "cpu" or ":" in device:
+        os.environ["CUDA_VISIBLE_DEVICES"] = device.partition(":")[2]
+
+    from memlaw_service.jobs.record import QUEUES
+    from memlaw_worker.celery_app import run_worker
+
+    run_worker(queues or QUEUES, concurrency or (1 if device.startswith("cuda") else os.cpu_count() or 1))
+
+
+def _settings(**given: Any) -> "Settings":
+    from memlaw_service.settings import Settings
+
+    try:
+        return Settings(**given)
+    except ValidationError as failure:
+        error = failure.errors(include_input=False)[0]
+        name = f"MEMLAW_{error['loc'][0]}".upper()
+        raise UsageError(f"{name}: {error['msg'].removeprefix('Value error, ')}.") from None

@@ -11,11 +11,13 @@ import stamina
 
 from memlaw_client.binding import Awaiting, Blocking
 from memlaw_client.errors import ConnectionFailed, Unavailable
-from memlaw_client.flows import Exchange, Flow, T
+from memlaw_client.flows import Exchange, Flow, Stepper, T
 from memlaw_client.methods import Methods
 from memlaw_client.wire import raise_for_problem
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+
+_PATIENCE_SECONDS = 300
 
 # Without a handler, Python would print each retry on the caller's terminal.
 logging.getLogger("stamina").addHandler(logging.NullHandler())
@@ -38,7 +40,9 @@ class _Connection(Methods):
     def _open(self, **options: Any) -> None:
         raise NotImplementedError
 
-    def _attempts(self) -> Any:
+    def _attempts(self, exchange: Exchange) -> Any:
+        if exchange.patient and self._retries:
+            return stamina.retry_context(_pause_after, None, timeout=_PATIENCE_SECONDS, wait_max=2)
         return stamina.retry_context(_pause_after, self._retries + 1, timeout=None, wait_initial=0.2, wait_jitter=0.2)
 
     @contextmanager
@@ -63,17 +67,15 @@ class Client(_Connection, Blocking):
         self._http = httpx.Client(**options)
 
     def run(self, flow: Flow[T]) -> T:
-        try:
-            exchange = next(flow)
-            while True:
-                exchange = flow.send(self._send(exchange))
-        except StopIteration as finished:
-            result: T = finished.value
-            return result
+        with Stepper(flow) as stepper:
+            while exchange := stepper.advance():
+                with stepper.catching():
+                    stepper.outcome = self._send(exchange)
+            return stepper.result
 
     def _send(self, exchange: Exchange) -> httpx.Response:
         with self._reporting_failures():
-            for attempt in self._attempts():
+            for attempt in self._attempts(exchange):
                 with attempt:
                     response = self._http.send(exchange.build(self._http))
                     raise_for_problem(response)
@@ -96,17 +98,15 @@ class AsyncClient(_Connection, Awaiting):
         self._http = httpx.AsyncClient(**options)
 
     async def run(self, flow: Flow[T]) -> T:
-        try:
-            exchange = next(flow)
-            while True:
-                exchange = flow.send(await self._send(exchange))
-        except StopIteration as finished:
-            result: T = finished.value
-            return result
+        with Stepper(flow) as stepper:
+            while exchange := stepper.advance():
+                with stepper.catching():
+                    stepper.outcome = await self._send(exchange)
+            return stepper.result
 
     async def _send(self, exchange: Exchange) -> httpx.Response:
         with self._reporting_failures():
-            async for attempt in self._attempts():
+            async for attempt in self._attempts(exchange):
                 with attempt:
                     response = await self._http.send(exchange.build(self._http))
                     raise_for_problem(response)

@@ -36,6 +36,10 @@ class NotFound(ProblemError):
     """There is no such path or job."""
 
 
+class NoResult(ProblemError):
+    """The job has not ended yet, or was canceled before it had an answer."""
+
+
 class Unavailable(ProblemError):
     """The service is busy or down, and retries did not help."""
 
@@ -44,6 +48,7 @@ _BY_STATUS: dict[int, type[ProblemError]] = {
     **dict.fromkeys((400, 413, 415, 422), InvalidRequest),
     **dict.fromkeys((401, 403), AccessDenied),
     404: NotFound,
+    409: NoResult,
     **dict.fromkeys((429, 502, 503, 504), Unavailable),
 }
 

@@ -1,22 +1,40 @@
-"""The SDK's methods. A law or candidate is a model from this package, or the same as a dict."""
+"""The SDK's methods for the operations. A law or candidate is a model from this package, or the same as a dict."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Literal
 
+from memlaw_client import job_methods
 from memlaw_client.binding import Method
 from memlaw_client.contract import operations
 from memlaw_client.contract.context import GapReply
 from memlaw_client.contract.information import KlReply
+from memlaw_client.contract.jobs import Job
 from memlaw_client.contract.laws import Candidate, Kernel, Law
+from memlaw_client.contract.operations import Operation, R
 from memlaw_client.contract.plan import PlanReply
 from memlaw_client.contract.risk import RiskReply
 from memlaw_client.contract.stability import FloorReply
 from memlaw_client.contract.state import StateBoundsReply
-from memlaw_client.flows import Flow, call
+from memlaw_client.errors import MemlawError
+from memlaw_client.flows import Exchange, Flow
 from memlaw_client.wire import encode_series
 
 LawLike = Law | Mapping[str, Any]
 Numbers = float | Iterable[float]
+
+
+def call(operation: Operation[Any, R], **fields: Any) -> Flow[R]:
+    """The reply to a request, whether the service answers at once or with a job."""
+    response = yield Exchange.post(operation.name, fields)
+    if response.status_code != 202:
+        return operation.reply.model_validate_json(response.content)
+    job = yield from job_methods.wait(Job.model_validate_json(response.content))
+    reply = operation.reply.model_validate((yield from job_methods.result(job)))
+    # The caller never saw this job, so nobody else would free its storage.
+    with suppress(MemlawError):
+        yield from job_methods.delete(job)
+    return reply
 
 
 def plan(
@@ -66,7 +84,7 @@ def risk(
     return call(operations.RISK, law=law, candidate=candidate, context=context)
 
 
-class Methods:
+class Methods(job_methods.JobMethods):
     plan = Method(plan)
     state_bounds = Method(state_bounds)
     context_gap = Method(context_gap)

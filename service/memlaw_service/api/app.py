@@ -1,27 +1,36 @@
 """The FastAPI application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from memlaw_client.version import __version__
+from memlaw_service.api.access import DOCS_ASSETS, Access
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.errors import install_error_handlers
+from memlaw_service.api.job_access import JobAccess
+from memlaw_service.api.job_routes import job_router
+from memlaw_service.api.monitoring import Monitoring, monitoring_router
 from memlaw_service.api.operation_routes import add_operation_routes
+from memlaw_service.jobs.desk import Desk
+from memlaw_service.settings import Settings
 
 
-def create_app() -> FastAPI:
-    compute = Compute()
+def create_app(settings: Settings, desk: Desk, background: AbstractContextManager[object]) -> FastAPI:
+    """`background` is entered for as long as the application serves."""
+    compute, jobs = Compute(), JobAccess(desk)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        await compute.warm_up()
-        yield
+        with background:
+            await compute.warm_up()
+            yield
 
     app = FastAPIOffline(
         redoc_url=None,
+        static_url=DOCS_ASSETS,
         title="memlaw",
         summary="What long memory costs: the states, context and stability margin that a forecast risk needs.",
         version=__version__,
@@ -29,10 +38,14 @@ def create_app() -> FastAPI:
         separate_input_output_schemas=False,
     )
     install_error_handlers(app)
-    add_operation_routes(app, compute)
+    add_operation_routes(app, compute, jobs)
+    app.include_router(job_router(jobs))
+    app.include_router(monitoring_router(jobs))
+    app.add_middleware(Access, owners_by_secret=settings.owners_by_secret)
+    app.add_middleware(Monitoring)
 
-    @app.get("/healthz", summary="Whether the process is alive.")
-    async def healthz() -> dict[str, str]:
-        return {"status": "ok"}
-
+    # The middleware checks keys, so FastAPI cannot know of them.
+    schema = app.openapi()
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    schema["security"] = [{"key": []}, {}]
     return app

@@ -10,11 +10,14 @@ import anyio
 from anyio import to_process
 
 from memlaw_client.contract.problem import Problem
+from memlaw_service.operations.lines import Lines, batch_lines, single_line
 from memlaw_service.operations.registry import TooCostly, answer, answer_within
 
 _INLINE_SECONDS = 2e-4
 _INLINE_BYTES = 4096
 _QUICK_SECONDS = 0.1
+_JOB_SECONDS = 1.0
+_PARSING_SECONDS_A_BYTE = 1e-7
 
 _WARM_UP = b'{"law": {"kind": "fractional", "d": 0.3}, "tolerance": 0.001}'
 
@@ -32,10 +35,24 @@ class Compute:
             for lane in (self._quick, self._slow):
                 group.start_soon(partial(to_process.run_sync, answer, "plan", _WARM_UP, limiter=lane))
 
-    async def answer(self, name: str, body: bytes) -> bytes | Problem:
-        small = len(body) <= _INLINE_BYTES
-        outcome = answer_within(name, body, _INLINE_SECONDS) if small else TooCostly(len(body) * 1e-7)
-        if not isinstance(outcome, TooCostly):
-            return outcome
-        lane = self._quick if outcome.seconds <= _QUICK_SECONDS else self._slow
-        return await to_process.run_sync(answer, name, body, limiter=lane)
+    async def answer(self, name: str, body: bytes, *, as_job: bool) -> bytes | Problem | Lines:
+        """The reply, the refusal, or the input of a job."""
+        budget = -1.0 if as_job else _JOB_SECONDS
+        if len(body) > _INLINE_BYTES:
+            outcome = await to_process.run_sync(answer_within, name, body, budget, limiter=self._reading_lane(body))
+        else:
+            outcome = answer_within(name, body, min(budget, _INLINE_SECONDS))
+            if isinstance(outcome, TooCostly) and outcome.seconds <= budget:
+                return await to_process.run_sync(answer, name, body, limiter=self._lane(outcome.seconds))
+        return single_line(name, body, outcome.reply_bytes) if isinstance(outcome, TooCostly) else outcome
+
+    async def split_batch(self, body: bytes) -> Lines | Problem:
+        if len(body) <= _INLINE_BYTES:
+            return batch_lines(body)
+        return await to_process.run_sync(batch_lines, body, limiter=self._reading_lane(body))
+
+    def _lane(self, seconds: float) -> anyio.CapacityLimiter:
+        return self._quick if seconds <= _QUICK_SECONDS else self._slow
+
+    def _reading_lane(self, body: bytes) -> anyio.CapacityLimiter:
+        return self._lane(len(body) * _PARSING_SECONDS_A_BYTE)

@@ -1,30 +1,57 @@
-"""One POST route for each operation."""
+"""One POST route for each operation, and one for batches."""
 
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
 
+from memlaw_client.contract.base import Reply
+from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, BatchPage, BatchRequest, Job
 from memlaw_client.contract.operations import OPERATIONS, Operation
-from memlaw_client.contract.problem import PROBLEM_MEDIA_TYPE, Problem
+from memlaw_client.contract.problem import Problem
 from memlaw_service.api.bodies import JSON, json_body
 from memlaw_service.api.compute import Compute
-from memlaw_service.api.errors import problem_response
+from memlaw_service.api.errors import PROBLEM_RESPONSES, problem_response
+from memlaw_service.api.job_access import JobAccess
+from memlaw_service.api.preferences import PREFER_PARAMETER, Preferences
+from memlaw_service.jobs import results
+from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.operations.lines import Lines
+from memlaw_service.operations.registry import to_json
+
+_BATCHES = Operation(BATCHES, BatchRequest, BatchPage, "Up to 100,000 mixed requests as one job.")
+_KEY_PARAMETER = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "schema": {"type": "string"},
+    "description": "Sending the same request with the same key again gives the same job.",
+}
+_WRITING_SECONDS_A_BYTE = 1e-7
 
 
-def add_operation_routes(app: FastAPI, compute: Compute) -> None:
+def add_operation_routes(app: FastAPI, compute: Compute, jobs: JobAccess) -> None:
     class RawRoute(APIRoute):
         """Hands the body on unparsed. FastAPI would parse it on the event loop, and take longer than most answers."""
 
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
             async def handle(request: Request) -> Response:
-                outcome = await compute.answer(self.name, await json_body(request))
+                body, preferences = await json_body(request), Preferences.of(request)
+                if self.name == BATCHES:
+                    # A dead store is reported before the time goes into reading a large batch.
+                    await jobs.run(jobs.store.now)
+                    outcome: bytes | Problem | Lines = await compute.split_batch(body)
+                else:
+                    outcome = await compute.answer(self.name, body, as_job=preferences.respond_async)
+                if isinstance(outcome, Lines):
+                    return await _submit(jobs, request, self.name, outcome, preferences.wait)
                 return problem_response(outcome) if isinstance(outcome, Problem) else Response(outcome, media_type=JSON)
 
             return handle
 
-    for operation in OPERATIONS.values():
+    operations: list[Operation[Any, Any]] = [*OPERATIONS.values(), _BATCHES]
+    for operation in operations:
         app.router.add_api_route(
             operation.path,
             _signature(operation),
@@ -32,13 +59,29 @@ def add_operation_routes(app: FastAPI, compute: Compute) -> None:
             name=operation.name,
             operation_id=operation.name.replace("/", "_"),
             summary=operation.summary,
+            tags=["operations"],
             response_model=operation.reply,
-            responses={"4XX": {"model": Problem, "description": "A refusal", "content": {PROBLEM_MEDIA_TYPE: {}}}},
+            responses={202: {"model": Job, "description": "A job, at Location"}, **PROBLEM_RESPONSES},
+            openapi_extra={"parameters": [PREFER_PARAMETER, _KEY_PARAMETER]},
             route_class_override=RawRoute,
         )
 
 
-def _signature(operation: Operation[Any, Any]) -> Callable[..., None]:
+async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wait: int) -> Response:
+    await jobs.run(jobs.store.now)
+    arguments = request.state.owner, name, lines.text, lines.reply_bytes, request.headers.get("idempotency-key")
+    job = await jobs.run(jobs.desk.submit, *arguments, extra_seconds=len(lines.text) * _WRITING_SECONDS_A_BYTE)
+    request.state.job_id = job.id
+    location = f"{request.scope.get('root_path', '')}/v1/jobs/{job.id}"
+    # The job is stored, so the caller must learn its id even if the store fails now.
+    with suppress(StoreUnavailable):
+        if wait and (job := await jobs.wait(job, wait)).finished_at is not None:
+            page = await jobs.run(results.page, jobs.store, job, 0, PAGE_ROWS if name == BATCHES else MOST_PAGE_ROWS)
+            return Response(page, headers={"Content-Location": f"{location}/result"}, media_type=JSON)
+    return Response(to_json(job.public()), 202, {"Location": location}, JSON)
+
+
+def _signature(operation: Operation[Any, Reply]) -> Callable[..., None]:
     """A function from which FastAPI reads the request's schema. It is never called."""
 
     def describe(body: Any) -> None: ...

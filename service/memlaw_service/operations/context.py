@@ -26,4 +26,4 @@ def _cost(request: GapRequest) -> float:
     return (1 + len(request.context)) * (6e-6 if to_law(request.law).closed_gap else 1e-3)
 
 
-GAP = Handler(CONTEXT_GAP, _run, _cost)
+GAP = Handler(CONTEXT_GAP, _run, _cost, row_bytes=180, rows_of="context")

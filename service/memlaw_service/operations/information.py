@@ -30,4 +30,4 @@ def _cost(request: KlRequest) -> float:
     return 8e-5 + 5e-6 * rows if request.law.kind == "fractional" else 2e-2 + 4e-3 * rows
 
 
-KL = Handler(INFORMATION_KL, _run, _cost)
+KL = Handler(INFORMATION_KL, _run, _cost, row_bytes=320, rows_of="length")

@@ -85,4 +85,4 @@ def _cost(request: wire.PlanRequest) -> float:
     return 1e-2 + len(series) * (2e-6 + 1e-6 * series.count(None))
 
 
-PLAN = Handler(operations.PLAN, _run, _cost)
+PLAN = Handler(operations.PLAN, _run, _cost, row_bytes=4500)

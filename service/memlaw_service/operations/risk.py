@@ -23,4 +23,4 @@ def _cost(request: RiskRequest) -> float:
     return 3e-2 + (3e-5 * len(candidate.rates) if candidate.kind == "exponential" else 0)
 
 
-RISK = Handler(operations.RISK, _run, _cost)
+RISK = Handler(operations.RISK, _run, _cost, row_bytes=80)

@@ -38,4 +38,6 @@ def _row(law: memlaw.Law, contraction: float, gain: float) -> FloorRow:
     )
 
 
-FLOOR = Handler(STABILITY_FLOOR, _run, lambda request: 3e-4 * len(request.contraction))
+FLOOR = Handler(
+    STABILITY_FLOOR, _run, lambda request: 3e-4 * len(request.contraction), row_bytes=240, rows_of="contraction"
+)

@@ -22,4 +22,4 @@ def _cost(request: StateBoundsRequest) -> float:
     return sum(2e-3 + 5e-6 * modes**2 for modes in request.modes)
 
 
-BOUNDS = Handler(STATE_BOUNDS, _run, _cost)
+BOUNDS = Handler(STATE_BOUNDS, _run, _cost, row_bytes=3500, rows_of="modes")

@@ -21,7 +21,8 @@ class Column:
 
 
 def read_series(path: Path, column: str | None = None, decimal: DecimalMark | None = None) -> Column:
-    text = read_text(path)
+    # Only names can hold other characters, and no result depends on them.
+    text = read_text(path, errors="replace")
     try:
         table = Table.of(text, decimal)
         rows = _without_footer(table)

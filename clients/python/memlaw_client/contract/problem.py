@@ -32,3 +32,6 @@ class Problem(Reply):
             cause=cause,
             remedy=remedy,
         )
+
+
+INTERNAL_ERROR = Problem.of(500, "internal_error", "The service failed.", "Its log has the details.")

@@ -1,0 +1,42 @@
+"""The blocking job store, as the event loop may use it."""
+
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
+
+import anyio
+from anyio import to_thread
+
+from memlaw_service.jobs.desk import Desk
+from memlaw_service.jobs.record import JobRecord
+from memlaw_service.jobs.store import StoreUnavailable
+
+T = TypeVar("T")
+
+_THREADS = 8
+_FIRST_POLL_SECONDS = 0.005
+_LONGEST_POLL_SECONDS = 0.25
+
+
+class JobAccess:
+    def __init__(self, desk: Desk) -> None:
+        self.desk, self.store = desk, desk.store
+        self._threads = anyio.CapacityLimiter(_THREADS)
+
+    async def run(self, function: Callable[..., T], *arguments: object, extra_seconds: float = 0) -> T:
+        """The deadline includes the wait for a thread, so a frozen store cannot build up a queue."""
+        with anyio.move_on_after(self.store.patience_seconds + extra_seconds):
+            return await to_thread.run_sync(function, *arguments, abandon_on_cancel=True, limiter=self._threads)
+        raise StoreUnavailable("no answer in time")
+
+    async def watch(self, job: JobRecord, seconds: float) -> AsyncIterator[JobRecord]:
+        """The job as it stands, again and again, until it ends or the time is up."""
+        start = anyio.current_time()
+        yield job
+        while job.finished_at is None and (elapsed := anyio.current_time() - start) < seconds:
+            await anyio.sleep(min(max(elapsed / 20, _FIRST_POLL_SECONDS), _LONGEST_POLL_SECONDS))
+            yield (job := await self.run(self.desk.get, job.owner, job.id))
+
+    async def wait(self, job: JobRecord, seconds: float) -> JobRecord:
+        async for current in self.watch(job, seconds):
+            job = current
+        return job

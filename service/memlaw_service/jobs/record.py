@@ -1,0 +1,111 @@
+"""A job as it is stored. A change here is a change of the stored format: see docs/production.md."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+import pydantic_core
+from pydantic import BaseModel, ValidationError
+
+from memlaw_client.contract.jobs import Job, Progress, Status
+from memlaw_client.contract.problem import Problem
+
+FORMAT = 1
+
+Queue = Literal["analytic", "training"]
+QUEUES: tuple[Queue, ...] = ("analytic", "training")
+
+# Jobs that have ended wait in this lane until they are deleted.
+ENDED = "ended"
+
+
+class NewerFormat(Exception):
+    def __init__(self, found: object) -> None:
+        super().__init__(f"The store has format {found}, and this memlaw reads format {FORMAT}. Upgrade memlaw.")
+
+
+class Unit(BaseModel):
+    """The lines from `start` up to `end` that have no row yet."""
+
+    block: int
+    """The index of the first line of the stored block that holds them."""
+    start: int
+    end: int
+    attempts: int = 0
+    """Claims since the last finished line."""
+    careful: bool = False
+    """A worker was lost here, so each line is stored as it ends, to find the one at fault."""
+    token: str | None = None
+    """Names the current attempt. Only it may write."""
+    lease_until: float = 0
+
+
+class JobRecord(BaseModel):
+    """Times are seconds since 1970 on the store's clock."""
+
+    format: Literal[1] = 1
+    id: str
+    owner: str
+    operation: str
+    queue: Queue
+    fingerprint: str
+    status: Status = "queued"
+    total: int
+    completed: int = 0
+    failed: int = 0
+    error: Problem | None = None
+    created_at: float
+    started_at: float | None = None
+    finished_at: float | None = None
+    turn: float
+    """Of the jobs with a free unit, the one with the earliest turn is served next."""
+    reserved_bytes: int
+    row_bytes: int = 0
+    units: list[Unit]
+
+    @classmethod
+    def decode(cls, data: bytes | str) -> "JobRecord":
+        try:
+            return cls.model_validate_json(data)
+        except ValidationError:
+            if (found := pydantic_core.from_json(data).get("format")) != FORMAT:
+                raise NewerFormat(found) from None
+            raise
+
+    def encode(self) -> str:
+        return self.model_dump_json(exclude_none=True)
+
+    @property
+    def lane(self) -> str:
+        return self.queue if self.finished_at is None else ENDED
+
+    @property
+    def due_at(self) -> float:
+        """From when the job needs a worker. For one that has ended, when it did."""
+        if self.finished_at is not None:
+            return self.finished_at
+        return min(unit.lease_until if unit.token else self.turn for unit in self.units)
+
+    @property
+    def size(self) -> int:
+        """What the job counts against the cap on stored bytes."""
+        return 1000 + (self.reserved_bytes if self.finished_at is None else self.row_bytes)
+
+    @property
+    def position(self) -> str:
+        """Sorts an owner's jobs by age."""
+        return f"{round(self.created_at * 1e6):017d}-{self.id}"
+
+    def public(self) -> Job:
+        def moment(seconds: float | None) -> datetime | None:
+            return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+        return Job(
+            id=self.id,
+            operation=self.operation,
+            status=self.status,
+            progress=Progress(completed=self.completed, failed=self.failed, total=self.total),
+            error=self.error,
+            created_at=datetime.fromtimestamp(self.created_at, UTC),
+            started_at=moment(self.started_at),
+            finished_at=moment(self.finished_at),
+        )

@@ -1,0 +1,13 @@
+"""One line an event, as `name key=value …`, on standard error."""
+
+import logging
+
+from memlaw_service.settings import Settings
+
+log = logging.getLogger("memlaw")
+
+
+def configure_logs(settings: Settings) -> None:
+    """Libraries get to say warnings and worse."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING, force=True)
+    log.setLevel(settings.log_level.upper())

@@ -1,0 +1,78 @@
+"""Requests as the JSON lines that a job stores, and the row that answers each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic_core
+from pydantic import ValidationError
+
+from memlaw_client.contract.jobs import BatchLine, BatchRequest
+from memlaw_client.contract.problem import INTERNAL_ERROR, Problem
+from memlaw_service.logs import log
+from memlaw_service.operations.handler import PROBLEM_BYTES
+from memlaw_service.operations.registry import HANDLERS, answer, to_json
+from memlaw_service.operations.validation import validation_problem
+
+_UNKNOWN_OPERATION = Problem.of(
+    422, "unknown_operation", "There is no such operation.", f"Give one of {', '.join(HANDLERS)}.", "operation"
+)
+_NOT_AN_OBJECT = Problem.of(
+    422, "invalid_line", "The line is not a JSON object.", "Give an object with custom_id, operation and body."
+)
+
+
+@dataclass(frozen=True)
+class Lines:
+    """`text` has one request a line. Their rows will take at most `reply_bytes` more than they do."""
+
+    text: bytes
+    reply_bytes: int
+
+
+def single_line(name: str, body: bytes, reply_bytes: int) -> Lines:
+    # Inside JSON strings a line break is always escaped, so these are mere white space.
+    return Lines(b'{"operation":"%s","body":%s}' % (name.encode(), body.replace(b"\n", b" ")), reply_bytes)
+
+
+def batch_lines(body: bytes) -> Lines | Problem:
+    """Lines are checked when they run, so that a bad one fails alone."""
+    try:
+        requests = BatchRequest.model_validate_json(body).requests
+    except ValidationError as failure:
+        return validation_problem(BatchRequest, failure)
+    return Lines(b"\n".join(map(pydantic_core.to_json, requests)), sum(map(_reply_bytes, requests)))
+
+
+def _reply_bytes(request: Any) -> int:
+    try:
+        return HANDLERS[request["operation"]].reply_bytes(request["body"])
+    except (LookupError, TypeError, AttributeError):
+        return PROBLEM_BYTES
+
+
+def answer_line(index: int, line: bytes) -> tuple[bytes, Problem | None]:
+    """The line's row, and its error if it has one."""
+    try:
+        request = BatchLine.model_validate_json(line)
+    except ValidationError as failure:
+        return fail_line(index, line, validation_problem(BatchLine, failure) if line[:1] == b"{" else _NOT_AN_OBJECT)
+    try:
+        outcome = answer(request.operation, request.body) if request.operation in HANDLERS else _UNKNOWN_OPERATION
+    except Exception:
+        log.exception("line_crashed operation=%s index=%d", request.operation, index)
+        outcome = INTERNAL_ERROR
+    if isinstance(outcome, Problem):
+        return fail_line(index, line, outcome)
+    return _row(index, request.custom_id, b"response", outcome), None
+
+
+def fail_line(index: int, line: bytes, problem: Problem) -> tuple[bytes, Problem]:
+    request = pydantic_core.from_json(line)
+    custom_id = request.get("custom_id") if isinstance(request, dict) else None
+    text = str(custom_id) if isinstance(custom_id, str | int) else None
+    return _row(index, text, b"error", to_json(problem)), problem
+
+
+def _row(index: int, custom_id: str | None, key: bytes, content: bytes) -> bytes:
+    label = b"" if custom_id is None else b'"custom_id":%s,' % pydantic_core.to_json(custom_id)
+    return b'{"index":%d,%s"%s":%s}' % (index, label, key, content)

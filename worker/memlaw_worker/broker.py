@@ -1,0 +1,61 @@
+"""Celery as the way to wake workers. A message names only a queue; the store says what to do."""
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from memlaw_service.jobs.leases import Leases
+from memlaw_service.jobs.record import QUEUES, Queue
+from memlaw_service.jobs.redis_store import RedisStore
+from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.settings import Settings
+
+TASK = "memlaw.work"
+
+
+def broker_queue(queue: Queue) -> str:
+    return f"memlaw.{queue}"
+
+
+class Broker:
+    def __init__(self, settings: Settings) -> None:
+        assert settings.redis_url
+        url = settings.redis_url.get_secret_value()
+        self.store = RedisStore(url)
+        self.leases = Leases(self.store, settings)
+        self.celery = Celery("memlaw")
+        self.celery.conf.update(
+            broker_url=url,
+            # Publishing must fail quickly. The caretaker tries again within a second.
+            task_publish_retry=False,
+            broker_connection_timeout=1,
+            broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 1, "max_retries": 0},
+            # Workers outlast any outage of Redis.
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            # Leases are the only retry, and results go to the store.
+            task_acks_late=False,
+            task_ignore_result=True,
+            # A busy worker must not sit on a message that would wake an idle one.
+            worker_prefetch_multiplier=1,
+            worker_disable_prefetch=True,
+            # CUDA fails after a fork, and a spawned child needs time for its imports.
+            worker_pool_start_method="spawn",
+            worker_proc_alive_timeout=60,
+            worker_enable_remote_control=False,
+            worker_redirect_stdouts=False,
+        )
+
+    def wake(self, queue: Queue) -> None:
+        """Publish a message if there is work and none is waiting, so that busy workers never mean a growing queue."""
+        with self.store.connected() as client:
+            if client.llen(broker_queue(queue)) or not self.leases.has_work(queue):
+                return
+        try:
+            self.celery.send_task(TASK, args=[queue], queue=broker_queue(queue))
+        except (OperationalError, RedisError) as error:
+            raise StoreUnavailable(f"Redis: {error}") from None
+
+    def wake_all(self) -> None:
+        for queue in QUEUES:
+            self.wake(queue)

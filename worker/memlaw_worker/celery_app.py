@@ -1,0 +1,59 @@
+"""The Celery worker. Importing this module reads the settings, as each spawned child must."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from celery import signals
+
+from memlaw_service.jobs.desk import Desk
+from memlaw_service.jobs.record import Queue
+from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.logs import configure_logs, log
+from memlaw_service.settings import Settings
+from memlaw_worker.broker import TASK, Broker, broker_queue
+from memlaw_worker.caretaker import Caretaker
+from memlaw_worker.runner import SLICE_SECONDS, Runner
+
+_settings = Settings()
+_broker = Broker(_settings)
+_runner = Runner(_broker.leases, _settings)
+
+app = _broker.celery
+app.conf.imports = [__name__]
+
+
+def _work(queue: Queue) -> None:
+    """Work for about one slice, so that a shutdown is never far away, and pass the word on."""
+
+    def wake_another() -> None:
+        with suppress(StoreUnavailable):
+            _broker.wake(queue)
+
+    deadline = time.monotonic() + SLICE_SECONDS
+    try:
+        while time.monotonic() < deadline and _runner.run_slice(queue, on_claim=wake_another):
+            pass
+    except StoreUnavailable as error:
+        log.warning("store_unavailable reason=%r", str(error))
+    wake_another()
+
+
+def _set_up_logs(**_: object) -> None:
+    configure_logs(_settings)
+
+
+app.task(name=TASK)(_work)
+signals.setup_logging.connect(_set_up_logs)
+signals.worker_ready.connect(lambda **_: log.info("worker_ready"), weak=False)
+
+
+def run_worker(queues: Sequence[Queue], concurrency: int) -> None:
+    """Work until SIGTERM or Ctrl-C, and then finish what is in hand."""
+    configure_logs(_settings)
+    caretaker = Caretaker()
+    # Workers look for lapsed leases too, so that jobs finish while the API is down.
+    caretaker.chores += [_broker.wake_all, Desk(_broker.store, _settings).expire]
+    options = ["--queues", ",".join(map(broker_queue, queues)), "--concurrency", str(concurrency), "--pool", "prefork"]
+    with caretaker:
+        app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -1,0 +1,78 @@
+"""Workers as children of `memlaw serve`, claiming straight from SQLite. Run as a module, this is one of them."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from typing import Self
+
+from memlaw_service.jobs.leases import Leases
+from memlaw_service.jobs.opening import open_store
+from memlaw_service.jobs.record import QUEUES
+from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.logs import configure_logs, log
+from memlaw_service.settings import Settings
+from memlaw_worker.runner import Runner
+
+_IDLE_SECONDS = 0.02
+_SHUTDOWN_SECONDS = 10.0
+
+
+class EmbeddedWorkers:
+    """A child stops when its standard input closes, which also happens if the parent is killed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._count = settings.embedded_workers or min(os.cpu_count() or 1, 4)
+        self._environment = os.environ | {"MEMLAW_DATA_DIR": str(settings.data_dir)}
+        self._children: list[subprocess.Popen[bytes]] = []
+
+    def replenish(self) -> None:
+        for child in [child for child in self._children if child.poll() is not None]:
+            log.warning("worker_died pid=%d code=%d", child.pid, child.returncode)
+            self._children.remove(child)
+        while len(self._children) < self._count:
+            # -P keeps the working directory off the module path.
+            command = [sys.executable, "-P", "-m", __name__]
+            self._children.append(subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for child in self._children:
+            if child.stdin:
+                child.stdin.close()
+        for child in self._children:
+            try:
+                child.wait(_SHUTDOWN_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+
+def work() -> None:
+    settings = Settings()
+    configure_logs(settings)
+    runner = Runner(Leases(open_store(settings), settings), settings)
+
+    def stop_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        runner.stopping.set()
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    # The parent decides when to stop, even if a signal goes to the whole group.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)
+    while not runner.stopping.is_set():
+        try:
+            if not sum(runner.run_slice(queue) for queue in QUEUES):
+                runner.stopping.wait(_IDLE_SECONDS)
+        except StoreUnavailable as error:
+            log.warning("store_unavailable reason=%r", str(error))
+            runner.stopping.wait(1)
+
+
+if __name__ == "__main__":
+    work()

@@ -1,0 +1,72 @@
+"""Runs one slice of one unit. Celery's task and the embedded workers both call this."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from memlaw_client.contract.problem import Problem
+from memlaw_service.jobs.leases import Claim, Leases, Row
+from memlaw_service.jobs.record import JobRecord, Queue
+from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.logs import log
+from memlaw_service.operations.lines import answer_line, fail_line
+from memlaw_service.settings import Settings
+from memlaw_worker.supervision import Interrupted, Supervision
+
+# A worker hands its unit back after this long, so that other jobs get their turn.
+SLICE_SECONDS = 1.0
+_SLICE_BYTES = 2**20
+
+
+class Runner:
+    """Set `stopping` to have it hand back what it holds. It must run on the main thread."""
+
+    def __init__(self, leases: Leases, settings: Settings) -> None:
+        self._leases, self._settings = leases, settings
+        self.stopping = threading.Event()
+
+    def run_slice(self, queue: Queue, on_claim: Callable[[], None] = lambda: None) -> bool:
+        """Whether there was anything to do."""
+        if not (claim := self._leases.claim(queue)):
+            return False
+        log.info("unit_claimed job_id=%s line=%d attempt=%d", claim.job_id, claim.start, claim.attempt)
+        on_claim()
+        with Supervision(lambda: self._leases.renew(claim), self._settings, self.stopping) as supervision:
+            job = self._work(claim, supervision)
+        if job and job.finished_at:
+            log.info("job_ended job_id=%s status=%s failed=%d", job.id, job.status, job.failed)
+        return True
+
+    def _work(self, claim: Claim, supervision: Supervision) -> JobRecord | None:
+        if claim.attempt > self._settings.max_attempts:
+            cause = f"Its worker was lost {claim.attempt - 1} times while running it, as when memory runs out."
+            problem = Problem.of(422, "worker_lost", cause, "Split the request, or give the workers more memory.")
+            return self._commit(claim, claim.start, [fail_line(claim.start, claim.lines[0], problem)], release=True)
+
+        rows: list[Row] = []
+        start, size, deadline = claim.start, 0, time.monotonic() + SLICE_SECONDS
+        for index, line in enumerate(claim.lines, start=claim.start):
+            if claim.careful and rows:
+                self._commit(claim, start, rows, release=False)
+                start, rows = index, []
+            try:
+                rows.append(supervision.run(answer_line, index, line))
+            except Interrupted as interruption:
+                if interruption.timed_out:
+                    cause = f"It ran for more than {self._settings.time_limit_seconds:g} seconds."
+                    rows.append(fail_line(index, line, Problem.of(422, "time_limit", cause, "Split the request.")))
+                break
+            size += len(rows[-1][0])
+            if size > _SLICE_BYTES or time.monotonic() > deadline:
+                break
+        return self._commit(claim, start, rows, release=True)
+
+    def _commit(self, claim: Claim, start: int, rows: list[Row], *, release: bool) -> JobRecord | None:
+        """Finished rows are worth waiting for the store, for as long as the lease could still be ours."""
+        deadline = time.monotonic() + self._settings.lease_seconds
+        while True:
+            try:
+                return self._leases.commit(claim, start, rows, release=release)
+            except StoreUnavailable:
+                if time.monotonic() > deadline or self.stopping.wait(0.5):
+                    raise
