@@ -110,7 +110,7 @@ class Redis(Process):
     PASSWORD = "store-password"
 
     def __init__(self, folder, options=None):
-        port = free_port()
+        self.port = port = free_port()
         self.url = f"redis://:{self.PASSWORD}@127.0.0.1:{port}/0"
         options = options or ["--appendonly", "yes", "--appendfsync", "always", "--requirepass", self.PASSWORD]
         place = ["--bind", "127.0.0.1", "--port", port, "--dir", folder]
@@ -121,9 +121,9 @@ class Redis(Process):
             return client.ping()
 
 
-def find_tool(name):
+def find_tool(name, required=True):
     path = shutil.which(name, path=os.pathsep.join([str(ROOT / ".tools" / "bin"), os.environ["PATH"]]))
-    assert path, f"{name} is missing: run `make tools`"
+    assert path or not required, f"{name} is missing: run `make tools`"
     return path
 
 

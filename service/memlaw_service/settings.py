@@ -8,6 +8,8 @@ import platformdirs
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+_REDIS_URL = re.compile(r"rediss?://([^/?#@\[\]]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\d*)?(\?[^@]*)?")
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="MEMLAW_", env_ignore_empty=True, hide_input_in_errors=True)
@@ -32,9 +34,10 @@ class Settings(BaseSettings):
 
     @field_validator("redis_url")
     @classmethod
-    def _check_scheme(cls, url: SecretStr | None) -> SecretStr | None:
-        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
-            raise ValueError("it must start with redis:// or rediss://")
+    def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
+        # Libraries quote a malformed URL in their errors, password and all.
+        if url and not _REDIS_URL.fullmatch(url.get_secret_value()):
+            raise ValueError("it must be redis://:password@host:port/0, with any of /?#@[] in the password escaped")
         return url
 
     @property

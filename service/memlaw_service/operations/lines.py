@@ -1,5 +1,6 @@
 """Requests as the JSON lines that a job stores, and the row that answers each."""
 
+import gc
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from memlaw_client.contract.problem import INTERNAL_ERROR, Problem
 from memlaw_service.logs import log
 from memlaw_service.operations.handler import PROBLEM_BYTES
 from memlaw_service.operations.registry import HANDLERS, answer, to_json
-from memlaw_service.operations.validation import validation_problem
+from memlaw_service.operations.validation import invalid_json, validation_problem
 
 _UNKNOWN_OPERATION = Problem.of(
     422, "unknown_operation", "There is no such operation.", f"Give one of {', '.join(HANDLERS)}.", "operation"
@@ -36,11 +37,17 @@ def single_line(name: str, body: bytes, reply_bytes: int) -> Lines:
 
 def batch_lines(body: bytes) -> Lines | Problem:
     """Lines are checked when they run, so that a bad one fails alone."""
+    # Parsed JSON has no cycles, and searching it for some would triple the time.
+    gc.disable()
     try:
-        requests = BatchRequest.model_validate_json(body).requests
+        requests = BatchRequest.model_validate(pydantic_core.from_json(body)).requests
+        return Lines(b"\n".join(map(pydantic_core.to_json, requests)), sum(map(_reply_bytes, requests)))
     except ValidationError as failure:
         return validation_problem(BatchRequest, failure)
-    return Lines(b"\n".join(map(pydantic_core.to_json, requests)), sum(map(_reply_bytes, requests)))
+    except ValueError as error:
+        return invalid_json(str(error))
+    finally:
+        gc.enable()
 
 
 def _reply_bytes(request: Any) -> int:

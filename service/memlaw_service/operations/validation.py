@@ -30,7 +30,7 @@ def validation_problem(model: type[BaseModel], failure: ValidationError) -> Prob
     field = field_path([*location, last])
 
     if kind == "json_invalid":
-        return Problem.of(400, "invalid_json", f"The body is not JSON: {context['error']}.", "Send one JSON object.")
+        return invalid_json(context["error"])
     if kind == "extra_forbidden":
         nearest = difflib.get_close_matches(str(last)[:_LONGEST_ECHO], fields - {last}, n=1)
         remedy = f"Did you mean '{nearest[0]}'?" if nearest else "Remove it."
@@ -41,6 +41,10 @@ def validation_problem(model: type[BaseModel], failure: ValidationError) -> Prob
     if kind == "union_tag_not_found":
         return Problem.of(422, "missing_field", "The field is missing.", "Say which kind it is.", f"{field}.kind")
     return Problem.of(422, *explain(kind, error["msg"], context), field or "body")
+
+
+def invalid_json(reason: str) -> Problem:
+    return Problem.of(400, "invalid_json", f"The body is not JSON: {reason}.", "Send one JSON object.")
 
 
 def explain(kind: str, message: str, context: dict[str, Any]) -> tuple[str, str, str]:
