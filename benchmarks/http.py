@@ -33,7 +33,7 @@ def run(seed: int) -> None:
         def rate(port: int, path: str) -> float:
             return len(latencies(port, path, bodies, connections=16, seconds=_SECONDS)) / _SECONDS
 
-        rounds = [(rate(service.port, "/v1/context/gap"), rate(empty.port, "/empty")) for _ in range(3)]
+        rounds = [(rate(service.port, "/v1/context/gap"), rate(empty.port, "/empty")) for _ in range(7)]
         ours, most = map(statistics.median, zip(*rounds, strict=True))
         print(f"  context/gap {ours:,.0f} a second, empty route {most:,.0f}: {ours / most:.0%}")
 

@@ -1,5 +1,6 @@
 """One line an event, as `name key=value …`, on standard error."""
 
+import asyncio
 import logging
 import sys
 import time
@@ -10,6 +11,7 @@ from memlaw_service.settings import Settings
 log = logging.getLogger("memlaw")
 
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
+_unwritten: list[str] = []
 
 
 def configure_logs(settings: Settings) -> None:
@@ -21,9 +23,17 @@ def configure_logs(settings: Settings) -> None:
 
 
 def quick_info(message: str) -> None:
-    """What `log.info` would write. That takes longer than a closed-form answer, so the request log uses this."""
+    """`log.info` for the event loop, with one write for each of its turns. `log.info` outlasts a closed-form answer."""
     if log.isEnabledFor(logging.INFO):
-        sys.stderr.write(f"{_timestamp(int(time.time()))} INFO {message}\n")
+        if not _unwritten:
+            asyncio.get_running_loop().call_soon(_flush)
+        _unwritten.append(f"{_timestamp(int(time.time()))} INFO {message}\n")
+
+
+def _flush() -> None:
+    text = "".join(_unwritten)
+    _unwritten.clear()
+    sys.stderr.write(text)
 
 
 @lru_cache(maxsize=1)

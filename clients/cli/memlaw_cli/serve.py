@@ -69,7 +69,7 @@ def serve(
             yield
 
     app = create_app(settings, desk, background())
-    uvicorn.run(app, host=host, port=port, access_log=False, ws="none", timeout_graceful_shutdown=5)
+    uvicorn.run(app, host=host, port=port, access_log=False, ws="none", lifespan="on", timeout_graceful_shutdown=5)
 
 
 def worker(

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, asynccontextmanager
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
 from memlaw_client.version import __version__
 from memlaw_service.api.access import DOCS_ASSETS, Access
@@ -13,12 +14,12 @@ from memlaw_service.api.errors import install_error_handlers
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.job_routes import job_router
 from memlaw_service.api.monitoring import Monitoring, monitoring_router
-from memlaw_service.api.operation_routes import add_operation_routes
+from memlaw_service.api.operation_routes import OperationRoutes, describe_operations
 from memlaw_service.jobs.desk import Desk
 from memlaw_service.settings import Settings
 
 
-def create_app(settings: Settings, desk: Desk, background: AbstractContextManager[object]) -> FastAPI:
+def create_app(settings: Settings, desk: Desk, background: AbstractContextManager[object]) -> ASGIApp:
     """`background` is entered for as long as the application serves."""
     compute, jobs = Compute(), JobAccess(desk)
 
@@ -38,14 +39,12 @@ def create_app(settings: Settings, desk: Desk, background: AbstractContextManage
         separate_input_output_schemas=False,
     )
     install_error_handlers(app)
-    add_operation_routes(app, compute, jobs)
+    describe_operations(app)
     app.include_router(job_router(jobs))
     app.include_router(monitoring_router(jobs))
-    app.add_middleware(Access, owners_by_secret=settings.owners_by_secret)
-    app.add_middleware(Monitoring)
 
     # The middleware checks keys, so FastAPI cannot know of them.
     schema = app.openapi()
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{"key": []}, {}]
-    return app
+    return Monitoring(Access(OperationRoutes(app, compute, jobs), settings.owners_by_secret))

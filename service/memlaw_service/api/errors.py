@@ -37,35 +37,28 @@ def problem_response(problem: Problem, headers: Mapping[str, str] | None = None)
     return Response(to_json(problem), problem.status, headers, PROBLEM_MEDIA_TYPE)
 
 
+async def error_response(request: Request, error: Exception) -> Response:
+    match error:
+        case ProblemError(retry_after=seconds):
+            return problem_response(error.problem, {"Retry-After": f"{seconds:g}"} if seconds else None)
+        case StoreUnavailable():
+            log.warning("store_unavailable request_id=%s reason=%r", request.state.request_id, str(error))
+            return problem_response(_STORE_DOWN, {"Retry-After": "2"})
+        case NewerFormat():
+            return problem_response(Problem.of(503, "newer_format", str(error), "Nothing was changed."))
+        case HTTPException():
+            texts = _FRAMEWORK_PROBLEMS.get(error.status_code, ("bad_request", f"{error.detail}.", "See /docs."))
+            return problem_response(Problem.of(error.status_code, *texts), error.headers)
+        case RequestValidationError():
+            first = error.errors()[0]
+            texts = explain(first["type"], first["msg"], first.get("ctx", {}))
+            return problem_response(Problem.of(422, *texts, field_path(first["loc"][1:])))
+        case ClientDisconnect():
+            return problem_response(Problem.of(400, "bad_request", "The body was cut short.", "Send it again."))
+    log.error("request_failed request_id=%s", request.state.request_id, exc_info=error)
+    return problem_response(INTERNAL_ERROR)
+
+
 def install_error_handlers(app: FastAPI) -> None:
-    @app.exception_handler(ProblemError)
-    async def raised(_: Request, error: ProblemError) -> Response:
-        return problem_response(error.problem, {"Retry-After": f"{error.retry_after:g}"} if error.retry_after else None)
-
-    @app.exception_handler(StoreUnavailable)
-    async def store_down(request: Request, error: StoreUnavailable) -> Response:
-        log.warning("store_unavailable request_id=%s reason=%r", request.state.request_id, str(error))
-        return problem_response(_STORE_DOWN, {"Retry-After": "2"})
-
-    @app.exception_handler(NewerFormat)
-    async def too_old(_: Request, error: NewerFormat) -> Response:
-        return problem_response(Problem.of(503, "newer_format", str(error), "Nothing was changed."))
-
-    @app.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> Response:
-        texts = _FRAMEWORK_PROBLEMS.get(error.status_code, ("bad_request", f"{error.detail}.", "See /docs."))
-        return problem_response(Problem.of(error.status_code, *texts), error.headers)
-
-    @app.exception_handler(RequestValidationError)
-    async def invalid_parameter(_: Request, failure: RequestValidationError) -> Response:
-        error = failure.errors()[0]
-        texts = explain(error["type"], error["msg"], error.get("ctx", {}))
-        return problem_response(Problem.of(422, *texts, field_path(error["loc"][1:])))
-
-    @app.exception_handler(ClientDisconnect)
-    async def gone(_: Request, __: ClientDisconnect) -> Response:
-        return problem_response(Problem.of(400, "bad_request", "The body was cut short.", "Send it again."))
-
-    @app.exception_handler(Exception)
-    async def failed(request: Request, _: Exception) -> Response:
-        return problem_response(INTERNAL_ERROR, {"X-Request-ID": request.state.request_id})
+    for kind in (ProblemError, StoreUnavailable, NewerFormat, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, error_response)

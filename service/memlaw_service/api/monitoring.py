@@ -1,6 +1,6 @@
 """Request ids, the request log, metrics and health checks."""
 
-import os
+import random
 import time
 from functools import cache
 
@@ -39,7 +39,7 @@ class Monitoring:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         state = scope.setdefault("state", {})
-        request_id = state["request_id"] = os.urandom(8).hex()
+        request_id = state["request_id"] = f"{random.getrandbits(64):016x}"
         status, start = 500, time.perf_counter()
 
         async def send_with_id(message: Message) -> None:

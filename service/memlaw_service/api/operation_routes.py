@@ -1,11 +1,11 @@
 """One POST route for each operation, and one for batches."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.routing import APIRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, BatchPage, BatchRequest, Job
@@ -13,7 +13,7 @@ from memlaw_client.contract.operations import OPERATIONS, Operation
 from memlaw_client.contract.problem import Problem
 from memlaw_service.api.bodies import JSON, json_body
 from memlaw_service.api.compute import Compute
-from memlaw_service.api.errors import PROBLEM_RESPONSES, problem_response
+from memlaw_service.api.errors import PROBLEM_RESPONSES, error_response, problem_response
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.preferences import PREFER_PARAMETER, Preferences
 from memlaw_service.jobs import results
@@ -22,6 +22,8 @@ from memlaw_service.operations.lines import Lines
 from memlaw_service.operations.registry import to_json
 
 _BATCHES = Operation(BATCHES, BatchRequest, BatchPage, "Up to 100,000 mixed requests as one job.")
+_ALL: list[Operation[Any, Any]] = [*OPERATIONS.values(), _BATCHES]
+_BY_PATH = {operation.path: operation for operation in _ALL}
 _KEY_PARAMETER = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -31,28 +33,43 @@ _KEY_PARAMETER = {
 _WRITING_SECONDS_A_BYTE = 1e-7
 
 
-def add_operation_routes(app: FastAPI, compute: Compute, jobs: JobAccess) -> None:
-    class RawRoute(APIRoute):
-        """Hands the body on unparsed. FastAPI would parse it on the event loop, and take longer than most answers."""
+class OperationRoutes:
+    """ASGI middleware that answers the operations itself, from their unparsed bodies.
 
-        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-            async def handle(request: Request) -> Response:
-                body, preferences = await json_body(request), Preferences.of(request)
-                if self.name == BATCHES:
-                    # A dead store is reported before the time goes into reading a large batch.
-                    await jobs.run(jobs.store.now)
-                    outcome: bytes | Problem | Lines = await compute.split_batch(body)
-                else:
-                    outcome = await compute.answer(self.name, body, as_job=preferences.respond_async)
-                if isinstance(outcome, Lines):
-                    return await _submit(jobs, request, self.name, outcome, preferences.wait)
-                return problem_response(outcome) if isinstance(outcome, Problem) else Response(outcome, media_type=JSON)
+    FastAPI would parse a large body on the event loop, and its routing takes longer than a closed-form answer.
+    """
 
-            return handle
+    def __init__(self, app: ASGIApp, compute: Compute, jobs: JobAccess) -> None:
+        self._app, self._compute, self._jobs = app, compute, jobs
 
-    operations: list[Operation[Any, Any]] = [*OPERATIONS.values(), _BATCHES]
-    for operation in operations:
-        app.router.add_api_route(
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or not (operation := _BY_PATH.get(scope["path"])):
+            return await self._app(scope, receive, send)
+        scope["route"] = operation
+        request = Request(scope, receive)
+        try:
+            response = await self._respond(operation.name, request)
+        except Exception as error:
+            response = await error_response(request, error)
+        return await response(scope, receive, send)
+
+    async def _respond(self, name: str, request: Request) -> Response:
+        body, preferences = await json_body(request), Preferences.of(request)
+        if name == BATCHES:
+            # A dead store is reported before the time goes into reading a large batch.
+            await self._jobs.run(self._jobs.store.now)
+            outcome: bytes | Problem | Lines = await self._compute.split_batch(body)
+        else:
+            outcome = await self._compute.answer(name, body, as_job=preferences.respond_async)
+        if isinstance(outcome, Lines):
+            return await _submit(self._jobs, request, name, outcome, preferences.wait)
+        return problem_response(outcome) if isinstance(outcome, Problem) else Response(outcome, media_type=JSON)
+
+
+def describe_operations(app: FastAPI) -> None:
+    """Routes that give the operations their OpenAPI entries, and their 405s."""
+    for operation in _BY_PATH.values():
+        app.add_api_route(
             operation.path,
             _signature(operation),
             methods=["POST"],
@@ -63,16 +80,16 @@ def add_operation_routes(app: FastAPI, compute: Compute, jobs: JobAccess) -> Non
             response_model=operation.reply,
             responses={202: {"model": Job, "description": "A job, at Location"}, **PROBLEM_RESPONSES},
             openapi_extra={"parameters": [PREFER_PARAMETER, _KEY_PARAMETER]},
-            route_class_override=RawRoute,
         )
 
 
 async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wait: int) -> Response:
+    # A large write gets extra time, which a frozen store must not use up.
     await jobs.run(jobs.store.now)
     arguments = request.state.owner, name, lines.text, lines.reply_bytes, request.headers.get("idempotency-key")
     job = await jobs.run(jobs.desk.submit, *arguments, extra_seconds=len(lines.text) * _WRITING_SECONDS_A_BYTE)
     request.state.job_id = job.id
-    location = f"{request.scope.get('root_path', '')}/v1/jobs/{job.id}"
+    location = f"/v1/jobs/{job.id}"
     # The job is stored, so the caller must learn its id even if the store fails now.
     with suppress(StoreUnavailable):
         if wait and (job := await jobs.wait(job, wait)).finished_at is not None:
