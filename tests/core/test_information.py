@@ -4,6 +4,7 @@ from hypothesis import given
 from scipy import linalg, signal
 
 from memlaw import Algebraic, Fractional, InputError, context_gaps, kl_divergence
+from memlaw.information.kl import divergence_curve
 from tests.support import autoregression, close_to, fractional_covariance, memory_parameters, whole_log_uniform
 from tests.twins import precise
 
@@ -13,10 +14,10 @@ def test_fractional_kl_equals_the_barnes_g_formula(d, length):
     rate = (precise.prediction_variance(d, 0) - 1) / 2
     remainder = precise.log_determinant(d, length) / 2
     result = kl_divergence(Fractional(d, variance=7), length)
-    assert result.kl[0] == close_to(length * rate - remainder, 1e-13)
-    assert result.remainder[0] == close_to(remainder, 1e-13)
+    assert result.kl == close_to(length * rate - remainder, 1e-13)
+    assert result.remainder == close_to(remainder, 1e-13)
     assert result.rate == close_to(rate, 1e-13)
-    assert result.conditional_kl[0] == close_to(length * rate, 1e-13)
+    assert result.conditional_kl == close_to(length * rate, 1e-13)
 
 
 @pytest.mark.parametrize(
@@ -36,12 +37,11 @@ def test_fractional_kl_equals_the_barnes_g_formula(d, length):
 )
 def test_algebraic_kl_equals_the_dense_formula(law):
     covariance = precise.moving_average_autocovariance if law.reads_innovations else precise.autocovariance
-    lengths = [1, 2, 3, 8]
-    result = kl_divergence(law, lengths)
-    for index, length in enumerate(lengths):
+    for length in (1, 2, 3, 8):
+        result = kl_divergence(law, length)
         remainder = precise.toeplitz_log_determinant(lambda lag: covariance(law, lag), length) / 2
-        assert result.remainder[index] == close_to(remainder, 1e-11)
-        assert result.kl[index] == close_to(length * (covariance(law, 0) - 1) / 2 - remainder, 1e-11)
+        assert result.remainder == close_to(remainder, 1e-11)
+        assert result.kl == close_to(length * (covariance(law, 0) - 1) / 2 - remainder, 1e-11)
 
 
 @pytest.mark.parametrize("alpha", [1.2, 2, 10])
@@ -49,7 +49,7 @@ def test_algebraic_kl_equals_the_dense_formula(law):
 def test_a_moving_average_near_a_unit_root(alpha, share):
     law = Algebraic(alpha, -autoregression(alpha, share).c)
     expected = precise.toeplitz_log_determinant(lambda lag: precise.moving_average_autocovariance(law, lag), 5) / 2
-    assert kl_divergence(law, 5).remainder[0] == close_to(expected, 1e-6)
+    assert kl_divergence(law, 5).remainder == close_to(expected, 1e-6)
 
 
 def test_moving_average_remainder_at_a_long_length():
@@ -57,26 +57,26 @@ def test_moving_average_remainder_at_a_long_length():
     kernel = np.append(1, law.c * np.arange(1.0, 2**21) ** -law.alpha)
     covariances = signal.fftconvolve(kernel, kernel[::-1])[len(kernel) - 1 :][:length]
     expected = np.linalg.slogdet(linalg.toeplitz(covariances))[1] / 2
-    assert kl_divergence(law, length).remainder[0] == close_to(expected, 1e-10)
+    assert kl_divergence(law, length).remainder == close_to(expected, 1e-10)
 
 
 @pytest.mark.parametrize("alpha", [1.000001, 1.05, 3])
 def test_remainder_sums_the_log_prediction_variances(alpha):
     law = autoregression(alpha, -0.8)
     expected = np.log1p(context_gaps(law, np.arange(60))).sum() / 2
-    assert kl_divergence(law, [60, 10**15]).remainder[0] == close_to(expected, 1e-12)
+    assert divergence_curve(law, 10**15)(60).remainder == close_to(expected, 1e-12)
 
 
 def test_a_white_reference_may_have_another_variance():
     ratio = 3 * fractional_covariance(0.3, 20) / 5
     expected = (np.trace(ratio) - 20 - np.linalg.slogdet(ratio)[1]) / 2
     result = kl_divergence(Fractional(0.3, 3), 20, Fractional(0, 5))
-    assert result.kl[0] == close_to(expected, 1e-12)
-    assert 20 * result.rate - result.remainder[0] == close_to(expected, 1e-12)
+    assert result.kl == close_to(expected, 1e-12)
+    assert 20 * result.rate - result.remainder == close_to(expected, 1e-12)
 
 
 def test_white_noise_has_no_divergence():
-    assert kl_divergence(Algebraic(2, 0), [1, 9]).kl.tolist() == [0, 0]
+    assert kl_divergence(Algebraic(2, 0), 9).kl == 0
 
 
 @pytest.mark.parametrize("law", [Algebraic(1.1, 2), Algebraic(1.1, -0.5), Algebraic(1, -0.01)])

@@ -19,7 +19,7 @@ def context_gap(law: Law, context: int) -> float:
 
 def context_gaps(law: Law, contexts: ArrayLike) -> Floats:
     """`context_gap` for an array of contexts."""
-    lengths = whole_numbers("context", contexts, 0)
+    lengths = _checked(contexts)
     gaps = law.closed_gaps(lengths.ravel())
     if gaps is None:
         curve = unit_gap_curve(law, lengths.max(initial=0))
@@ -44,13 +44,13 @@ def unit_gap_curve(law: Law, longest: float) -> Callable[[int], float]:
     return law.closed_gap or partial(HankelOperator.of(law, longest).gap, resonance=law.resonance)
 
 
-def whole_numbers(field: str, values: ArrayLike, least: int) -> Floats:
-    given = np.asarray(values)
+def _checked(contexts: ArrayLike) -> Floats:
+    given = np.asarray(contexts)
     numbers = given.astype(float, copy=False)
     if numbers.size:
         suspects = [numbers.min(), numbers.max()]
         if given.dtype.kind not in "iu":
             suspects.extend(numbers[numbers != np.floor(numbers)][:1])
         for number in suspects:
-            require_whole(field, number, least, LONGEST)
+            require_whole("context", number, 0, LONGEST)
     return numbers

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from memlaw.errors import InputError
 from memlaw.laws.law import Law, check_scales
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.numerics.gamma import SERIES_START, gamma_ratio, odd_series, second_difference_series
+from memlaw.numerics.gamma import SERIES_START, gamma_ratio, odd_series, second_difference_series, second_difference_sum
 from memlaw.numerics.sums import infinite_sum
 
 
@@ -84,16 +83,16 @@ class Fractional(Law):
     def closed_gaps(self, contexts: Floats) -> Floats:
         return np.expm1(log_prediction_variances(self.d, contexts))
 
-    def closed_log_determinants(self, lengths: Floats) -> Floats:
-        """Σ log V_L over L < length. Each power in the series for log V_L sums to a Hurwitz zeta."""
-        early = np.cumsum([0.0, *_early_log_variances(self.d, 1 - 2 * self.d)])
-        start = SERIES_START + (0.5 - self.d)
-        ends = np.maximum(lengths, SERIES_START) + (0.5 - self.d)
-        first, *others = second_difference_series(self.d)
-        late = first * (special.digamma(ends) - special.digamma(start))
-        for k, coefficient in enumerate(others, start=1):
-            late += coefficient * (special.zeta(2 * k + 1, start) - special.zeta(2 * k + 1, ends))
-        return np.asarray(early[np.minimum(lengths, SERIES_START).astype(int)] + late)
+    @property
+    def closed_log_determinant(self) -> Callable[[int], float]:
+        return self._log_determinant
+
+    def _log_determinant(self, length: int) -> float:
+        """Σ log V_L over L < length."""
+        early = sum(_early_log_variances(self.d, 1 - 2 * self.d)[:length])
+        if length <= SERIES_START:
+            return early
+        return early + second_difference_sum(self.d, SERIES_START - self.d, length - self.d)
 
     @property
     def closed_cut_risk(self) -> Callable[[int], float]:

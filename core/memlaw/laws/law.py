@@ -107,7 +107,9 @@ class Law(ABC):
     def closed_gaps(self, contexts: Floats) -> Floats | None:
         return None
 
-    def closed_log_determinants(self, lengths: Floats) -> Floats | None:
+    @property
+    def closed_log_determinant(self) -> Callable[[int], float] | None:
+        """log det of the covariance of a block, by its length."""
         return None
 
     @property

@@ -1,6 +1,7 @@
 """Ratios of gamma functions, without the cancellation of subtracted log-gammas."""
 
 import math
+import operator
 from fractions import Fraction
 from typing import TypeVar
 
@@ -23,6 +24,13 @@ _SECOND_DIFFERENCE = [
     [float(math.comb(2 * k, 2 * j) * _BERNOULLI_AT_HALF[k - j] / (k * (2 * k - 1))) for j in range(k, 0, -1)]
     for k in range(1, len(_EVEN_BERNOULLI) + 1)
 ]
+
+# The midpoint Euler–Maclaurin formula, applied to each power of the series above.
+_SUMMED_SECOND_DIFFERENCE = [
+    [float(math.comb(2 * n, 2 * k) * _BERNOULLI_AT_HALF[n - k] / (-2 * n)) for k in range(n + 1)]
+    for n in range(1, len(_EVEN_BERNOULLI))
+]
+_EXP_REMAINDER = [1 / math.factorial(k) for k in range(17, 1, -1)]
 
 
 def odd_series(coefficients: list[float], x: Real) -> Real:
@@ -61,8 +69,18 @@ def second_difference_series(step: float) -> list[float]:
     return coefficients
 
 
+def second_difference_sum(step: float, start: float, end: float) -> float:
+    """The sum of that second difference over u = start + ½, start + 1½, … up to end − ½."""
+    series = second_difference_series(step)
+    summed = [sum(map(operator.mul, row, series)) for row in _SUMMED_SECOND_DIFFERENCE]
+    return series[0] * math.log(end / start) + odd_series(summed, end) / end - odd_series(summed, start) / start
+
+
 def exp_remainder(x: float) -> float:
     """eˣ − 1 − x."""
     if abs(x) > 0.5:
         return math.expm1(x) - x
-    return sum(x**k / math.factorial(k) for k in range(17, 1, -1))
+    total = 0.0
+    for coefficient in _EXP_REMAINDER:
+        total = total * x + coefficient
+    return total * x * x
