@@ -13,7 +13,15 @@ def lines(template, values=VALUES):
     )
 
 
+def dated(dates, header="date,value"):
+    return f"{header}\n" + "".join(f"{date},{value}\n" for date, value in zip(dates, VALUES, strict=True))
+
+
 CLEAN = "year,value\n" + lines("{i},{v}")
+DATED = "date,value\n" + lines("2020-01-0{i},{v}")
+MONTHS = ["Sep", "Oct", "Nov", "Dec", "Jan", "Feb", "Mar", "Apr"]
+SHUFFLED = [1, 2, 5, 4, 3, 8, 6, 7]
+ALIGNED = "year     value   other\n" + lines("200{i} {v:9} {v:7}")
 
 SAME = {
     "clean": CLEAN,
@@ -40,6 +48,34 @@ SAME = {
     "the series first": "value,year\n" + lines("{v},{i}"),
     "a column of text": "year,place,value\n" + lines("{i},Roda,{v}"),
     "typeset minus": CLEAN.replace("-", "−"),
+    "a note over two lines": "year,value,note\n" + lines("{i},{v},").replace("0.5,", '0.5,"moved,\nthen fixed"'),
+    "a quote in a comment": '# 5" gauge,"Roda\n' + CLEAN,
+    "a total with a year": DATED + "Total 2020,5326.5\n",
+    "a total without a label": CLEAN + ",5326.5\n",
+    "an empty total": CLEAN + "Total,,\n",
+    "a total after the value": "value,year\n" + lines("{v},{i}") + "5326.5,Total\n",
+    "a total beside the sums": CLEAN + "36,5326.5,Total\n",
+    "a total below months": dated(MONTHS, "month,value") + "Total,5326.5\n",
+    "a total below months and years": dated(f"{month} {2000 + (n > 3)}" for n, month in enumerate(MONTHS))
+    + "Total 2001,5326.5\n",
+    "a total without a label below ids": dated(f"run{n}" for n in range(8)) + ",5326.5\n",
+    "newest first, with months alone": "month,value\n" + "".join(reversed(dated(MONTHS).splitlines(True)[1:])),
+    "values that are all totals": "year,kind,value\n" + lines("{i},Total,{v}"),
+    "a header of 0": DATED.replace("value", "0"),
+    "a header that is a gauge's number": DATED.replace("value", "06730500"),
+    "a numeric header above months": dated(MONTHS, "month,4711"),
+    "a numeric header before the dates": "4711,date\n" + lines("{v},2020-01-0{i}"),
+    "a number in the title": "station,4711\n" + DATED,
+    "years and months": dated((f"{2000 + n // 12},{n % 12 + 1}" for n in range(8, 16)), "year,month,value"),
+    "years and month names": dated((f"{2000 + (n > 3)},{month}" for n, month in enumerate(MONTHS)), "year,m,value"),
+    "dates and times": dated((f"2020-01-0{1 + n // 4},{6 * n % 24}:00" for n in range(8)), "date,time,value"),
+    "the end of summer time": dated(f"2020-10-25T02:{n % 4 * 15:02}+0{2 - n // 4}:00" for n in range(8)),
+    "morning and afternoon": dated(f"1/2/2020 {(n - 1) % 12 + 1}:00 {'AP'[n > 11]}M" for n in range(8, 16)),
+    "a new century in two digits": dated(f"{month}-{99 if n < 4 else 0:02}" for n, month in enumerate(MONTHS)),
+    "months first": dated(f"{1 + n // 4}/{1 + 7 * (n % 4)}/2020" for n in range(8)),
+    "an index that was sorted by date": dated((f"{n},2020-01-0{day}" for day, n in enumerate(SHUFFLED, 1)), ",date,x"),
+    "newest first, with days first": "date,value\n" + "".join(reversed(lines("0{i}.01.2020,{v}").splitlines(True))),
+    "newest first, with an index": ",year,x\n" + "".join(f"{n},{2020 - n},{v}\n" for n, v in enumerate(VALUES[::-1])),
 }
 
 
@@ -54,6 +90,58 @@ def test_files_as_people_save_them(tmp_path, name):
     assert read(tmp_path, SAME[name]) == VALUES
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"other" "value"\n' + lines('"{i}" 7 {v}'),
+        '"other","value"\n' + lines('"200{i}",7,{v}'),
+        "value\tother\n" + lines("{i}\t{v}\t7"),
+        "   value  other\n" + lines("{i} {v:7}      7"),
+        "t,value\n" + lines("{i},{v},"),
+        "Levels of the Nile at Roda\nyear value other\n" + lines("{i} {v} 7"),
+        "year,value,left\n" + "".join(f"{n},{v},{100 - n * n}\n" for n, v in enumerate(VALUES)),
+    ],
+)
+def test_a_name_finds_its_own_column(tmp_path, text):
+    assert read(tmp_path, text, column="value") == VALUES
+
+
+@pytest.mark.parametrize(
+    "text", ["year,value\n" + lines("200{i},{v},7"), "year high mark value\n" + lines("{i} {v} 7")]
+)
+def test_names_that_do_not_match_the_columns_are_not_used(tmp_path, text):
+    with pytest.raises(UsageError, match="names for 3 columns"):
+        read(tmp_path, text, column="value")
+    assert read(tmp_path, text, column="2") == VALUES
+
+
+def test_a_blank_in_an_aligned_table_keeps_its_column(tmp_path):
+    text = ALIGNED.replace("-12.0", "     ", 1)
+    assert read(tmp_path, text, column="value") == [*VALUES[:2], None, *VALUES[3:]]
+    assert read(tmp_path, text, column="other") == VALUES
+
+
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [
+        ("station,date", [f"{'AB'[n // 4]},2020-01-0{1 + n % 4}" for n in range(8)]),
+        ("year,station", [f"{2000 + n // 2},{1 + n % 2}" for n in range(8)]),
+        (",date", [f"{index},2020-01-0{n}" for index, n in enumerate(SHUFFLED)]),
+        (",year", [f"{index},200{n}" for index, n in enumerate(SHUFFLED)]),
+        ("year,month", [f"2000,{n}" for n in SHUFFLED]),
+        ("vuosi", [f"200{n}" for n in SHUFFLED]),
+        ("t", SHUFFLED),
+        ("month", [MONTHS[n - 1] for n in SHUFFLED]),
+        ("date", [f"1{n}/01/2020" for n in SHUFFLED]),
+        ("date", [f"1880m{n}" for n in SHUFFLED]),
+    ],
+)
+@pytest.mark.parametrize("column", [None, "value"])
+def test_repeated_or_shuffled_times_are_refused(tmp_path, header, times, column):
+    with pytest.raises(UsageError, match="repeated or out of order"):
+        read(tmp_path, dated(times, f"{header},value"), column=column)
+
+
 def test_a_header_in_another_encoding(tmp_path):
     assert read(tmp_path, CLEAN.replace("value", "Höhe"), "cp1252") == VALUES
 
@@ -66,7 +154,7 @@ def test_missing_values_keep_their_place(tmp_path, cell):
 def test_options_settle_what_the_file_leaves_open(tmp_path):
     several = "t,a,b\n" + lines("{i},7,{v}")
     assert read(tmp_path, several, column="B") == read(tmp_path, several, column="3") == VALUES
-    assert read(tmp_path, lines("{c}"), decimal=",") == VALUES
+    assert read(tmp_path, lines("{c}"), decimal=",") == read(tmp_path, lines("{i} {c}"), decimal=",") == VALUES
     assert read(tmp_path, "t;v\n1;1.157\n2;935\n3;1.002\n", decimal=",") == [1157, 935, 1002]
 
 
@@ -87,6 +175,23 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
         ("date,value\n" + lines("2020-01-0{i},{v}").replace("01-04", "01-03"), "line 5 is repeated"),
         ("date,value\n" + lines("2020-01-0{i},{v}").replace("2020-01-07", "Subtotal"), "Line 8"),
         ("a\0b", "not UTF-8 text"),
+        ("year,value,note\n" + lines("{i},{v},ok").replace("0.5,ok", '0.5,"moved'), "Line 6 has a quote"),
+        ("year,value,note\n" + lines("{i},{v},ok").replace(".0,ok", '.0,"', 2), "Line 4 has a quote"),
+        (CLEAN.replace("\n5,", "\nTotal,3168.75\n5,"), "Line 6 is a total"),
+        (DATED.replace("2020-01-05", "Total 2020,3168.75\n2020-01-05"), "Line 6 is a total"),
+        (dated(MONTHS).replace("Jan", "Subtotal,3168.75\nJan"), "Line 6 is a total"),
+        (DATED.replace("2020-01-05", "2020,3168.75\n2020-01-05"), "Line 6 has no date"),
+        (lines("{v}") + "5326.5\n", "line 9 is the sum"),
+        ("year a b\n" + lines("{i} {v} 7").replace("-12.0 ", ""), "Line 4 has 2 cells"),
+        ("year\tvalue\n" + lines("{i}\t\t{v}").replace("3\t", "3"), "Line 4 has 2 cells"),
+        (lines("{i} {c}"), "--decimal"),
+        ("station,4711\n" + lines("Roda,{v}"), "4711 on line 1 can be a value or the column's name"),
+        ("06730500\n" + lines("{v:.0f}"), "can be a value or the column's name"),
+        ("0,1\n" + lines("200{i},{v}"), "pandas"),
+        ("value,year\n" + lines("{v},{i}").replace("-12.0", "#DIV/0!"), "Line 4: '#DIV/0!' is not a number"),
+        (lines("{v}").replace("1157.5", "#VALUE!"), "Line 1: '#VALUE!'"),
+        (lines("{v}").replace("984.5", "#DIV/0!"), "Line 8: '#DIV/0!'"),
+        ("t\tv\n1\t2.157\n2\t1.935\n3\t2.002\n", "'2.157' can be a decimal or grouped thousands"),
     ],
 )
 def test_what_cannot_be_read_safely_is_refused(tmp_path, text, message):

@@ -8,9 +8,13 @@ from memlaw_cli.errors import UsageError
 
 DecimalMark = Literal[".", ","]
 
+# Such as #DIV/0!, #NAME? and #N/A, in any language, and the #### of a column that is too narrow.
+SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[A-ZÀ-Ü][A-ZÀ-Ü/0]*[!?]|#(?i:N/?[ADV])\b|#{3,}[,;\t]")
+
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—", ".", "..", "?"}
 _PLAIN = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%'’\u00a0\u202f\u2009"))
 _NUMERIC = re.compile(r"[-+(]? ?(\d|[.,]\d)[\d.,]*( \d{3}[\d.,]*)*([eE][-+]?\d+)? ?\)?")
+_NUMBER_LIKE = re.compile(r"[-+.]*(\d\S*|inf|infinity|∞)|#.*", re.IGNORECASE)
 _DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+\.?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
 
@@ -23,7 +27,12 @@ def looks_numeric(cell: str) -> bool:
     return bool(_NUMERIC.fullmatch(cell.translate(_PLAIN).strip())) and not _DOTTED_DATE.fullmatch(cell)
 
 
-def decimal_mark(cells: Sequence[str], semicolons: bool) -> DecimalMark:
+def is_number_like(cell: str) -> bool:
+    """Whether it is a number, or stands where one went wrong."""
+    return looks_numeric(cell) or bool(_NUMBER_LIKE.fullmatch(cell))
+
+
+def decimal_mark(cells: Sequence[str], delimiter: str) -> DecimalMark:
     """The mark that a column uses. One cell that cannot be grouped thousands settles it."""
     numbers = [_plain(cell) for cell in cells if not is_missing(cell)]
     marked = [number for number in numbers if "." in number or "," in number]
@@ -33,8 +42,8 @@ def decimal_mark(cells: Sequence[str], semicolons: bool) -> DecimalMark:
             return "." if last == "." else ","
         if number.count(last) > 1:
             return "," if last == "." else "."
-    # Three decimals throughout are usual with points. Beside whole numbers or semicolons they may be thousands.
-    if not marked or ("." in marked[0] and len(marked) == len(numbers) and not semicolons):
+    # Those who group thousands with points do not part columns with commas.
+    if not marked or ("." in marked[0] and len(marked) == len(numbers) and delimiter == ","):
         return "."
     raise UsageError(f"'{marked[0]}' can be a decimal or grouped thousands. Name the decimal mark: --decimal . or ,")
 

@@ -1,83 +1,57 @@
-"""The rows of data in a text file, apart from its titles and header."""
+"""The columns of a text file, and its rows below the header."""
 
-import csv
-import io
-import re
 import statistics
 from dataclasses import dataclass
 
 from memlaw_cli.errors import UsageError
+from memlaw_cli.tables.alignment import with_blank_cells
 from memlaw_cli.tables.cells import DecimalMark, is_missing, looks_numeric
-
-_SAMPLE = 200
-_NUMBER_LIKE = re.compile(r"[-+.]*\d\S*")
-
-COMMA_HINT = "If the file is one column with decimal commas, pass --decimal ,"
-
-
-@dataclass(frozen=True)
-class Row:
-    line: int
-    cells: list[str]
-
-    def __getitem__(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+from memlaw_cli.tables.header import column_names, find_header
+from memlaw_cli.tables.rows import COMMA_HINT, Row, sample_of, split_rows
 
 
 @dataclass(frozen=True)
 class Table:
-    """`numeric` lists the columns that hold numbers. Blank lines are left out of `rows`."""
+    """`numeric` lists the columns that hold numbers. `caveat` says why a header gave no names, if it did not."""
 
     names: list[str]
-    has_header: bool
     numeric: list[int]
     rows: list[Row]
     delimiter: str
+    caveat: str
 
     @classmethod
     def of(cls, text: str, decimal: DecimalMark | None) -> "Table":
-        lines = [line.strip(" \n\x1a") for line in io.StringIO(text, newline=None)]
-        delimiter = _delimiter([line for line in lines if line], decimal)
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise UsageError(f"Line {reader.line_num} is not a row of a table: {error}.") from None
-        rows = [row for row in rows if any(row.cells) and not (row[0].startswith("#") and not is_missing(row[0]))]
-        sample = rows[:: 1 + len(rows) // _SAMPLE]
-        width = statistics.mode(len(row.cells) for row in sample) if rows else 0
+        rows, delimiter = split_rows(text, decimal)
+        if delimiter == " ":
+            rows = with_blank_cells(rows)
+        sample = sample_of(rows)
+        width = max(statistics.multimode(len(row.cells) for row in sample), default=0)
         numeric = [column for column in range(width) if _holds_numbers([row[column] for row in sample])]
         if not numeric:
             raise UsageError("No column of numbers was found.")
 
-        start = next((index for index, row in enumerate(rows) if _is_data(row, numeric, width)), 0)
-        header = max(rows[:start], key=lambda row: sum(map(bool, row.cells)), default=Row(0, []))
-        while start > 1 and rows[start - 1].line > header.line and _NUMBER_LIKE.match(rows[start - 1][0]):
-            start -= 1
-        for row in rows[start:]:
+        header, rows = find_header(rows, numeric, width)
+        names = column_names(header, rows, width, delimiter) if header else None
+        caveat = ""
+        if header and not names:
+            caveat = f" Line {header.line} has {len(header.cells)} names for {width} columns, so they go by number."
+        numbered = [name or str(number) for number, name in enumerate(names or [""] * width, start=1)]
+        return cls(numbered, numeric, rows, delimiter, caveat)
+
+    def check_widths(self, rows: list[Row]) -> None:
+        """Stop at a row whose cells may have slipped into other columns."""
+        width = len(self.names)
+        for row in (row for row in rows if len(row.cells) != width):
+            cause = f"Line {row.line} has {len(row.cells)} cells, and the others have {width}."
+            if self.delimiter == " ":
+                raise UsageError(f"{cause} Write NA for a missing value, and quote text that has spaces.")
             if any(map(looks_numeric, row.cells[width:])):
-                raise UsageError(
-                    f"Line {row.line} has {len(row.cells)} cells, and the others have {width}. {COMMA_HINT}"
-                )
-        names = [header[column] or str(column + 1) for column in range(width)]
-        return cls(names, start > 0, numeric, rows[start:], delimiter)
-
-
-def _delimiter(lines: list[str], decimal: DecimalMark | None) -> str:
-    """Commas come last, since in a file that has another delimiter they are decimal marks."""
-    sample = lines[:: 1 + len(lines) // _SAMPLE]
-    commas = "" if decimal == "," and not any('"' in line for line in sample) else ","
-    return next((mark for mark in f"\t;|{commas} " if 2 * sum(mark in line for line in sample) > len(sample)), "\t")
+                raise UsageError(f"{cause} {COMMA_HINT}")
+            if self.delimiter == "\t" and any(looks_numeric(row[at]) for at in range(width) if at not in self.numeric):
+                raise UsageError(f"{cause} Put one tab between columns.")
 
 
 def _holds_numbers(cells: list[str]) -> bool:
     present = [cell for cell in cells if not is_missing(cell)]
     return 2 * sum(map(looks_numeric, present)) > max(len(present), 1)
-
-
-def _is_data(row: Row, numeric: list[int], width: int) -> bool:
-    """A mistyped number counts as data, so that it is reported and not dropped as a title."""
-    if width > 1 and not (row[0] and len(row.cells) > 1):
-        return False
-    cells = [row[column] for column in numeric if not is_missing(row[column])]
-    return bool(cells) and all(looks_numeric(cell) or _NUMBER_LIKE.fullmatch(cell) for cell in cells)
