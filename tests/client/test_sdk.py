@@ -1,8 +1,10 @@
 import asyncio
 import json
+import signal
 import subprocess
 import sys
 import threading
+import traceback
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -12,18 +14,22 @@ import pytest
 from memlaw_client import (
     Algebraic,
     AsyncClient,
+    BatchLine,
     Client,
     ConnectionFailed,
     Fractional,
     Infinite,
     InvalidRequest,
+    MemlawError,
+    ProblemError,
     StateSpace,
     Unavailable,
     Unresolved,
     Zero,
 )
 from memlaw_client.contract.operations import OPERATIONS
-from tests.processes import free_port
+from tests.jobs.requests import slow_body
+from tests.processes import free_port, wait_until
 from tests.support import close_to, fractional_noise
 
 LAW = Fractional(d=0.3)
@@ -66,6 +72,7 @@ def test_numpy_and_pandas_values_are_accepted(client):
         pd.Series(series, dtype="Float64"),
         np.ma.masked_invalid(series),
         list(series),
+        list(pd.Series(series, dtype="Float64")),
     ):
         assert client.plan(series=form) == expected
     for contexts in (np.arange(3), pd.Index([0, 1, 2]), range(3), np.arange(3.0), [np.int32(0), 1, 2]):
@@ -74,6 +81,72 @@ def test_numpy_and_pandas_values_are_accepted(client):
     assert client.risk({"kind": "fractional", "d": np.float64(0.3)}, as_arrays) == client.risk(
         LAW, StateSpace(A=np.eye(2) / 2, u=np.ones(2), v=(1, 1))
     )
+
+
+def test_nan_and_na_are_missing_values_in_jobs_too(client):
+    series = fractional_noise(0.2, 200, 0)
+    series[5] = np.nan
+    lines = [
+        {"operation": "plan", "body": {"series": series}},
+        {"operation": "plan", "body": {"series": list(pd.Series(series, dtype="Float64"))}},
+        BatchLine(operation="plan", body={"series": series.tolist()}),
+    ]
+    *rows, bad = client.batch([*lines, {"operation": "plan", "body": {"series": 7}}])
+    replies = [client.result(client.wait(client.submit("plan", {"series": series}))), *(row.response for row in rows)]
+    assert [reply["estimate"]["missing"] for reply in replies] == [1] * 4
+    assert bad.error.field == "series"
+
+
+def test_only_a_batch_can_be_saved(client, tmp_path):
+    job = client.wait(client.submit("context/gap", {"law": LAW, "context": 1}))
+    for given in (job, job.id):
+        with pytest.raises(MemlawError, match="not a batch"):
+            client.save_batch(given, tmp_path / "rows.csv")
+    assert not (tmp_path / "rows.csv").exists()
+
+
+def test_a_job_that_nobody_asked_for_goes_however_the_call_ends(service, client):
+    def running():
+        return [job for job in client.jobs().jobs if job.id not in earlier and job.status == "running"]
+
+    def is_awaited():
+        """The log names a job a second time once its caller has asked after it."""
+        requests = [line for line in service.log.read_text().splitlines() if "request_id" in line]
+        return any(sum(job.id in line for line in requests) > 1 for job in running())
+
+    def interrupt():
+        wait_until(is_awaited)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    async def cancel():
+        async with AsyncClient(service.url) as connected:
+            call = asyncio.create_task(connected.state_bounds(**slow_body(256)))
+            await asyncio.to_thread(wait_until, is_awaited)
+            call.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await call
+
+    earlier = {job.id for job in client.jobs().jobs}
+    with pytest.raises(InvalidRequest, match="not the innovations"):
+        client.information_kl({"kind": "algebraic", "alpha": 2, "c": 9}, range(1, 999))
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        client.state_bounds(**slow_body(256))
+    asyncio.run(cancel())
+    assert {job.id for job in client.jobs().jobs} <= earlier
+
+
+@pytest.mark.parametrize("key", ["hush\nhush", "hush-é", "hush\x00"])
+def test_a_malformed_key_is_refused_and_not_shown(key):
+    with pytest.raises(MemlawError, match="API key") as refusal:
+        Client(api_key=key)
+    assert "hush" not in "".join(traceback.format_exception(refusal.value))
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:port", "http://[::1", "http://127.0.0.1:99999", "http://a..invalid"])
+def test_a_malformed_url_is_refused(url):
+    with pytest.raises(MemlawError, match="is not a URL"):
+        Client(url)
 
 
 def test_a_table_is_not_a_series(client):
@@ -105,17 +178,20 @@ def scripted():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            server.authorization = self.headers["Authorization"]
             if status := server.script.pop(0):
                 self.send_response(status)
                 self.end_headers()
-                self.wfile.write(
-                    json.dumps({"risk": 1.5, "added_later": True}).encode() if status == 200 else b"<html>"
-                )
+                self.wfile.write(server.reply if status == 200 else b"<html>")
+
+        def do_DELETE(self):
+            self.do_POST()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}).start()
         server.url = f"http://127.0.0.1:{server.server_port}"
+        server.reply = json.dumps({"risk": 1.5, "added_later": True}).encode()
         yield server
         server.shutdown()
 
@@ -133,6 +209,27 @@ def test_retries_end_and_refusals_are_not_retried(scripted):
     with pytest.raises(InvalidRequest):
         Client(scripted.url).risk(LAW, Zero())
     assert scripted.script == [200]
+
+
+def test_white_space_around_a_key_is_dropped(scripted):
+    scripted.script = [200]
+    Client(scripted.url, api_key=" secret\r\n").risk(LAW, Zero())
+    assert scripted.authorization == "Bearer secret"
+
+
+@pytest.mark.parametrize(
+    ("reply", "call"),
+    [
+        (b"<html>", lambda client: client.risk(LAW, Zero())),
+        (b"<html>", lambda client: client.delete("job")),
+        (b'{"hello": 1}', lambda client: client.risk(LAW, Zero())),
+    ],
+)
+def test_a_success_from_another_server_is_an_error(scripted, reply, call):
+    scripted.script, scripted.reply = [200], reply
+    with pytest.raises(ProblemError, match="Check the URL") as refusal:
+        call(Client(scripted.url))
+    assert refusal.value.code == "unexpected_response"
 
 
 def test_a_type_checker_sees_both_clients(tmp_path):

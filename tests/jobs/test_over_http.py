@@ -125,6 +125,19 @@ def test_a_bad_line_fails_alone(ann):
     assert (job.status, job.progress.completed, job.progress.failed, job.progress.total) == ("succeeded", 3, 8, 11)
 
 
+def test_text_that_is_not_unicode_fails_its_own_line(web, ann):
+    good, bad = gap_lines(2)
+    rows = ann.batch([bad | {"custom_id": "cut \ud83d"}, bad | {"body": {"\udc00": 1}}, good])
+    assert [(row.custom_id, row.error.code) for row in rows[:2]] == [
+        ("cut \\ud83d", "invalid_json"),
+        ("g1", "invalid_json"),
+    ]
+    assert rows[2].response
+    latin = json.dumps({"requests": [bad | {"custom_id": "é"}, good]}, ensure_ascii=False).encode("latin-1")
+    held = web.post("/v1/batches", content=latin, headers={"Content-Type": "application/json", "Prefer": "wait=30"})
+    assert ["response" in row for row in held.json()["rows"]] == [False, True]
+
+
 def test_the_largest_batch_pages_and_streams_in_order(web, ann):
     lines = gap_lines(100_000)
     assert web.post("/v1/batches", json={"requests": [*lines, {}]}).json()["code"] == "too_long"

@@ -1,18 +1,17 @@
 """`memlaw batch`"""
 
+import json
 import os
 import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
-import pydantic_core
-
 from memlaw_cli.errors import UsageError
 from memlaw_cli.files import read_text
 from memlaw_client.client import Client
-from memlaw_client.contract.jobs import BATCHES
 from memlaw_client.export import Format
+from memlaw_client.job_methods import require_batch
 
 _INTERRUPTED = 130
 
@@ -47,8 +46,7 @@ def batch(
         _check_output(output, file)
     with Client(server) as client:
         current = client.submit_batch(_requests(file)) if file else client.job(job or "")
-        if current.operation != BATCHES:
-            raise UsageError(f"That job is not a batch. See it with: memlaw jobs result {current.id}")
+        require_batch(current)
         print(f"job {current.id}", file=sys.stderr)
         try:
             current = client.wait(current, progress=True)
@@ -85,6 +83,6 @@ def _requests(file: Path) -> list[Any]:
 def _parse(line: str) -> Any:
     """A broken line is sent as text, so that it fails alone and keeps its place."""
     try:
-        return pydantic_core.from_json(line)
-    except ValueError:
+        return json.loads(line)
+    except (ValueError, RecursionError):
         return line[:200]

@@ -3,17 +3,17 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import httpx
 import stamina
 
 from memlaw_client.binding import Awaiting, Blocking
-from memlaw_client.errors import ConnectionFailed, Unavailable
+from memlaw_client.errors import ConnectionFailed, MemlawError, Unavailable
 from memlaw_client.flows import Exchange, Flow, Stepper, T
 from memlaw_client.methods import Methods
-from memlaw_client.wire import raise_for_problem
+from memlaw_client.wire import header_text, raise_for_problem
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -32,8 +32,8 @@ class _Connection(Methods):
         `timeout` is in seconds, for each HTTP exchange. Failed connections and the statuses 429, 502,
         503 and 504 are tried again up to `retries` times, with growing pauses.
         """
-        self.url = url or os.environ.get("MEMLAW_URL") or DEFAULT_URL
-        key = api_key or os.environ.get("MEMLAW_API_KEY")
+        self.url = _checked_url(url or os.environ.get("MEMLAW_URL") or DEFAULT_URL)
+        key = header_text("API key", api_key or os.environ.get("MEMLAW_API_KEY", ""))
         self._retries = retries
         self._open(base_url=self.url, timeout=timeout, headers={"Authorization": f"Bearer {key}"} if key else {})
 
@@ -43,15 +43,28 @@ class _Connection(Methods):
     def _attempts(self, exchange: Exchange) -> Any:
         if exchange.patient and self._retries:
             return stamina.retry_context(_pause_after, None, timeout=_PATIENCE_SECONDS, wait_max=2)
-        return stamina.retry_context(_pause_after, self._retries + 1, timeout=None, wait_initial=0.2, wait_jitter=0.2)
+        tries = 1 if exchange.brief else self._retries + 1
+        return stamina.retry_context(_pause_after, tries, timeout=None, wait_initial=0.2, wait_jitter=0.2)
 
     @contextmanager
     def _reporting_failures(self) -> Iterator[None]:
         try:
             yield
-        except (httpx.TransportError, httpx.InvalidURL) as error:
+        except (httpx.RequestError, httpx.InvalidURL) as error:
             reason = str(error) or type(error).__name__
             raise ConnectionFailed(f"No answer from {self.url}: {reason}. Is `memlaw serve` running there?") from error
+
+
+def _checked_url(url: str) -> str:
+    try:
+        parsed = httpx.URL(url := url.strip())
+        # httpx leaves the host's labels and the port's range to the socket, which raises errors of its own.
+        parsed.host.encode("idna")
+        if not 0 <= (parsed.port or 0) <= 65535:
+            raise ValueError("the port is out of range")
+    except (httpx.InvalidURL, ValueError) as error:
+        raise MemlawError(f"{url!r} is not a URL: {error}. Give one such as {DEFAULT_URL}") from None
+    return url
 
 
 def _pause_after(error: BaseException) -> bool | float:
@@ -68,9 +81,14 @@ class Client(_Connection, Blocking):
 
     def run(self, flow: Flow[T]) -> T:
         with Stepper(flow) as stepper:
-            while exchange := stepper.advance():
-                with stepper.catching():
-                    stepper.outcome = self._send(exchange)
+            try:
+                while exchange := stepper.advance():
+                    with stepper.catching():
+                        stepper.outcome = self._send(exchange)
+            finally:
+                if stepper.cleanup:
+                    with suppress(MemlawError):
+                        self._send(stepper.cleanup)
             return stepper.result
 
     def _send(self, exchange: Exchange) -> httpx.Response:
@@ -99,9 +117,14 @@ class AsyncClient(_Connection, Awaiting):
 
     async def run(self, flow: Flow[T]) -> T:
         with Stepper(flow) as stepper:
-            while exchange := stepper.advance():
-                with stepper.catching():
-                    stepper.outcome = await self._send(exchange)
+            try:
+                while exchange := stepper.advance():
+                    with stepper.catching():
+                        stepper.outcome = await self._send(exchange)
+            finally:
+                if stepper.cleanup:
+                    with suppress(MemlawError):
+                        await self._send(stepper.cleanup)
             return stepper.result
 
     async def _send(self, exchange: Exchange) -> httpx.Response:

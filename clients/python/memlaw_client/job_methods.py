@@ -2,28 +2,31 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
-from urllib.parse import quote
 
 import pydantic_core
 
 from memlaw_client.binding import Method
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, BatchLine, BatchRow, Job, JobPage
+from memlaw_client.errors import MemlawError
 from memlaw_client.export import Destination, Format, row_writer
-from memlaw_client.flows import Exchange, Flow
+from memlaw_client.flows import Exchange, Flow, job_path
 from memlaw_client.progress import progress_bar
 
 JobLike = Job | str
 Line = BatchLine | Mapping[str, Any]
 
 
-def _path(job: JobLike, suffix: str = "") -> str:
-    # Dots are escaped too, so that an id cannot step out of the path.
-    identifier = quote(job if isinstance(job, str) else job.id, safe="").replace(".", "%2E")
-    return f"/v1/jobs/{identifier or '-'}{suffix}"
-
-
 def _job_from(exchange: Exchange) -> Flow[Job]:
     return Job.model_validate_json((yield exchange).content)
+
+
+def _known(job: JobLike) -> Flow[Job]:
+    return (yield from _job_from(Exchange("GET", job_path(job)))) if isinstance(job, str) else job
+
+
+def require_batch(job: Job) -> None:
+    if job.operation != BATCHES:
+        raise MemlawError(f"That job is not a batch. Read it with `result`, or with: memlaw jobs result {job.id}")
 
 
 def submit(operation: str, body: Mapping[str, Any], *, idempotency_key: str | None = None) -> Flow[Job]:
@@ -38,7 +41,7 @@ def submit_batch(requests: Iterable[Line], *, idempotency_key: str | None = None
 
 def job(job: JobLike) -> Flow[Job]:
     """The job as it stands now."""
-    return _job_from(Exchange("GET", _path(job)))
+    return _job_from(Exchange("GET", job_path(job)))
 
 
 def jobs(*, cursor: str | None = None, limit: int | None = None) -> Flow[JobPage]:
@@ -49,20 +52,20 @@ def jobs(*, cursor: str | None = None, limit: int | None = None) -> Flow[JobPage
 
 def cancel(job: JobLike) -> Flow[Job]:
     """Stop a job. The rows that it has finished are kept."""
-    return _job_from(Exchange("POST", _path(job, "/cancel")))
+    return _job_from(Exchange("POST", job_path(job, "/cancel")))
 
 
 def delete(job: JobLike) -> Flow[None]:
     """Stop a job and remove it with its result."""
-    yield Exchange("DELETE", _path(job))
+    yield Exchange("DELETE", job_path(job))
 
 
 def wait(job: JobLike, *, progress: bool = False) -> Flow[Job]:
     """Wait until a job has ended, through restarts of the service. `progress` draws a bar on standard error."""
-    current = (yield from _job_from(Exchange("GET", _path(job)))) if isinstance(job, str) else job
+    current = yield from _known(job)
     with progress_bar(current, enabled=progress) as update:
         while not current.is_finished:
-            current = yield from _job_from(Exchange("GET", _path(job), headers={"Prefer": "wait=1"}, patient=True))
+            current = yield from _job_from(Exchange("GET", job_path(job), headers={"Prefer": "wait=1"}, patient=True))
             update(current)
     return current
 
@@ -71,7 +74,7 @@ def _each_page(job: JobLike, take: Callable[[dict[str, Any]], None]) -> Flow[Non
     cursor = None
     while True:
         query = {"cursor": cursor, "limit": MOST_PAGE_ROWS}
-        response = yield Exchange("GET", _path(job, "/result"), query=query, patient=cursor is not None)
+        response = yield Exchange("GET", job_path(job, "/result"), query=query, patient=cursor is not None)
         page = pydantic_core.from_json(response.content)
         cursor = page.pop("next_cursor", None)
         take(page)
@@ -88,6 +91,7 @@ def result(job: JobLike) -> Flow[dict[str, Any]]:
 
 def save_batch(job: JobLike, destination: Destination, format: Format | None = None) -> Flow[None]:
     """Write the rows of a batch that has ended, a page at a time. A name ending in .csv gives CSV, others JSONL."""
+    require_batch((yield from _known(job)))
     with row_writer(destination, format) as write:
         yield from _each_page(job, lambda page: write(page["rows"]))
 

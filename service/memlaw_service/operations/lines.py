@@ -1,6 +1,7 @@
 """Requests as the JSON lines that a job stores, and the row that answers each."""
 
 import gc
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 
 from memlaw_client.contract.jobs import BatchLine, BatchRequest
 from memlaw_client.contract.problem import INTERNAL_ERROR, Problem
+from memlaw_client.wire import dump_json
 from memlaw_service.logs import log
 from memlaw_service.operations.handler import PROBLEM_BYTES
 from memlaw_service.operations.registry import HANDLERS, answer, to_json
@@ -40,11 +42,12 @@ def batch_lines(body: bytes) -> Lines | Problem:
     # Parsed JSON has no cycles, and searching it for some would triple the time.
     gc.disable()
     try:
-        requests = BatchRequest.model_validate(pydantic_core.from_json(body)).requests
-        return Lines(b"\n".join(map(pydantic_core.to_json, requests)), sum(map(_reply_bytes, requests)))
+        # pydantic's parser would refuse the whole body for one string that is not valid Unicode.
+        requests = BatchRequest.model_validate(json.loads(body.decode(errors="surrogateescape"))).requests
+        return Lines(b"\n".join(map(dump_json, requests)), sum(map(_reply_bytes, requests)))
     except ValidationError as failure:
         return validation_problem(BatchRequest, failure)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         return invalid_json(str(error))
     finally:
         gc.enable()
@@ -74,9 +77,13 @@ def answer_line(index: int, line: bytes) -> tuple[bytes, Problem | None]:
 
 
 def fail_line(index: int, line: bytes, problem: Problem) -> tuple[bytes, Problem]:
-    request = pydantic_core.from_json(line)
+    try:
+        request = json.loads(line)
+    except RecursionError:
+        request = None
     custom_id = request.get("custom_id") if isinstance(request, dict) else None
-    text = str(custom_id) if isinstance(custom_id, str | int) else None
+    # A lone surrogate in a row would make its whole page unreadable.
+    text = str(custom_id).encode(errors="backslashreplace").decode() if isinstance(custom_id, str | int) else None
     return _row(index, text, b"error", to_json(problem)), problem
 
 
