@@ -12,7 +12,10 @@ from memlaw_service.jobs import results
 from memlaw_service.jobs.desk import Desk
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.record import ENDED
+from memlaw_service.operations.lines import answer_line
 from memlaw_service.settings import Settings
+from memlaw_worker import runner
+from tests.jobs.requests import gap_lines
 
 
 @pytest.fixture
@@ -130,6 +133,20 @@ def test_jobs_take_turns_and_a_new_one_goes_first(desk, leases):
     first, second = submit(desk, 100), submit(desk, 100)
     assert [leases.claim("analytic").job_id for _ in range(4)] == [first.id, second.id] * 2
     assert submit(desk, 1).id == leases.claim("analytic").job_id
+
+
+@pytest.mark.parametrize(("seconds", "completed"), [(600, [20, 0]), (0, [1, 0])])
+def test_a_turn_is_a_slice_of_time_however_many_units_that_takes(desk, leases, monkeypatch, seconds, completed):
+    monkeypatch.setattr(runner, "SLICE_SECONDS", seconds)
+    text = "\n".join(map(json.dumps, gap_lines(20))).encode()
+    jobs = [desk.submit("ann", "batches", text, 0, None) for _ in range(2)]
+    assert runner.Runner(leases, Settings()).run_slice("analytic")
+    assert [desk.get("ann", job.id).completed for job in jobs] == completed
+
+
+def test_a_line_that_is_nested_too_deeply_gets_a_row():
+    row, _ = answer_line(0, b"[" * 100_000 + b"]" * 100_000)
+    assert json.loads(row)["error"]["code"] == "invalid_line"
 
 
 def test_queues_are_separate(desk, leases):

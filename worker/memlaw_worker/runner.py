@@ -1,4 +1,4 @@
-"""Runs one slice of one unit. Celery's task and the embedded workers both call this."""
+"""Gives one job one slice of time. Celery's task and the embedded workers both call this."""
 
 import threading
 import time
@@ -13,7 +13,7 @@ from memlaw_service.operations.lines import answer_line, fail_line
 from memlaw_service.settings import Settings
 from memlaw_worker.supervision import Interrupted, Supervision
 
-# A worker hands its unit back after this long, so that other jobs get their turn.
+# A worker leaves a job after this long, so that other jobs get their turn.
 SLICE_SECONDS = 1.0
 _SLICE_BYTES = 2**20
 
@@ -26,25 +26,36 @@ class Runner:
         self.stopping = threading.Event()
 
     def run_slice(self, queue: Queue, on_claim: Callable[[], None] = lambda: None) -> bool:
-        """Whether there was anything to do."""
+        """Whether there was anything to do.
+
+        A turn is a slice of time, not one unit: a small job would otherwise wait behind a slow line for each unit.
+        """
         if not (claim := self._leases.claim(queue)):
             return False
+        deadline = time.monotonic() + SLICE_SECONDS
+        while claim:
+            self._run_unit(claim, deadline, on_claim)
+            if time.monotonic() > deadline or self.stopping.is_set():
+                break
+            claim = self._leases.claim_from(claim.job_id)
+        return True
+
+    def _run_unit(self, claim: Claim, deadline: float, on_claim: Callable[[], None]) -> None:
         log.info("unit_claimed job_id=%s line=%d attempt=%d", claim.job_id, claim.start, claim.attempt)
         on_claim()
         with Supervision(lambda: self._leases.renew(claim), self._settings, self.stopping) as supervision:
-            job = self._work(claim, supervision)
+            job = self._work(claim, deadline, supervision)
         if job and job.finished_at:
             log.info("job_ended job_id=%s status=%s failed=%d", job.id, job.status, job.failed)
-        return True
 
-    def _work(self, claim: Claim, supervision: Supervision) -> JobRecord | None:
+    def _work(self, claim: Claim, deadline: float, supervision: Supervision) -> JobRecord | None:
         if claim.attempt > self._settings.max_attempts:
             cause = f"Its worker was lost {claim.attempt - 1} times while running it, as when memory runs out."
             problem = Problem.of(422, "worker_lost", cause, "Split the request, or give the workers more memory.")
             return self._commit(claim, claim.start, [fail_line(claim.start, claim.lines[0], problem)], release=True)
 
         rows: list[Row] = []
-        start, size, deadline = claim.start, 0, time.monotonic() + SLICE_SECONDS
+        start, size = claim.start, 0
         for index, line in enumerate(claim.lines, start=claim.start):
             if claim.careful and rows:
                 self._commit(claim, start, rows, release=False)

@@ -38,6 +38,13 @@ class Leases:
 
     def claim(self, queue: Queue) -> Claim | None:
         """A free unit of the job whose turn it is."""
+        while job_id := self._first_due(queue):
+            if claim := self.claim_from(job_id):
+                return claim
+        return None
+
+    def claim_from(self, job_id: str) -> Claim | None:
+        """A free unit of this job."""
         token = secrets.token_hex(8)
 
         def change(job: JobRecord, now: float) -> None:
@@ -46,11 +53,10 @@ class Leases:
                 unit.token, unit.lease_until, unit.attempts = token, now + self._lease_seconds, unit.attempts + 1
                 job.status, job.started_at, job.turn = "running", job.started_at or now, now
 
-        while job_id := self._first_due(queue):
-            job = self._store.update(job_id, change)
-            if job and (unit := _held(job, token)) and (block := self._store.block(job_id, unit.block)) is not None:
-                lines = block.split(b"\n")[unit.start - unit.block : unit.end - unit.block]
-                return Claim(job_id, token, unit.start, lines, unit.attempts, unit.careful)
+        job = self._store.update(job_id, change)
+        if job and (unit := _held(job, token)) and (block := self._store.block(job_id, unit.block)) is not None:
+            lines = block.split(b"\n")[unit.start - unit.block : unit.end - unit.block]
+            return Claim(job_id, token, unit.start, lines, unit.attempts, unit.careful)
         return None
 
     def renew(self, claim: Claim) -> bool:
