@@ -7,15 +7,23 @@ x-memlaw: &memlaw
     redis:
       condition: service_healthy
 
-x-redis-url: &redis-url
+x-settings: &settings
   MEMLAW_REDIS_URL: "redis://:${REDIS_PASSWORD:?set it to letters and digits}@redis:6379/0"
+  # An empty value stands for the default.
+  MEMLAW_MAX_ACTIVE_JOBS: "${MEMLAW_MAX_ACTIVE_JOBS:-}"
+  MEMLAW_MAX_STORED_BYTES: "${MEMLAW_MAX_STORED_BYTES:-}"
+  MEMLAW_RETENTION_DAYS: "${MEMLAW_RETENTION_DAYS:-}"
+  MEMLAW_TIME_LIMIT_SECONDS: "${MEMLAW_TIME_LIMIT_SECONDS:-}"
+  MEMLAW_LEASE_SECONDS: "${MEMLAW_LEASE_SECONDS:-}"
+  MEMLAW_MAX_ATTEMPTS: "${MEMLAW_MAX_ATTEMPTS:-}"
+  MEMLAW_LOG_LEVEL: "${MEMLAW_LOG_LEVEL:-}"
 
 services:
   api:
     <<: *memlaw
     command: ["memlaw", "serve", "--host", "0.0.0.0"]
     environment:
-      <<: *redis-url
+      <<: *settings
       MEMLAW_API_KEYS: "${MEMLAW_API_KEYS:?set it to owner:secret}"
     ports:
       # Loopback by default, because keys must not cross a network without TLS.
@@ -28,7 +36,7 @@ services:
   worker:
     <<: *memlaw
     command: ["memlaw", "worker", "--queues", "analytic", "--concurrency", "2", "--device", "cpu"]
-    environment: *redis-url
+    environment: *settings
     stop_grace_period: 2m
 
   gpu-worker:
@@ -39,7 +47,7 @@ services:
       args:
         EXTRAS: "[train]"
     command: ["memlaw", "worker", "--queues", "training", "--concurrency", "1", "--device", "cuda"]
-    environment: *redis-url
+    environment: *settings
     stop_grace_period: 2m
     deploy:
       resources:

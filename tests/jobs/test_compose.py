@@ -9,6 +9,7 @@ import redis
 import yaml
 
 from memlaw_client import Client
+from memlaw_service.settings import Settings
 from tests.jobs.requests import gap_lines
 from tests.processes import MEMLAW, ROOT, HttpProcess, Process, Redis, environment, find_tool, wait_until
 
@@ -33,6 +34,14 @@ def services():
 def test_there_is_no_default_secret(absent):
     result = compose_config(SECRETS | {absent: ""})
     assert result.returncode != 0 and absent in result.stderr
+
+
+def test_every_setting_reaches_the_api_and_the_workers():
+    not_shared = {"api_keys", "redis_url", "data_dir", "embedded_workers"}
+    given = {f"MEMLAW_{name.upper()}": f"some-{name}" for name in Settings.model_fields.keys() - not_shared}
+    services = yaml.safe_load(compose_config(SECRETS | given).stdout)["services"]
+    for name in ("api", "worker", "gpu-worker"):
+        assert services[name]["environment"].items() >= given.items()
 
 
 def test_only_the_api_is_published_and_redis_is_on_a_volume(services):
