@@ -68,9 +68,16 @@ class Process:
         self.process.kill()
         self.process.wait()
 
+    def signal_group(self, number):
+        os.killpg(self.process.pid, number)
+
     def kill_with_children(self):
         while self._groups:
             leader = self._groups.pop()
+            # Workers have process groups of their own.
+            for child in psutil.Process(leader.pid).children() if leader.poll() is None else []:
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
             with suppress(ProcessLookupError):
                 os.killpg(leader.pid, signal.SIGKILL)
             leader.wait()

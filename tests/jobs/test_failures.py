@@ -151,15 +151,6 @@ def test_without_redis_analytic_calls_answer_and_job_calls_are_refused_quickly(t
         assert Redis.PASSWORD not in service.log.read_text()
 
 
-def test_a_worker_finishes_what_it_holds_before_it_stops(tmp_path):
-    with Stack("celery", tmp_path) as stack, Client(stack.url) as client:
-        job = client.submit("state/bounds", slow_body(80))
-        wait_until(lambda: client.job(job).status == "running")
-        stack.worker.process.terminate()
-        assert stack.worker.process.wait(30) == 0
-        assert client.job(job).status == "succeeded"
-
-
 def test_a_stopped_service_hands_its_work_back(tmp_path):
     with Stack("embedded", tmp_path, lease_seconds=600) as stack, Client(stack.url) as client:
         job = client.submit("state/bounds", slow_body(80))

@@ -1,5 +1,7 @@
 """The Celery worker. Importing this module reads the settings, as each spawned child must."""
 
+import os
+import signal
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +16,8 @@ from memlaw_service.settings import Settings
 from memlaw_worker.broker import TASK, Broker, broker_queue
 from memlaw_worker.caretaker import Caretaker
 from memlaw_worker.runner import SLICE_SECONDS, Runner
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 _settings = Settings()
 _broker = Broker(_settings)
@@ -43,8 +47,18 @@ def _set_up_logs(**_: object) -> None:
     configure_logs(_settings)
 
 
+def _leave_process_group(**_: object) -> None:
+    """A signal to the worker's group is for the parent. Only the parent's own SIGTERM may end a child."""
+    os.setpgid(0, 0)
+    for number in _STOP_SIGNALS:
+        # Ignoring a signal drops one that came while it was blocked.
+        signal.signal(number, signal.signal(number, signal.SIG_IGN))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+
+
 app.task(name=TASK)(_work)
 signals.setup_logging.connect(_set_up_logs)
+signals.worker_process_init.connect(_leave_process_group)
 signals.worker_ready.connect(lambda **_: log.info("worker_ready"), weak=False)
 
 
@@ -56,4 +70,6 @@ def run_worker(queues: Sequence[Queue], concurrency: int) -> None:
     caretaker.chores += [_broker.wake_all, Desk(_broker.store, _settings).expire]
     options = ["--queues", ",".join(map(broker_queue, queues)), "--concurrency", str(concurrency), "--pool", "prefork"]
     with caretaker:
+        # Children inherit the block, which covers their start. This process still gets both, on the caretaker's thread.
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

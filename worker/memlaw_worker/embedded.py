@@ -34,7 +34,9 @@ class EmbeddedWorkers:
         while len(self._children) < self._count:
             # -P keeps the working directory off the module path.
             command = [sys.executable, "-P", "-m", __name__]
-            self._children.append(subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment))
+            # In a group of its own, a child is safe from Ctrl-C even during its imports.
+            child = subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment, process_group=0)
+            self._children.append(child)
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +62,7 @@ def work() -> None:
         runner.stopping.set()
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
-    # The parent decides when to stop, even if a signal goes to the whole group.
+    # A service manager may signal every process of the service. The parent decides when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if hasattr(os, "nice"):

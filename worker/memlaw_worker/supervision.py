@@ -56,7 +56,7 @@ class Supervision:
         return None
 
     def _on_signal(self, *_: object) -> None:
-        """A Ctrl-C that reaches the whole process group finds no reason here, and is left to the parent."""
+        """A SIGINT from outside finds no reason here, and is ignored."""
         if interruption := self._interruption():
             self._line_started = None
             raise interruption

@@ -1,39 +1,28 @@
-"""The entry point."""
+"""The entry point. It imports little, so that it is in charge of Ctrl-C from the start."""
 
 import os
+import signal
 import sys
-
-from cyclopts import App
-
-from memlaw_cli import jobs
-from memlaw_cli.batch import batch
-from memlaw_cli.errors import UsageError
-from memlaw_cli.operation_commands import add_operation_commands
-from memlaw_cli.serve import serve, worker
-from memlaw_client.errors import MemlawError
-from memlaw_client.version import __version__
-
-
-def create_app() -> App:
-    app = App(
-        name="memlaw",
-        help="What long memory costs: the states, context and stability margin that a forecast risk needs.",
-        help_format="plaintext",
-        version=__version__,
-    )
-    add_operation_commands(app)
-    app.command(batch)
-    app.command(jobs.app)
-    app.command(serve)
-    app.command(worker)
-    return app
 
 
 def main() -> None:
+    # A KeyboardInterrupt in the middle of an import would print a traceback.
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     # The matrices are small, so BLAS threads only compete with each other. Helper processes inherit this.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Windows gives pipes and files a code page that lacks the tables' symbols.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+
+    from memlaw_cli.app import create_app
+    from memlaw_cli.errors import UsageError
+    from memlaw_client.errors import MemlawError
+
+    app = create_app()
     try:
-        create_app()()
+        signal.signal(signal.SIGINT, on_interrupt)
+        app()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -33,10 +34,10 @@ def serve(
     data_dir
         The folder for jobs and results when there is no Redis. The default is your user's data folder.
     """
-    import uvicorn
+    _exit_at_once_on_interrupt()
 
     from memlaw_service.api.access import is_loopback
-    from memlaw_service.api.app import create_app
+    from memlaw_service.api.server import run_server
     from memlaw_service.jobs.desk import Desk
     from memlaw_service.jobs.opening import open_store
     from memlaw_service.jobs.record import NewerFormat
@@ -68,8 +69,7 @@ def serve(
             stack.enter_context(caretaker)
             yield
 
-    app = create_app(settings, desk, background())
-    uvicorn.run(app, host=host, port=port, access_log=False, ws="none", lifespan="on", timeout_graceful_shutdown=5)
+    run_server(settings, desk, background(), host=host, port=port)
 
 
 def worker(
@@ -91,6 +91,7 @@ def worker(
     device
         What the processes may use: auto, cpu, cuda or cuda:N.
     """
+    _exit_at_once_on_interrupt()
     if not _settings().redis_url:
         raise UsageError("A worker needs MEMLAW_REDIS_URL. Without Redis, `memlaw serve` runs jobs itself.")
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
@@ -102,6 +103,11 @@ def worker(
     from memlaw_worker.celery_app import run_worker
 
     run_worker(queues or QUEUES, concurrency or (1 if device.startswith("cuda") else os.cpu_count() or 1))
+
+
+def _exit_at_once_on_interrupt() -> None:
+    """Until uvicorn or Celery takes Ctrl-C over there is nothing to finish, and imports report it as a crash."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _settings(**given: Any) -> "Settings":

@@ -1,10 +1,13 @@
 """The FastAPI application."""
 
+import asyncio
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.types import ASGIApp
 
 from memlaw_client.version import __version__
@@ -15,19 +18,24 @@ from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.job_routes import job_router
 from memlaw_service.api.monitoring import Monitoring, monitoring_router
 from memlaw_service.api.operation_routes import OperationRoutes, describe_operations
+from memlaw_service.api.pool import Pool
 from memlaw_service.jobs.desk import Desk
 from memlaw_service.settings import Settings
 
 
-def create_app(settings: Settings, desk: Desk, background: AbstractContextManager[object]) -> ASGIApp:
-    """`background` is entered for as long as the application serves."""
-    compute, jobs = Compute(), JobAccess(desk)
+def create_app(
+    settings: Settings, desk: Desk, background: AbstractContextManager[object], stopping: asyncio.Event
+) -> ASGIApp:
+    """`background` is entered for as long as the application serves. Once `stopping` is set, it holds no request."""
+    pool = Pool()
+    compute, jobs = Compute(pool, stopping), JobAccess(desk, stopping)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with background:
-            await compute.warm_up()
-            yield
+            async with pool:
+                await compute.warm_up()
+                yield
 
     app = FastAPIOffline(
         redoc_url=None,
@@ -43,8 +51,10 @@ def create_app(settings: Settings, desk: Desk, background: AbstractContextManage
     app.include_router(job_router(jobs))
     app.include_router(monitoring_router(jobs))
 
+    # FastAPI silences this warning about its own aliases, but not for models that are built lazily, as ours are.
+    with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
+        schema = app.openapi()
     # The middleware checks keys, so FastAPI cannot know of them.
-    schema = app.openapi()
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{"key": []}, {}]
     return Monitoring(Access(OperationRoutes(app, compute, jobs), settings.owners_by_secret))

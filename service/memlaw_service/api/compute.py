@@ -3,13 +3,13 @@
 Threads would not do, because they share the interpreter lock with the loop.
 """
 
+import asyncio
 import os
-from functools import partial
 
 import anyio
-from anyio import to_process
 
 from memlaw_client.contract.problem import Problem
+from memlaw_service.api.pool import Pool
 from memlaw_service.operations.lines import Lines, batch_lines, single_line
 from memlaw_service.operations.registry import TooCostly, answer, answer_within
 
@@ -25,34 +25,44 @@ _WARM_UP = b'{"law": {"kind": "fractional", "d": 0.3}, "tolerance": 0.001}'
 class Compute:
     """Quick and slow requests queue apart, so that neither a slow one nor many of them hold up the rest."""
 
-    def __init__(self) -> None:
+    def __init__(self, pool: Pool, stopping: asyncio.Event) -> None:
+        self._pool, self._stopping = pool, stopping
         lanes = min(os.cpu_count() or 1, 8)
-        self._quick, self._slow = anyio.CapacityLimiter(lanes), anyio.CapacityLimiter(max(lanes - 1, 1))
+        self.quick, self.slow = anyio.CapacityLimiter(lanes), anyio.CapacityLimiter(max(lanes - 1, 1))
 
     async def warm_up(self) -> None:
-        """Start helpers now, so that the first requests do not wait for their imports."""
+        """Start a process for each lane now, so that the first requests do not wait for their imports."""
         async with anyio.create_task_group() as group:
-            for lane in (self._quick, self._slow):
-                group.start_soon(partial(to_process.run_sync, answer, "plan", _WARM_UP, limiter=lane))
+            for _ in (self.quick, self.slow):
+                group.start_soon(self._pool.run, answer, "plan", _WARM_UP)
 
     async def answer(self, name: str, body: bytes, *, as_job: bool) -> bytes | Problem | Lines:
         """The reply, the refusal, or the input of a job."""
         budget = -1.0 if as_job else _JOB_SECONDS
-        if len(body) > _INLINE_BYTES:
-            outcome = await to_process.run_sync(answer_within, name, body, budget, limiter=self._reading_lane(body))
-        else:
+        if len(body) <= _INLINE_BYTES:
             outcome = answer_within(name, body, min(budget, _INLINE_SECONDS))
-            if isinstance(outcome, TooCostly) and outcome.seconds <= budget:
-                return await to_process.run_sync(answer, name, body, limiter=self._lane(outcome.seconds))
-        return single_line(name, body, outcome.reply_bytes) if isinstance(outcome, TooCostly) else outcome
+        else:
+            lane = self._reading_lane(body)
+            lane_budget = min(budget, _QUICK_SECONDS) if lane is self.quick else budget
+            async with lane:
+                outcome = await self._pool.run(answer_within, name, body, lane_budget)
+        if not isinstance(outcome, TooCostly):
+            return outcome
+        if outcome.seconds <= budget:
+            async with self._lane(outcome.seconds):
+                # A shutdown cannot wait for a whole queue, so what is left of it becomes jobs.
+                if not self._stopping.is_set():
+                    return await self._pool.run(answer, name, body)
+        return single_line(name, body, outcome.reply_bytes)
 
     async def split_batch(self, body: bytes) -> Lines | Problem:
         if len(body) <= _INLINE_BYTES:
             return batch_lines(body)
-        return await to_process.run_sync(batch_lines, body, limiter=self._reading_lane(body))
+        async with self._reading_lane(body):
+            return await self._pool.run(batch_lines, body)
 
     def _lane(self, seconds: float) -> anyio.CapacityLimiter:
-        return self._quick if seconds <= _QUICK_SECONDS else self._slow
+        return self.quick if seconds <= _QUICK_SECONDS else self.slow
 
     def _reading_lane(self, body: bytes) -> anyio.CapacityLimiter:
         return self._lane(len(body) * _PARSING_SECONDS_A_BYTE)

@@ -1,5 +1,6 @@
 """The blocking job store, as the event loop may use it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from typing import TypeVar
 
@@ -18,7 +19,8 @@ _LONGEST_POLL_SECONDS = 0.25
 
 
 class JobAccess:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, stopping: asyncio.Event) -> None:
+        self._stopping = stopping
         self.desk, self.store = desk, desk.store
         self._threads = anyio.CapacityLimiter(_THREADS)
 
@@ -29,10 +31,12 @@ class JobAccess:
         raise StoreUnavailable("no answer in time")
 
     async def watch(self, job: JobRecord, seconds: float) -> AsyncIterator[JobRecord]:
-        """The job as it stands, again and again, until it ends or the time is up."""
+        """The job as it stands, again and again, until it ends, the time is up or the service stops."""
         start = anyio.current_time()
         yield job
         while job.finished_at is None and (elapsed := anyio.current_time() - start) < seconds:
+            if self._stopping.is_set():
+                return
             await anyio.sleep(min(max(elapsed / 20, _FIRST_POLL_SECONDS), _LONGEST_POLL_SECONDS))
             yield (job := await self.run(self.desk.get, job.owner, job.id))
 
