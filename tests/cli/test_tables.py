@@ -39,6 +39,7 @@ SAME = {
     "aligned with spaces": "year   value\n" + lines("  {i}   {v:9}"),
     "titles and comments": "# exported\nNile minima, 622\n\n" + CLEAN,
     "a row of units": CLEAN.replace("value\n", "value\n,mm\n"),
+    "a row of dashes for units": CLEAN.replace("value\n", "value\n-,-\n"),
     "blank rows": CLEAN.replace("\n4,", "\n\n,\n4,"),
     "a total and a note": CLEAN + "Total,5326.5\nSource: a gauge\n",
     "dates": "date,value\n" + lines("2020-01-0{i},{v}"),
@@ -149,6 +150,10 @@ def test_a_header_in_another_encoding(tmp_path):
 @pytest.mark.parametrize("cell", ["", "NA", "nan", "#N/A"])
 def test_missing_values_keep_their_place(tmp_path, cell):
     assert read(tmp_path, CLEAN.replace("-12.0", cell)) == [*VALUES[:2], None, *VALUES[3:]]
+
+
+def test_a_missing_first_value_keeps_its_place(tmp_path):
+    assert read(tmp_path, "level\nNA\n" + lines("{v}")) == [None, *VALUES]
 
 
 def test_options_settle_what_the_file_leaves_open(tmp_path):

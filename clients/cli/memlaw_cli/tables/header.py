@@ -47,7 +47,7 @@ def _has_row_names(rows: list[Row], delimiter: str) -> bool:
 
 
 def _lacks_only_a_value(row: Row) -> bool:
-    return bool(row[0]) and (is_number_like(row[0]) or is_date(row[0]) or all(map(is_missing, row.cells)))
+    return is_number_like(row[0]) or is_date(row[0]) or (len(row.cells) == 1 and is_missing(row[0]))
 
 
 def _likeness_to_header(row: Row, width: int) -> tuple[bool, int]:
