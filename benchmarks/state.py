@@ -10,8 +10,8 @@ from scipy import linalg, optimize
 
 from benchmarks.timing import timed
 from memlaw import Algebraic, Fractional, Law, plan, state_bounds
-from memlaw.laws.frequency_grid import FrequencyGrid
 from memlaw.numerics.arrays import Floats
+from memlaw.state.frequency_grid import FrequencyGrid
 
 MODES = 32
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,9 @@ SMALLEST_RESOLVED = 1e-290
 
 # A risk is reported while its worst-case rounding error is below this share of it.
 ROUNDING_SHARE = 0.01
+
+# A gap or a divergence is reported while its estimated error is below this share of it.
+EXACT_SHARE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,10 @@ def scaled(value: float | Unresolved, factor: float) -> float | Unresolved:
     return Unresolved(value.at_most * factor) if isinstance(value, Unresolved) else value * factor
 
 
-def unless_underflowed(value: float, variance: float = 1.0) -> float | Unresolved:
+def unless_underflowed(value: float | Unresolved, variance: float = 1.0) -> float | Unresolved:
     """Flag a positive quantity, already multiplied by `variance`, that fell out of the range of doubles."""
     smallest = SMALLEST_RESOLVED * max(variance, 1.0)
-    return value if value >= smallest else Unresolved(smallest)
+    return value if ceiling(value) >= smallest else Unresolved(smallest)
 
 
 def error_of_squares(residuals: Floats, errors: Floats) -> float:
@@ -46,3 +50,22 @@ def unless_rounded_away(total: float, error: float) -> float | Unresolved:
     if error <= ROUNDING_SHARE * total:
         return total
     return Unresolved(math.nextafter(total + error, math.inf))
+
+
+class Rough(NamedTuple):
+    """A non-negative value, an estimate of its absolute error, and a cap that holds however large that error is."""
+
+    value: float
+    error: float = 0.0
+    cap: float = math.inf
+
+    def is_within(self, share: float) -> bool:
+        return self.error <= share * self.value
+
+    def resolved(self, factor: float = 1.0) -> float | Unresolved:
+        if self.is_within(EXACT_SHARE):
+            return factor * self.value
+        estimate = abs(self.value) + self.error
+        # An estimate of the error is only good while it is small.
+        doubtful = not estimate < self.cap or (self.cap < math.inf and not self.is_within(0.5))
+        return Unresolved(factor * (self.cap if doubtful else estimate))

@@ -6,7 +6,7 @@ from scipy import linalg, special
 
 from memlaw import Algebraic, Fractional, InputError, context_gap, context_gaps, excess_risk, leading_order
 from memlaw.context.budget import context_budget
-from memlaw.context.hankel import HankelOperator
+from memlaw.prediction.hankel import Hankel
 from tests.support import alphas, autoregression, close_to, laws, log_uniform, memory_parameters, whole_log_uniform
 from tests.twins import precise
 from tests.twins.precise import mp
@@ -54,7 +54,7 @@ def test_autoregression_gap_equals_levinson_at_a_long_context():
 @given(st.floats(-0.1, 0.1).filter(lambda d: abs(d) > 1e-9), contexts)
 def test_the_general_method_reproduces_the_fractional_closed_form(d, context):
     law = Fractional(d)
-    assert HankelOperator.of(law, context).gap(context, 1.0) == close_to(context_gap(law, context), 1e-12)
+    assert Hankel(law.whitened(context + 1).modes).at(context).gap().value == close_to(context_gap(law, context), 1e-12)
 
 
 @pytest.mark.parametrize("law", [Fractional(-0.3), Algebraic(1.4), autoregression(2.2, 0.8), autoregression(9, -0.5)])

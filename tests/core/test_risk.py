@@ -17,6 +17,7 @@ from memlaw import (
     state_bounds,
     zero_memory_risk,
 )
+from memlaw.risk.error import KernelError
 from memlaw.risk.spectral import spectral_risk
 from tests.support import (
     autoregression,
@@ -61,7 +62,7 @@ def test_another_exponent_follows_theorem_19(d, other):
 @given(fractional_laws, whole_log_uniform(1, 1e15))
 @settings(max_examples=25)
 def test_the_series_for_a_cut_kernel_agrees_with_the_spectral_integral(law, context):
-    assert excess_risk(law, law, context) == close_to(spectral_risk(law, law, context), 1e-12)
+    assert excess_risk(law, law, context) == close_to(spectral_risk(KernelError(law, law, context)), 1e-12)
 
 
 @given(closed_laws, closed_laws, st.integers(1, 90))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import special
 
 from memlaw import Algebraic, Fractional, Modes, excess_risk, plan, stability_floor, zero_memory_risk
-from memlaw.stability.floor import floor_at_margin
+from memlaw.stability.floor import floor_by_margin
 from tests.support import alphas, autoregression, close_to, laws, log_uniform
 from tests.twins import precise
 from tests.twins.precise import mp
@@ -84,7 +84,7 @@ def test_the_largest_margin_spends_the_tolerance_and_admits_the_kernel(law, shar
     budget = plan(law, tolerance).stability
     assert budget.kernel_margin <= budget.max_margin
     if budget.max_margin < math.inf:
-        assert floor_at_margin(law, budget.max_margin, budget.gain) == close_to(tolerance, 1e-9)
+        assert floor_by_margin(law, budget.gain)(budget.max_margin) == close_to(tolerance, 1e-9)
     else:
         assert stability_floor(law, 0, budget.gain).floor <= tolerance
 

@@ -14,7 +14,11 @@ from memlaw_client.contract.operations import OPERATIONS, Operation, R
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import error_for
 
-_JSON_FIELDS = {"candidate", "reference"}
+_JSON_FIELDS = {
+    "candidate": " As JSON, @FILE, or zero.",
+    "reference": " As JSON or @FILE.",
+    "gate": " As JSON or @FILE.",
+}
 
 
 def add_operation_commands(app: App) -> None:
@@ -24,7 +28,8 @@ def add_operation_commands(app: App) -> None:
         parent = app
         for group in groups:
             if group not in parent:
-                parent.command(App(name=group, help=f"{name}: {operation.summary}"))
+                members = [each.split("/")[-1] for each in OPERATIONS if each.startswith(f"{group}/")]
+                parent.command(App(name=group, help=", ".join(members)))
             parent = parent[group]
         parent.command(_command(operation), name=name, help=operation.summary)
 
@@ -43,7 +48,7 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
         if file is not None:
             column = read_series(file, table.column, table.decimal)
             body["series"], source = column.values, f"{file}, column {column.name}"
-        elif body["law"] is None:
+        elif body["law"] is None and "law" in operation.request.model_fields:
             alternative = "a FILE, or " if "series" in operation.request.model_fields else ""
             raise UsageError(f"Give {alternative}a law by --d, --alpha or --law.")
         show(_answer(operation, body, output.server), source, as_json=output.json)
@@ -63,9 +68,7 @@ def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
         path = Annotated[Path | None, Parameter(help="A table that holds the series, or - for standard input.")]
         file = inspect.Parameter("file", inspect.Parameter.POSITIONAL_ONLY, default=None, annotation=path)
         return [file, _keyword("file_options", FileOptions | None, None)]
-    description = field.description or ""
-    if name in _JSON_FIELDS:
-        description += " As JSON, @FILE, or a bare kind such as zero."
+    description = (field.description or "") + _JSON_FIELDS.get(name, "")
     kind = str if name in _JSON_FIELDS else _plain_type(field.annotation)
     option = Parameter(help=description, negative="", consume_multiple=get_origin(kind) is list, show_default=False)
     if field.is_required():

@@ -11,6 +11,8 @@ from memlaw_cli.errors import UsageError
 from memlaw_cli.files import read_text
 from memlaw_cli.tables.cells import DecimalMark
 
+_Numbers = Annotated[list[float] | None, Parameter(negative="", consume_multiple=True)]
+
 
 def json_option(name: str, text: str) -> Any:
     """Inline JSON, `@FILE` for the JSON in a file, or a bare kind such as `zero`."""
@@ -26,7 +28,15 @@ def json_option(name: str, text: str) -> Any:
 @dataclass(frozen=True, kw_only=True)
 class LawOptions:
     d: float | None = None
-    """Fractional noise with this memory parameter, between -0.5 and 0.5."""
+    """Fractional memory of this strength, between -0.5 and 0.5."""
+    ar: _Numbers = None
+    """Autoregressive terms, with --d or --pole."""
+    ma: _Numbers = None
+    """Moving-average terms, with --d or --pole."""
+    period: int | None = None
+    """Make --d seasonal, with this period."""
+    pole: Annotated[list[tuple[float, float]] | None, Parameter(negative="", allow_leading_hyphen=True)] = None
+    """A cyclic pole: its frequency in radians, then its d. Repeat it for more."""
     alpha: float | None = None
     """The algebraic kernel c·j^-alpha, with alpha from 1 to 10."""
     c: float | None = None
@@ -36,7 +46,7 @@ class LawOptions:
     variance: float | None = None
     """The variance of the innovations (1 if left out)."""
     law: str | None = None
-    """The whole law as JSON, or @FILE."""
+    """Any law as JSON, or @FILE."""
 
     def body(self) -> Any:
         fields = {name: value for name, value in asdict(self).items() if value is not None}
@@ -44,9 +54,12 @@ class LawOptions:
             return json_option("law", self.law)
         if not fields:
             return None
-        if self.law is not None or (self.d is None) == (self.alpha is None):
-            raise UsageError("Give the law by exactly one of --d, --alpha and --law.")
-        return {"kind": "algebraic" if self.d is None else "fractional", **fields}
+        if self.law is not None or (self.d is None and not self.pole) == (self.alpha is None):
+            raise UsageError("Give the law by exactly one of --d (or --pole), --alpha and --law.")
+        if self.pole:
+            poles = fields.pop("pole") + ([(0.0, fields.pop("d"))] if "d" in fields else [])
+            return {"kind": "poles", "poles": [{"frequency": frequency, "d": d} for frequency, d in poles], **fields}
+        return {"kind": "algebraic" if self.d is None else "seasonal" if "period" in fields else "fractional", **fields}
 
 
 @Parameter(name="*", group="File")

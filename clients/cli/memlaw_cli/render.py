@@ -1,7 +1,7 @@
 """Replies as tables that a person can read without the paper."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rich import box
@@ -16,16 +16,22 @@ from memlaw_client.contract.plan import Estimate, PlanReply, StabilityBudget
 console = Console(markup=False, highlight=False, emoji=False)
 _unbounded = Console(markup=False, highlight=False, emoji=False, width=10_000)
 
+_MOST_LAGS = 32
+_MOST_MODES = 128
+
 
 def show(reply: Reply, source: str | None, *, as_json: bool) -> None:
     if as_json:
         print(reply.model_dump_json(exclude_none=True, indent=2))
     elif isinstance(reply, PlanReply):
         _show_plan(reply, source)
+    elif rows := getattr(reply, "rows", None):
+        _show_rows(rows)
+        _show_facts(reply)
     else:
-        _show_rows(getattr(reply, "rows", [reply]))
-        if note := getattr(reply, "note", None):
-            console.print(note)
+        _show_facts(reply)
+        _show_lags(reply)
+        _show_kernels(reply)
 
 
 def text(value: Any, digits: int = 6) -> str:
@@ -35,6 +41,10 @@ def text(value: Any, digits: int = 6) -> str:
         return "infinite"
     if isinstance(value, float):
         return f"{value:.{digits}g}"
+    if isinstance(value, list):
+        return "  ".join(text(each, digits) for each in value)
+    if value is None or isinstance(value, bool):
+        return {None: "-", True: "yes", False: "no"}[value]
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
@@ -48,17 +58,56 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, wrap: 
     (console if wrap else _unbounded).print(table)
 
 
+def _fields(replies: Sequence[Reply], is_wanted: Callable[[Any], bool]) -> dict[str, str | None]:
+    """The description of each field for which some reply has a wanted value."""
+    return {
+        name: field.description
+        for name, field in type(replies[0]).model_fields.items()
+        if any((value := getattr(each, name)) is not None and is_wanted(value) for each in replies)
+    }
+
+
+def _explain(fields: dict[str, str | None]) -> None:
+    for name, description in fields.items():
+        if description:
+            console.print(f"{name}: {description}")
+
+
 def _show_rows(rows: list[Reply]) -> None:
-    fields = {name: field for name, field in type(rows[0]).model_fields.items() if field.annotation is not Kernel}
+    fields = _fields(rows, lambda value: not isinstance(value, Kernel))
     print_table(list(fields), ([_cell(name, getattr(row, name)) for name in fields] for row in rows))
-    for name, field in fields.items():
-        if field.description:
-            console.print(f"{name}: {field.description}")
-    if kernel := getattr(rows[0], "kernel", None):
-        if len(rows) == 1:
-            _show_kernel(kernel)
-        else:
-            console.print("Pass --json for the kernels.")
+    _explain(fields)
+    if len(rows) == 1:
+        _show_kernels(rows[0])
+    elif _fields(rows, lambda value: isinstance(value, Kernel)):
+        console.print("Pass --json for the kernels.")
+
+
+def _show_facts(reply: Reply) -> None:
+    """The single values of a reply."""
+    if note := getattr(reply, "note", None):
+        console.print(note)
+    elif fields := _fields([reply], lambda value: not isinstance(value, Kernel | list)):
+        print_table(list(fields), [[_cell(name, getattr(reply, name)) for name in fields]])
+        _explain(fields)
+
+
+def _show_lags(reply: Reply) -> None:
+    """The lists of a reply, which have an entry for each lag. Long ones are thinned."""
+    if not (fields := _fields([reply], lambda value: isinstance(value, list) and bool(value))):
+        return
+    columns = [getattr(reply, name) for name in fields]
+    count = len(columns[0])
+    lags = [lag for lag in range(1, count + 1) if lag <= _MOST_LAGS or lag == count or lag.bit_count() == 1]
+    print_table(["lag", *fields], ([text(lag), *(text(each[lag - 1], 8) for each in columns)] for lag in lags))
+    _explain(fields)
+    if len(lags) < count:
+        console.print("Pass --json for every lag.")
+
+
+def _show_kernels(reply: Reply) -> None:
+    for name in _fields([reply], lambda value: isinstance(value, Kernel)):
+        _show_kernel(getattr(reply, name), name.replace("_", " ").capitalize())
 
 
 def _cell(name: str, value: Any) -> str:
@@ -96,10 +145,26 @@ def _show_plan(plan: PlanReply, source: str | None) -> None:
 
 
 def _describe(law: Law) -> str:
-    variance = f"innovation variance {text(law.variance, 5)}"
-    if law.kind == "fractional":
-        return f"fractional noise, d = {text(law.d)}, {variance}"
-    return f"algebraic, weight {text(law.c)}·lag^-{text(law.alpha)} on the {law.input}, {variance}"
+    match law.kind:
+        case "fractional":
+            words = f"{'ARFIMA' if law.ar or law.ma else 'fractional noise'}, d = {text(law.d)}"
+            words += f", on the series differenced {law.differences} time(s)" if law.differences else ""
+        case "poles":
+            words = "poles: " + ", ".join(
+                f"d = {text(each.d)} at frequency {text(each.frequency)}" for each in law.poles
+            )
+        case "seasonal":
+            words = f"seasonal, d = {text(law.d)} with period {law.period}"
+        case "algebraic":
+            words = f"algebraic, weight {text(law.c)}·lag^-{text(law.alpha)} on the {law.input}"
+        case "mixture":
+            words = f"a mixture of {len(law.terms)} power laws on the {law.input}"
+        case "exponential":
+            words = f"{len(law.rates)} exponential modes on the {law.input}"
+        case "coefficients":
+            words = f"{len(law.values):,} coefficients on the {law.input}"
+    terms = "".join(f", {name} {text(getattr(law, name))}" for name in ("ar", "ma") if getattr(law, name, None))
+    return f"{words}{terms}, innovation variance {text(law.variance, 5)}"
 
 
 def _estimate_facts(estimate: Estimate, source: str | None) -> list[tuple[str, str]]:
@@ -129,10 +194,18 @@ def _stability(budget: StabilityBudget) -> tuple[str, str]:
     )
 
 
-def _show_kernel(kernel: Kernel) -> None:
+def _show_kernel(kernel: Kernel, title: str = "Kernel") -> None:
     if not kernel.rates:
         return
-    console.print("\nKernel: lag j has the weight Σ weight·exp(-rate·(j-1)). Pass --json for all digits.")
-    modes = zip(kernel.weights, kernel.rates, strict=True)
-    rows = ([text(weight), text(rate), text(math.log(2) / rate, 3)] for weight, rate in modes)
-    print_table(["weight", "rate", "half-life in steps"], rows)
+    if len(kernel.rates) > _MOST_MODES:
+        console.print(f"\nPass --json for the kernel's {len(kernel.rates):,} modes.")
+        return
+    columns = {"weight": kernel.weights, "rate": kernel.rates}
+    formula = "weight·exp(-rate·(j-1))"
+    if kernel.frequencies and kernel.phases:
+        columns |= {"frequency": kernel.frequencies, "phase": kernel.phases}
+        formula += "·cos(frequency·(j-1) + phase). A frequency between 0 and π takes two states"
+    console.print(f"\n{title}: lag j has the weight Σ {formula}. Pass --json for all digits.")
+    half_lives = [text(math.log(2) / rate, 3) for rate in kernel.rates]
+    rows = zip(*(map(text, column) for column in columns.values()), half_lives, strict=True)
+    print_table([*columns, "half-life in steps"], rows)

@@ -2,8 +2,22 @@
 
 from memlaw_client.client import AsyncClient, Client
 from memlaw_client.contract.base import Infinite, Unattainable, Unresolved
+from memlaw_client.contract.gate import SampledGate, SigmoidGate
 from memlaw_client.contract.jobs import BatchLine, BatchRow, Job
-from memlaw_client.contract.laws import Algebraic, Exponential, Fractional, Harmonic, StateSpace, Zero
+from memlaw_client.contract.laws import (
+    Algebraic,
+    Coefficients,
+    Exponential,
+    Fractional,
+    Harmonic,
+    Mixture,
+    Pole,
+    Poles,
+    Seasonal,
+    StateSpace,
+    Term,
+    Zero,
+)
 from memlaw_client.errors import (
     AccessDenied,
     ConnectionFailed,
@@ -22,6 +36,7 @@ __all__ = [
     "BatchLine",
     "BatchRow",
     "Client",
+    "Coefficients",
     "ConnectionFailed",
     "Exponential",
     "Fractional",
@@ -30,10 +45,17 @@ __all__ = [
     "InvalidRequest",
     "Job",
     "MemlawError",
+    "Mixture",
     "NoResult",
     "NotFound",
+    "Pole",
+    "Poles",
     "ProblemError",
+    "SampledGate",
+    "Seasonal",
+    "SigmoidGate",
     "StateSpace",
+    "Term",
     "Unattainable",
     "Unavailable",
     "Unresolved",

@@ -1,24 +1,35 @@
 """The SDK's methods for the operations. A law or candidate is a model from this package, or the same as a dict."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any, Literal
 
 from memlaw_client import job_methods
 from memlaw_client.binding import Method
 from memlaw_client.contract import operations
-from memlaw_client.contract.context import GapReply
-from memlaw_client.contract.information import KlReply
+from memlaw_client.contract.context import GapReply, PredictorReply
+from memlaw_client.contract.gate import Gate, GateBoundsReply, GateReply
+from memlaw_client.contract.information import (
+    EstimationRiskReply,
+    FisherHartwigReply,
+    FisherReply,
+    KlReply,
+    LocalLimitReply,
+    PoleCuspReply,
+)
 from memlaw_client.contract.jobs import Job
 from memlaw_client.contract.laws import Candidate, Kernel, Law
 from memlaw_client.contract.operations import Operation, R
 from memlaw_client.contract.plan import PlanReply
 from memlaw_client.contract.risk import RiskReply
 from memlaw_client.contract.stability import FloorReply
-from memlaw_client.contract.state import StateBoundsReply
-from memlaw_client.errors import MemlawError
+from memlaw_client.contract.state import (
+    CappedReply,
+    CompressReply,
+    FiniteContextReply,
+    ShortMemoryReply,
+    StateBoundsReply,
+)
 from memlaw_client.flows import Exchange, Flow
-from memlaw_client.wire import encode_series
 
 LawLike = Law | Mapping[str, Any]
 Numbers = float | Iterable[float]
@@ -30,11 +41,7 @@ def call(operation: Operation[Any, R], **fields: Any) -> Flow[R]:
     if response.status_code != 202:
         return operation.reply.model_validate_json(response.content)
     job = yield from job_methods.wait(Job.model_validate_json(response.content))
-    reply = operation.reply.model_validate((yield from job_methods.result(job)))
-    # The caller never saw this job, so nobody else would free its storage.
-    with suppress(MemlawError):
-        yield from job_methods.delete(job)
-    return reply
+    return operation.reply.model_validate((yield from job_methods.result(job)))
 
 
 def plan(
@@ -43,6 +50,7 @@ def plan(
     series: Iterable[float | None] | None = None,
     tolerance: float | None = None,
     gain: float | None = None,
+    horizon: int | None = None,
     transform: Literal["log"] | None = None,
     detrend: bool | None = None,
 ) -> Flow[PlanReply]:
@@ -50,15 +58,53 @@ def plan(
 
     A series is a list, a numpy array or a pandas series, oldest first. NaN marks a missing value.
     """
-    values = None if series is None else encode_series(series)
     return call(
-        operations.PLAN, law=law, series=values, tolerance=tolerance, gain=gain, transform=transform, detrend=detrend
+        operations.PLAN,
+        law=law,
+        series=series,
+        tolerance=tolerance,
+        gain=gain,
+        horizon=horizon,
+        transform=transform,
+        detrend=detrend,
     )
 
 
-def state_bounds(law: LawLike, modes: Numbers) -> Flow[StateBoundsReply]:
-    """The best kernel with so many modes, its risk, and a risk that no linear recurrence of that size goes below."""
-    return call(operations.STATE_BOUNDS, law=law, modes=modes)
+def state_bounds(law: LawLike, modes: Numbers, horizon: int | None = None) -> Flow[StateBoundsReply]:
+    """The best kernel with so many real states, its risk, and a risk that no linear recurrence of that size beats."""
+    return call(operations.STATE_BOUNDS, law=law, modes=modes, horizon=horizon)
+
+
+def state_finite_context_bounds(law: LawLike, modes: Numbers) -> Flow[FiniteContextReply]:
+    """Bounds for kernels that may also be cut at any context, with the two curves of the paper's Fig. 1(a)."""
+    return call(operations.STATE_FINITE_CONTEXT_BOUNDS, law=law, modes=modes)
+
+
+def state_compress(law: LawLike, context: int, relative_error: float) -> Flow[CompressReply]:
+    """The fewest positive modes that follow the kernel to a relative error at every lag up to the context."""
+    return call(operations.STATE_COMPRESS, law=law, context=context, relative_error=relative_error)
+
+
+def state_short_memory(d: Numbers, tolerance: float, variance: float | None = None) -> Flow[ShortMemoryReply]:
+    """The states that weak fractional memory needs, beside the construction of Thm. 5."""
+    return call(operations.STATE_SHORT_MEMORY, d=d, tolerance=tolerance, variance=variance)
+
+
+def state_capped(
+    law: LawLike, modes: Numbers, contraction: Numbers, gain: float, horizon: int | None = None
+) -> Flow[CappedReply]:
+    """The best kernel whose decays lie in [0, contraction] and whose |weights| sum to at most the gain."""
+    return call(operations.STATE_CAPPED, law=law, modes=modes, contraction=contraction, gain=gain, horizon=horizon)
+
+
+def state_gate(law: LawLike, gate: Gate | Mapping[str, Any], lags: int | None = None) -> Flow[GateReply]:
+    """The first-chaos coefficients and the risk of a recurrence gated by its current input."""
+    return call(operations.STATE_GATE, law=law, gate=gate, lags=lags)
+
+
+def state_gate_bounds(law: LawLike, modes: Numbers) -> Flow[GateBoundsReply]:
+    """The least risk of any such gate with so many states."""
+    return call(operations.STATE_GATE_BOUNDS, law=law, modes=modes)
 
 
 def context_gap(law: LawLike, context: Numbers) -> Flow[GapReply]:
@@ -66,14 +112,46 @@ def context_gap(law: LawLike, context: Numbers) -> Flow[GapReply]:
     return call(operations.CONTEXT_GAP, law=law, context=context)
 
 
-def stability_floor(law: LawLike, contraction: Numbers, gain: float) -> Flow[FloorReply]:
+def context_predictor(law: LawLike, context: int) -> Flow[PredictorReply]:
+    """That predictor's weights, with the partial autocorrelation and the gap of every context up to it."""
+    return call(operations.CONTEXT_PREDICTOR, law=law, context=context)
+
+
+def stability_floor(law: LawLike, contraction: Numbers, gain: float, horizon: int | None = None) -> Flow[FloorReply]:
     """The least risk of a recurrence whose weight on lag j is at most gain·contraction^(j−1)."""
-    return call(operations.STABILITY_FLOOR, law=law, contraction=contraction, gain=gain)
+    return call(operations.STABILITY_FLOOR, law=law, contraction=contraction, gain=gain, horizon=horizon)
 
 
 def information_kl(law: LawLike, length: Numbers, reference: LawLike | None = None) -> Flow[KlReply]:
-    """The KL divergence of a block of so many values from white noise, in nats."""
+    """The KL divergence of a block of so many values from the reference, by default white noise, in nats."""
     return call(operations.INFORMATION_KL, law=law, length=length, reference=reference)
+
+
+def information_fisher_hartwig(law: LawLike, length: Numbers) -> Flow[FisherHartwigReply]:
+    """The log-determinant of a block beside its expansion (73), and how far its poles have merged."""
+    return call(operations.INFORMATION_FISHER_HARTWIG, law=law, length=length)
+
+
+def information_local_limit(h: float, length: Numbers) -> Flow[LocalLimitReply]:
+    """The KL divergence of fractional noise with d = h/√length from white noise, beside its limit."""
+    return call(operations.INFORMATION_LOCAL_LIMIT, h=h, length=length)
+
+
+def information_fisher(law: LawLike) -> Flow[FisherReply]:
+    """The Fisher information of one observation about the law's d and ARMA terms."""
+    return call(operations.INFORMATION_FISHER, law=law)
+
+
+def information_estimation_risk(law: LawLike, length: int, context: Numbers) -> Flow[EstimationRiskReply]:
+    """The risk of estimating the law from `length` values and predicting from `context` of them."""
+    return call(operations.INFORMATION_ESTIMATION_RISK, law=law, length=length, context=context)
+
+
+def information_pole_cusp(
+    frequency: float, d: float, shift: Numbers, variance: float | None = None
+) -> Flow[PoleCuspReply]:
+    """The risk of putting a cyclic pole at frequency + shift."""
+    return call(operations.INFORMATION_POLE_CUSP, frequency=frequency, d=d, shift=shift, variance=variance)
 
 
 def risk(
@@ -87,7 +165,19 @@ def risk(
 class Methods(job_methods.JobMethods):
     plan = Method(plan)
     state_bounds = Method(state_bounds)
+    state_finite_context_bounds = Method(state_finite_context_bounds)
+    state_compress = Method(state_compress)
+    state_short_memory = Method(state_short_memory)
+    state_capped = Method(state_capped)
+    state_gate = Method(state_gate)
+    state_gate_bounds = Method(state_gate_bounds)
     context_gap = Method(context_gap)
+    context_predictor = Method(context_predictor)
     stability_floor = Method(stability_floor)
     information_kl = Method(information_kl)
+    information_fisher_hartwig = Method(information_fisher_hartwig)
+    information_local_limit = Method(information_local_limit)
+    information_fisher = Method(information_fisher)
+    information_estimation_risk = Method(information_estimation_risk)
+    information_pole_cusp = Method(information_pole_cusp)
     risk = Method(risk)

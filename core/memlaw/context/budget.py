@@ -1,11 +1,18 @@
 """How much context a tolerance needs."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
-from memlaw.context.cut import unit_cut_curve
-from memlaw.context.gap import unit_gap_curve, zero_memory_risk
+from memlaw.context.gap import flagged_gap, zero_memory_risk
+from memlaw.errors import InputError
 from memlaw.laws.law import Law
 from memlaw.numerics.search import first_at_or_below
+from memlaw.outcomes import Unresolved, ceiling, scaled
+from memlaw.risk.excess import unit_risk
+
+_FARTHEST = 1e90
 
 
 @dataclass(frozen=True)
@@ -13,18 +20,50 @@ class ContextBudget:
     """The best predictor from `length` values meets the tolerance; the cut kernel needs `length_if_cut`."""
 
     length: int
-    gap: float
+    gap: float | Unresolved
     length_if_cut: int
 
 
-def context_budget(law: Law, tolerance: float) -> ContextBudget:
-    if (risk := zero_memory_risk(law)) <= tolerance:
+def context_budget(law: Law, tolerance: float, horizon: int | None = None) -> ContextBudget:
+    """With a horizon, the lags beyond it do not count."""
+    if ceiling(risk := zero_memory_risk(law, horizon)) <= tolerance:
         return ContextBudget(0, risk, 0)
-    decay = 1 + 2 * (law.tail_exponent - law.pole)
-    guess = (law.variance * law.leading_gap(1) / tolerance) ** (1 / decay)
-    # Both searches stay below this: the curves are under the white-input tail times the spectrum's peak.
-    longest = 1e3 * (1 + guess) * law.resonance
-    gap, cut_risk = unit_gap_curve(law, longest), unit_cut_curve(law, longest)
-    length = first_at_or_below(lambda n: law.variance * gap(n), tolerance, guess=guess, decay=decay)
-    length_if_cut = first_at_or_below(lambda n: law.variance * cut_risk(n), tolerance, guess=length, decay=decay)
-    return ContextBudget(length, law.variance * gap(length), max(length_if_cut, length))
+    window = law.window
+
+    @cache
+    def gap(context: int) -> float | Unresolved:
+        if horizon:
+            return law.energy_between(context, horizon).resolved(law.variance)
+        return flagged_gap(law, context, window.gap(context))
+
+    guess, decay = _guess(law, tolerance, min(horizon or math.inf, window.order))
+    length = _first(gap, tolerance, guess, decay)
+    if law.reads_innovations:
+        return ContextBudget(length, gap(length), length)
+    cut_risk = cache(lambda n: scaled(unit_risk(law, law, n), law.variance) if n >= length else gap(n))
+    return ContextBudget(length, gap(length), _first(cut_risk, tolerance, length, decay))
+
+
+def _guess(law: Law, tolerance: float, longest: float) -> tuple[float, float]:
+    near, far = law.leading_gap(10**3), law.leading_gap(10**6)
+    if not (near and far):
+        return min(16, longest), 2.0
+    decay = math.log(near / far, 1e3)
+    return min(1e3 * (law.variance * near / tolerance) ** (1 / decay), longest), decay
+
+
+def _first(curve: Callable[[int], float | Unresolved], tolerance: float, guess: float, decay: float) -> int:
+    def height(context: int) -> float:
+        if context > _FARTHEST:
+            raise _out_of_reach(context)
+        return ceiling(curve(context))
+
+    length = first_at_or_below(height, tolerance, guess=guess, decay=decay)
+    if length and isinstance(curve(length - 1), Unresolved):
+        raise _out_of_reach(length)
+    return length
+
+
+def _out_of_reach(context: int) -> InputError:
+    cause = f"Doubles cannot resolve this law's gaps at the contexts that the tolerance needs, near {context:.3g}."
+    return InputError("tolerance_out_of_reach", "tolerance", cause, "Give a larger tolerance.")

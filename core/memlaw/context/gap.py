@@ -1,47 +1,86 @@
 """The excess risk V_L − V_∞ of the best predictor that sees only the last L values."""
 
-from collections.abc import Callable
-from functools import partial
+import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from memlaw.context.hankel import HankelOperator
-from memlaw.errors import require_whole
+from memlaw.errors import InputError, require_whole
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import EXACT_SHARE, Rough, Unresolved, unless_underflowed
+from memlaw.prediction.process import LONGEST_CURVE, Window
+
+# A step of a whole curve takes about this share of the time of one gap on its own.
+_STEP_SHARE = 1e-4
+_FEWEST_FOR_A_CURVE = 32
 
 
-def context_gap(law: Law, context: int) -> float:
+def context_gap(law: Law, context: int) -> float | Unresolved:
     require_whole("context", context, 0, LONGEST)
-    return law.variance * unit_gap_curve(law, context)(int(context))
+    return flagged_gap(law, int(context), law.window.gap(int(context)))
 
 
 def context_gaps(law: Law, contexts: ArrayLike) -> Floats:
-    """`context_gap` for an array of contexts."""
+    """`context_gap` for an array of contexts. It refuses if doubles cannot resolve one of them."""
     lengths = _checked(contexts)
-    gaps = law.closed_gaps(lengths.ravel())
+    gaps = law.window.closed_gaps(lengths.ravel())
     if gaps is None:
-        curve = unit_gap_curve(law, lengths.max(initial=0))
-        gaps = np.array([curve(int(length)) for length in lengths.flat])
+        gaps, errors = _gaps_and_errors(law.window, lengths.ravel())
+        require_resolved(gaps, errors, lengths.ravel())
     return (law.variance * gaps).reshape(lengths.shape)
 
 
-def zero_memory_risk(law: Law) -> float:
+def flagged_gaps(law: Law, contexts: Sequence[int]) -> list[float | Unresolved]:
+    """`context_gap` for each of these valid contexts, in the quickest way."""
+    window = law.window
+    if not _curve_pays(window, len(contexts), max(contexts)):
+        return [flagged_gap(law, context, window.gap(context)) for context in contexts]
+    gaps, errors = _gaps_and_errors(window, np.array(contexts, dtype=float))
+    return [flagged_gap(law, *each) for each in zip(contexts, map(Rough, gaps.tolist(), errors.tolist()), strict=True)]
+
+
+def flagged_gap(law: Law, context: int, gap: Rough) -> float | Unresolved:
+    """Only a finite kernel has gaps of 0. Any other 0 is an underflow."""
+    return 0.0 if context >= law.window.order else unless_underflowed(gap.resolved(law.variance), law.variance)
+
+
+def zero_memory_risk(law: Law, horizon: int | None = None) -> float | Unresolved:
     """The risk of always predicting zero."""
-    return context_gap(law, 0)
+    return law.energy_between(0, horizon).resolved(law.variance) if horizon else context_gap(law, 0)
 
 
-def leading_order(law: Law, context: int) -> float:
-    """What the gap is asymptotically equal to, such as σ²d²/L."""
+def leading_order(law: Law, context: int) -> float | None:
+    """What the gap is asymptotically equal to, such as σ²d²/L. None if it falls faster than any power."""
     if law.is_zero:
         return 0.0
-    return law.variance * law.leading_gap(context) if context else float("inf")
+    leading = law.leading_gap(context or 1)
+    return None if leading is None else law.variance * leading if context else math.inf
 
 
-def unit_gap_curve(law: Law, longest: float) -> Callable[[int], float]:
-    """The gap at unit variance as a function of contexts up to `longest`."""
-    return law.closed_gap or partial(HankelOperator.of(law, longest).gap, resonance=law.resonance)
+def require_resolved(values: Floats, errors: Floats, contexts: Floats) -> None:
+    if len(lost := np.flatnonzero(~(errors <= EXACT_SHARE * values))):
+        cause = f"Doubles cannot resolve this law's gap at context {contexts[lost[0]]:.0f}."
+        raise InputError("unresolved", "context", cause, "Ask for that gap on its own, which gives a cap on it.")
+
+
+def _curve_pays(window: Window, count: int, longest: float) -> bool:
+    return count > _FEWEST_FOR_A_CURVE + _STEP_SHARE * longest and longest <= LONGEST_CURVE and window.seconds > 1e-4
+
+
+def _gaps_and_errors(window: Window, contexts: Floats) -> tuple[Floats, Floats]:
+    gaps, errors = np.zeros(len(contexts)), np.full(len(contexts), np.inf)
+    on_curve = contexts <= LONGEST_CURVE
+    if _curve_pays(window, int(on_curve.sum()), longest := contexts[on_curve].max(initial=0)):
+        places = contexts[on_curve].astype(int)
+        gaps[on_curve], errors[on_curve] = (each[places] for each in window.reflections(int(longest)).gaps())
+    # A curve has one error for all its points, so a point that it leaves open may still be resolved alone.
+    for index in np.flatnonzero(~(errors <= EXACT_SHARE * gaps)):
+        gap = window.gap(int(contexts[index]))
+        resolved = gap.resolved()
+        gaps[index], errors[index] = (0.0, resolved.at_most) if isinstance(resolved, Unresolved) else gap[:2]
+    return gaps, errors
 
 
 def _checked(contexts: ArrayLike) -> Floats:

@@ -1,64 +1,132 @@
-"""The Kullback–Leibler divergence of a finite block from white noise (Thm. 31)."""
+"""The Kullback–Leibler divergence of a finite block (Thm. 31), its rate, and the conditional identity (15)."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from memlaw.context.gap import zero_memory_risk
-from memlaw.context.hankel import HankelOperator
+import numpy as np
+
 from memlaw.errors import InputError, require_whole
-from memlaw.information.moving_average import moving_average_operator
+from memlaw.information.between import Between
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.gamma import exp_remainder
+from memlaw.outcomes import EPSILON, EXACT_SHARE, Rough, Unresolved, ceiling, scaled, unless_underflowed
+from memlaw.prediction.process import LONGEST_CURVE, Process
+from memlaw.risk.error import WhiteningError, is_infinite
+from memlaw.risk.spectral import spectral_risk
+
+Value = float | Unresolved
 
 
 @dataclass(frozen=True)
 class Divergence:
-    """In nats. `kl` = length·`rate` − `remainder`; `conditional_kl` is given the infinite past (Prop. 8)."""
+    """In nats. `kl` = length·`rate` − `remainder`; `conditional_kl` is given the infinite past (Prop. 8).
 
-    kl: float
-    rate: float
-    remainder: float
-    conditional_kl: float
+    All but `kl` can be infinite. An unresolved `remainder` has a cap on its size, since it can be negative.
+    """
+
+    kl: Value
+    rate: Value
+    remainder: Value
+    conditional_kl: Value
 
 
 def kl_divergence(law: Law, length: int, reference: Law | None = None) -> Divergence:
     """KL(law ‖ reference) for a block of this length. The reference defaults to white noise of the law's variance."""
     require_whole("length", length, 1, LONGEST)
-    return divergence_curve(law, length, reference)(int(length))
+    return divergence_curve(law, int(length), reference)(int(length))
 
 
 def divergence_curve(law: Law, longest: int, reference: Law | None = None) -> Callable[[int], Divergence]:
     """`kl_divergence` as a function of lengths up to `longest`."""
-    if reference and not reference.is_zero:
-        cause = "Only white noise is supported as the reference."
-        raise InputError("unsupported", "reference", cause, "Leave it out, or give a fractional law with d = 0.")
-    excess = zero_memory_risk(law) / law.variance
-    log_variance = math.log1p(excess)
-    log_determinant = _log_determinant_curve(law, longest)
+    process = law.process
     log_scale = _log_ratio(law.variance, reference.variance) if reference else 0.0
-    marginal = exp_remainder(log_variance + log_scale)
-    rate = (exp_remainder(log_scale) + math.exp(log_scale) * excess) / 2
+    reference = None if reference is None or reference.is_zero else reference
+    if _is_same_process(law, reference) if reference else law.is_zero:
+        rate = exp_remainder(log_scale) / 2
+        return lambda length: Divergence(length * rate, rate, 0.0, length * rate)
+    if reference is None:
+        return _against_white_noise(process, law.window.gap(0), log_scale)
+    if longest > LONGEST_CURVE:
+        cause = "Against a reference with memory, the block is worked through value by value."
+        raise InputError("out_of_range", "length", cause, f"Give at most {LONGEST_CURVE:,}.")
+    try:
+        between = Between(process, reference.process, log_scale, longest)
+    except InputError as error:
+        raise InputError(error.code, error.field.replace("law", "reference"), error.cause, error.remedy) from None
+    return _against_memory(between, _rate(_misspecification_risk(law, reference), log_scale))
 
-    def divergence(length: int) -> Divergence:
-        # Twice the KL is what the single values contribute plus what their dependence does. Both are positive.
-        logarithm = log_determinant(length)
-        dependence = length * log_variance - logarithm if length > 1 else 0.0
-        return Divergence((length * marginal + dependence) / 2, rate, logarithm / 2, length * rate)
 
-    return divergence
+def _is_same_process(law: Law, reference: Law) -> bool:
+    return law.has_kernel_of(reference) and law.reads_innovations == reference.reads_innovations
 
 
 def _log_ratio(top: float, bottom: float) -> float:
     return math.log1p((top - bottom) / bottom) if top > bottom / 2 else math.log(top / bottom)
 
 
-def _log_determinant_curve(law: Law, longest: int) -> Callable[[int], float]:
-    """log det of the covariance of a block, at unit innovation variance."""
-    if law.is_zero:
-        return lambda _: 0.0
-    if law.closed_log_determinant:
-        return law.closed_log_determinant
-    operator = (moving_average_operator if law.reads_innovations else HankelOperator.of)(law, longest)
-    start = operator.log_fredholm(0)
-    return lambda length: operator.log_fredholm(length) - start
+def _rate(risk: Value, log_scale: float) -> Value:
+    """(66), for innovation variances that may differ."""
+    rate = (exp_remainder(log_scale) + math.exp(log_scale) * ceiling(risk)) / 2
+    lost = isinstance(risk, Unresolved) and math.exp(log_scale) * risk.at_most > EXACT_SHARE * rate
+    return unless_underflowed(Unresolved(rate) if lost else rate)
+
+
+def _misspecification_risk(law: Law, reference: Law) -> Value:
+    if not reference.reads_innovations and (closed := law.closed_risk_of(reference)) is not None:
+        return closed
+    return math.inf if is_infinite(law, reference) else spectral_risk(WhiteningError(law, reference))
+
+
+def _against_white_noise(process: Process, excess: Rough, log_scale: float) -> Callable[[int], Divergence]:
+    log_variance = math.log1p(excess.value)
+    marginal = exp_remainder(log_variance + log_scale)
+    marginal_error = abs(math.expm1(log_variance + log_scale)) * excess.error / (1 + excess.value)
+    rate = _rate(excess.resolved(), log_scale)
+
+    def divergence(length: int) -> Divergence:
+        # Twice the KL is what the single values contribute plus what their dependence does. Both are positive.
+        logarithm = process.log_determinant(length)
+        dependence = length * log_variance - logarithm.value
+        error = length * (excess.error / (1 + excess.value) + EPSILON * log_variance) + logarithm.error
+        if length == 1:
+            dependence = error = 0.0
+        elif (
+            error > 1e-12 * (length * marginal + dependence)
+            and dependence < logarithm.value
+            and length <= LONGEST_CURVE
+        ):
+            dependence, error = _dependence(process, length)
+        kl = Rough(length * marginal + dependence, length * marginal_error + error, 2 * length * ceiling(rate))
+        values = (kl.resolved(0.5), rate, logarithm.resolved(0.5), scaled(rate, length))
+        return Divergence(*map(unless_underflowed, values))
+
+    return divergence
+
+
+def _dependence(process: Process, length: int) -> tuple[float, float]:
+    """Σ log(V_0/V_L) over L < length, from positive terms, and its error."""
+    reflections = process.reflections(length - 1)
+    partials, counts = reflections.partials, np.arange(length - 1, 0, -1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        terms = np.where(np.abs(partials) < 0.5, -np.log1p(-(partials**2)), -np.diff(reflections.log_variances))
+    blur = reflections.blur
+    return float(counts @ terms), float(counts @ (reflections.error * terms + blur * (2 * np.abs(partials) + blur)))
+
+
+def _against_memory(between: Between, rate: Value) -> Callable[[int], Divergence]:
+    def divergence(length: int) -> Divergence:
+        kl, total = between.at(length), scaled(rate, length)
+        remainder: Value
+        if isinstance(total, Unresolved):
+            remainder = Unresolved(max(total.at_most, kl.value + kl.error))
+        else:
+            remainder, error = total - kl.value, kl.error + 1e-14 * total
+            if not error <= EXACT_SHARE * abs(remainder):
+                remainder = Unresolved(abs(remainder) + error)
+        if not math.isfinite(kl.error):
+            cause = "The two laws are too close to unit roots for doubles to compare blocks of this length."
+            raise InputError("unresolved", "length", cause, "Give a length of at most 512.")
+        return Divergence(unless_underflowed(kl.resolved()), rate, remainder, total)
+
+    return divergence

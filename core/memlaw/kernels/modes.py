@@ -1,94 +1,212 @@
-"""Sums of decaying exponentials."""
+"""Sums of decaying exponentials, which may oscillate."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from memlaw.errors import InputError, require_between
-from memlaw.kernels.transfer import Transfer, one_minus_z
+from memlaw.kernels.transfer import Transfer
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.outcomes import EPSILON
+from memlaw.numerics.circle import Frequencies, angle_between, one_minus_z, rotations, unit
+from memlaw.outcomes import EPSILON, Rough
 
 SLOWEST_RATE = 1e-60
 LARGEST_WEIGHT = 1e50
+
+# A mode with this rate is gone after its first lag.
+FASTEST_RATE = 1e3
 
 _BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """The kernel b_j = Σ weight·exp(−rate·(j − 1)).
+    """The kernel b_j = Re Σ weight·x^(j−1), with the decays x = exp(−rate + i·frequency).
 
-    Rates are kept rather than decays, because exp(−rate) rounds to 1 for the slow modes.
+    Rates are kept rather than decays, because exp(−rate) rounds to 1 for the slow modes. A mode whose
+    frequency is 0 or π has a real weight. Any other stands for a conjugate pair, and takes two states.
     """
 
-    weights: Floats
+    weights: Complexes
     rates: Floats
+    frequencies: Floats = field(default_factory=lambda: np.empty(0))
+
+    def __post_init__(self) -> None:
+        if not len(self.frequencies):
+            object.__setattr__(self, "frequencies", np.zeros(len(self.rates)))
 
     @classmethod
-    def of(cls, weights: ArrayLike, rates: ArrayLike) -> "Modes":
-        """A user's modes, checked."""
-        modes = cls(np.asarray(weights, dtype=float), np.asarray(rates, dtype=float))
-        if modes.weights.ndim != 1 or modes.weights.shape != modes.rates.shape:
-            cause = f"There are {modes.weights.size} weights and {modes.rates.size} rates."
-            raise InputError("shape_mismatch", "rates", cause, "Give one rate for each weight.")
-        for index, (weight, rate) in enumerate(zip(modes.weights, modes.rates, strict=True)):
-            if rate <= 0:
-                cause = f"A mode with rate {rate:g} never decays, so the kernel is unstable."
-                raise InputError("unstable_candidate", f"rates[{index}]", cause, "Give positive rates.")
-            require_between(f"rates[{index}]", rate, SLOWEST_RATE, 1e300)
-            require_between(f"weights[{index}]", weight, -LARGEST_WEIGHT, LARGEST_WEIGHT)
-        return modes
+    def of(cls, weights: ArrayLike, rates: ArrayLike, frequencies: ArrayLike = (), phases: ArrayLike = ()) -> "Modes":
+        """A user's kernel Σ weight·exp(−rate·(j−1))·cos(frequency·(j−1) + phase), checked."""
+        sizes = np.asarray(weights, dtype=float)
+        columns = []
+        for name, given, low, high in [
+            ("weights", weights, -LARGEST_WEIGHT, LARGEST_WEIGHT),
+            ("rates", rates, SLOWEST_RATE, 1e300),
+            ("frequencies", frequencies if np.size(frequencies) else np.zeros_like(sizes), 0, math.pi),
+            ("phases", phases if np.size(phases) else np.zeros_like(sizes), -1e3, 1e3),
+        ]:
+            column = np.asarray(given, dtype=float)
+            if column.ndim != 1 or column.shape != sizes.shape:
+                cause = f"There are {sizes.size} weights and {column.size} {name}."
+                raise InputError("shape_mismatch", name, cause, "Give one for each weight.")
+            for index, value in enumerate(column.tolist()):
+                if name == "rates" and value <= 0:
+                    cause = f"A mode with rate {value:g} never decays, so the kernel is unstable."
+                    raise InputError("unstable_candidate", f"rates[{index}]", cause, "Give positive rates.")
+                require_between(f"{name}[{index}]", value, low, high)
+            columns.append(column)
+        return cls.from_complex(columns[0] * unit(columns[3]), columns[1], columns[2])
+
+    @classmethod
+    def from_complex(cls, weights: Complexes, rates: Floats, frequencies: Floats) -> "Modes":
+        """Drops the imaginary parts that have no effect."""
+        paired = frequencies % np.pi != 0
+        return cls(np.where(paired, weights, weights.real) if paired.any() else weights.real, rates, frequencies)
 
     def __len__(self) -> int:
         return len(self.rates)
+
+    def __getitem__(self, chosen: NDArray[Any] | slice) -> "Modes":
+        return Modes.from_complex(self.weights[chosen], self.rates[chosen], self.frequencies[chosen])
+
+    def __add__(self, other: "Modes") -> "Modes":
+        weights, rates = np.append(self.weights, other.weights), np.append(self.rates, other.rates)
+        return Modes(weights, rates, np.append(self.frequencies, other.frequencies))
+
+    def times(self, factors: Complexes | float) -> "Modes":
+        return Modes.from_complex(self.weights * factors, self.rates, self.frequencies)
 
     @property
     def is_zero(self) -> bool:
         return not self.weights.any()
 
     @cached_property
-    def decays(self) -> Floats:
-        return np.exp(-self.rates)
+    def paired(self) -> NDArray[np.bool_]:
+        return self.frequencies % np.pi != 0
+
+    @property
+    def states(self) -> int:
+        return len(self) + int(self.paired.sum())
+
+    @property
+    def gain(self) -> float:
+        return float(np.abs(self.weights).sum())
+
+    @property
+    def polar(self) -> tuple[Floats, Floats]:
+        """Real weights and phases, as `of` takes them."""
+        return np.where(self.paired, np.abs(self.weights), self.weights.real), self.paired * np.angle(self.weights)
+
+    @cached_property
+    def decays(self) -> Complexes:
+        sizes = np.exp(-self.rates)
+        return sizes * unit(self.frequencies) if self.frequencies.any() else sizes
+
+    @property
+    def peaks(self) -> Complexes:
+        """The complex frequencies at which the transfer function is infinite."""
+        return self.frequencies + 1j * self.rates
+
+    degree = 0
+
+    def powers(self, exponent: int) -> Complexes:
+        """x^exponent."""
+        sizes = np.exp(-np.minimum(self.rates, FASTEST_RATE) * float(exponent))
+        return sizes * rotations(self.frequencies, exponent) if self.frequencies.any() else sizes
+
+    def after(self, lags: int) -> "Modes":
+        """The kernel without its first lags, moved forward."""
+        return self.times(self.powers(lags))
+
+    def coefficients(self, count: int) -> Floats:
+        """b_1 to b_count, as a product of two tables of about √count powers each."""
+        width = math.isqrt(count) + 1
+        exponents = -np.minimum(self.rates, FASTEST_RATE)[:, None] * np.arange(width)
+        near, far = np.exp(exponents), self.weights[:, None] * np.exp(exponents * width)
+        if not self.frequencies.any():
+            return (far.T @ near).real.ravel()[:count]
+        distinct, places = np.unique(self.frequencies, return_inverse=True)
+        near_turns, far_turns = (
+            np.exp(1j * np.angle(rotations(distinct, step))[:, None] * np.arange(width))[places] for step in (1, width)
+        )
+        near, far = near * near_turns, far * far_turns
+        return (np.vstack([far.real, -far.imag]).T @ np.vstack([near.real, near.imag])).ravel()[:count]
+
+    def products(self, other: "Modes", *, conjugate: bool) -> Complexes:
+        """Σ (x·y)^k = 1/(1 − x·y), for each own decay x and each decay y of `other` or its conjugate."""
+        own_leaks, other_leaks = -np.expm1(-self.rates), -np.expm1(-other.rates)
+        own_sizes = np.exp(-self.rates)
+        apart = own_leaks[:, None] + own_sizes[:, None] * other_leaks
+        if self.frequencies.any() or other.frequencies.any():
+            first, rows = np.unique(self.frequencies, return_inverse=True)
+            second, columns = np.unique(other.frequencies, return_inverse=True)
+            chords = one_minus_z(angle_between(second if conjugate else -second, first[:, None]))
+            apart = apart + own_sizes[:, None] * np.exp(-other.rates) * chords[rows][:, columns]
+        return 1 / apart
+
+    def transfer_at(self, points: "Modes") -> Complexes:
+        """Σ b_j·y^(j−1) at the decays y of `points`."""
+        plain = points.products(self, conjugate=False) @ self.weights
+        if not self.paired.any():
+            return plain
+        return (plain + points.products(self, conjugate=True) @ self.weights.conj()) / 2
+
+    def energy(self) -> Rough:
+        """Σ b_j²."""
+        sizes = np.abs(self.weights)
+        error = 4 * EPSILON * float(sizes @ np.abs(self.products(self, conjugate=True)) @ sizes)
+        return Rough(float((self.weights @ self.transfer_at(self)).real), error)
+
+    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
+        context = context or 0
+        weights = np.where(self.paired, self.weights / 2, self.weights)
+        weights = np.append(weights, weights[self.paired].conj())
+        rates = np.append(self.rates, self.rates[self.paired])
+        angles = np.append(self.frequencies, -self.frequencies[self.paired])
+
+        exponents: Complexes = -np.minimum(rates, FASTEST_RATE) * float(context)
+        if context and (angles != frequencies.anchor).any():
+            turns = angle_between(angles, frequencies.anchor) * float(context)
+            exact_turns = np.angle(rotations(angles, context) * frequencies.anchor_to(context))
+            exponents = exponents + 1j * np.where(np.abs(turns) < 1, turns, exact_turns)
+        shares = weights * np.array([np.ones(len(rates)), -np.expm1(exponents), np.exp(exponents)])
+        signed = np.empty((3, len(frequencies)), dtype=complex)
+        absolute = np.empty((3, len(frequencies)))
+        sizes, leaks = np.exp(-rates)[:, None], -np.expm1(-rates)[:, None]
+        for start in range(0, len(frequencies), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            # 1 − x·z = (1 − |x|) + |x|·chord, and neither real part is negative.
+            inverse = 1 / (leaks + sizes * frequencies[block].chords(angles))
+            signed[:, block] = shares @ inverse
+            absolute[:, block] = np.abs(shares) @ np.abs(inverse)
+        turn = one_minus_z(float(context) * frequencies.offsets)
+        signed[1] += turn * signed[2]
+        absolute[1] += np.abs(turn) * absolute[2]
+        return Transfer.exact(signed, absolute)
+
+    # With s = (1 − z)/(1 + z), a kernel that does not oscillate has Σ b_j·z^(j−1) = (1 + s)·Σ residue/(s + pole).
 
     @cached_property
     def poles(self) -> Floats:
-        """p = (1 − x)/(1 + x) for the decay x. With s = (1 − z)/(1 + z), the mode has its pole at s = −p."""
         return np.tanh(self.rates / 2)
 
     @property
     def residues(self) -> Floats:
-        """c in Σ b_j·z^(j−1) = (1 + s)·Σ c/(s + p)."""
-        return self.weights / (1 + self.decays)
-
-    @property
-    def singularities(self) -> Complexes:
-        """The complex frequencies at which the transfer function is infinite."""
-        return 1j * self.rates
+        return self.weights.real / (1 + np.exp(-self.rates))
 
     def response(self, points: Floats) -> Floats:
-        """Σ c/(s + p) at positive s."""
+        """Σ residue/(s + pole) at positive s."""
         return 1 / (points[:, None] + self.poles) @ self.residues
 
     def frequency_response(self, warped: Floats) -> Complexes:
-        """Σ c/(s + p) at s = i·warped, where warped = tan(ω/2)."""
+        """Σ residue/(s + pole) at s = i·warped, where warped = tan(ω/2)."""
         inverse = 1 / (warped[:, None] ** 2 + self.poles**2)
         return inverse @ (self.residues * self.poles) - 1j * warped * (inverse @ self.residues)
 
-    def transfer(self, frequencies: Floats, context: int) -> Transfer:
-        exponents = -np.minimum(self.rates, 1e3) * float(context)
-        shares = self.weights * np.array([np.ones(len(self)), -np.expm1(exponents), np.exp(exponents)])
-        signed = np.empty((3, len(frequencies)), dtype=complex)
-        absolute = np.empty((3, len(frequencies)))
-        for start in range(0, len(frequencies), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            # 1 − x·z = (1 − x) + x·(1 − z), and neither real part is negative.
-            inverse = 1 / (self.decays[:, None] * one_minus_z(frequencies[block]) - np.expm1(-self.rates)[:, None])
-            signed[:, block] = shares @ inverse
-            absolute[:, block] = np.abs(shares) @ np.abs(inverse)
-        turn = one_minus_z(float(context) * frequencies)
-        signed[1] += turn * signed[2]
-        absolute[1] += np.abs(turn) * absolute[2]
-        return Transfer(signed, 2 * EPSILON * absolute, np.zeros_like(absolute))
+
+NO_MODES = Modes(np.empty(0), np.empty(0))

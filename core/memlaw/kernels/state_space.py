@@ -6,11 +6,14 @@ from scipy import linalg
 
 from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import LARGEST_WEIGHT
-from memlaw.kernels.transfer import Transfer, one_minus_z
+from memlaw.kernels.transfer import TAIL, Transfer
+from memlaw.numerics.arithmetic import with_digits
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import Frequencies, one_minus_z
 from memlaw.outcomes import EPSILON
 
 _BLOCK = 2048
+_RECURRENCE_DIGITS = 70
 
 
 class StateSpace:
@@ -21,13 +24,13 @@ class StateSpace:
 
     def __init__(self, A: ArrayLike, u: ArrayLike, v: ArrayLike) -> None:
         matrix, readout, inflow = _checked(A, u, v)
-        balanced, _, _, scales, _ = linalg.lapack.dgebal(matrix, scale=True, permute=False)
-        self._triangle, basis = linalg.schur(balanced.astype(complex), output="complex")
-        self._readout = (readout * scales) @ basis
-        self._inflow = basis.conj().T @ (inflow / scales)
+        self._system = matrix, readout, inflow = _balanced(matrix, readout, inflow)
+        self._triangle, basis = linalg.schur(matrix.astype(complex), output="complex")
+        self._readout, self._inflow = readout @ basis, basis.conj().T @ inflow
         self._eigenvalues = np.diag(self._triangle)
-        only_permuted = np.count_nonzero(basis) == len(basis)
-        self._backward_error = 0.0 if only_permuted else 4 * EPSILON * float(linalg.norm(balanced, 2))
+        # LAPACK drops tiny entries, so a basis that only permutes does not prove that nothing was lost.
+        exact = np.count_nonzero(basis) == len(basis) and (basis @ self._triangle @ basis.conj().T == matrix).all()
+        self._backward_error = 0.0 if exact else 4 * EPSILON * float(linalg.norm(matrix, 2))
         radius = float(np.abs(self._eigenvalues).max())
         if radius >= 1 - self._backward_error:
             cause = f"The spectral radius is {radius:.15g}, so the recurrence does not forget its input."
@@ -42,19 +45,32 @@ class StateSpace:
         return not (self._readout.any() and self._inflow.any())
 
     @property
-    def singularities(self) -> Complexes:
+    def peaks(self) -> Complexes:
         """The complex frequencies at which the transfer function is infinite."""
         radii = np.maximum(np.abs(self._eigenvalues), 1e-300)
         return np.abs(np.angle(self._eigenvalues)) - 1j * np.log(radii)
 
-    def transfer(self, frequencies: Floats, context: int) -> Transfer:
+    degree = 0
+
+    def coefficients(self, count: int) -> Floats:
+        """b_1 to b_count, by running the recurrence with enough digits for any transient."""
+        with with_digits(_RECURRENCE_DIGITS) as arithmetic:
+            matrix, readout, state = map(arithmetic.number, self._system)
+            values = np.empty(count)
+            for lag in range(count):
+                values[lag], state = readout @ state, matrix @ state
+        return values
+
+    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
+        context = context or 0
         remaining, spent = self._power(context)
         readouts = np.array([self._readout, self._readout @ spent, self._readout @ remaining])
         blocks = [
             self._transfer(block, context, readouts)
-            for block in np.array_split(frequencies, 1 + len(frequencies) // _BLOCK)
+            for block in np.array_split(frequencies.values, 1 + len(frequencies) // _BLOCK)
         ]
         parts, rounding, drift = (np.hstack(arrays) for arrays in zip(*blocks, strict=True))
+        parts[TAIL] *= frequencies.anchor_to(context)
         return Transfer(parts, rounding, drift)
 
     def _transfer(self, frequencies: Floats, context: int, readouts: Complexes) -> tuple[Complexes, Floats, Floats]:
@@ -70,7 +86,7 @@ class StateSpace:
         drift = self._backward_error * linalg.norm(states, axis=0) * linalg.norm(adjoints, axis=0)
         drift += EPSILON * frequencies * np.sum(np.abs(adjoints) * (np.abs(self._triangle) @ np.abs(states)), axis=0)
         # The head sees a slow mode for `context` steps only.
-        exposure = np.minimum(1, float(context) * np.maximum(frequencies, self.singularities.imag.min()))
+        exposure = np.minimum(1, float(context) * np.maximum(frequencies, self.peaks.imag.min()))
         return parts, 4 * EPSILON * size, np.array([drift, drift * exposure**2, drift])
 
     def _power(self, exponent: int) -> tuple[Complexes, Complexes]:
@@ -82,6 +98,15 @@ class StateSpace:
             if bit == "1":
                 complement = complement + factor @ (identity - complement)
         return identity - complement, complement
+
+
+def _balanced(matrix: Floats, readout: Floats, inflow: Floats) -> tuple[Floats, Floats, Floats]:
+    """The same system with its states rescaled by powers of 2, so that no entry of A, u or v dwarfs the others."""
+    tiny = np.finfo(float).tiny
+    column, row = (vector / max(np.abs(vector).max(), tiny) for vector in (inflow, readout))
+    bordered = np.block([[matrix, column[:, None]], [row, 0]])
+    scales = linalg.lapack.dgebal(bordered, scale=True, permute=False)[3][:-1]
+    return matrix * scales / scales[:, None], readout * scales, inflow / scales
 
 
 def _resolve(triangle: Complexes, vector: Complexes, step: Complexes) -> Complexes:

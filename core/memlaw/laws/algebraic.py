@@ -1,48 +1,123 @@
-"""The algebraic law a_j = c·j^−α."""
+"""The algebraic law a_j = c·j^−α, and sums of shifted ones (B.9)."""
 
 import math
-from collections.abc import Callable
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import LARGEST_WEIGHT
-from memlaw.laws.law import SMALLEST_MARGIN, Law, check_scales
-from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.laws.laplace import Laplace
+from memlaw.laws.law import SMALLEST_MARGIN, Input, check_input, check_scales, instability
+from memlaw.numerics.arithmetic import DOUBLES, Arithmetic
+from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import Rough
+from memlaw.prediction.innovations import InnovationWindow
+from memlaw.prediction.process import Window
+
+LARGEST_SHIFT = 1e9
+
+
+class Term(NamedTuple):
+    """c·(j + shift)^−alpha."""
+
+    c: float
+    alpha: float
+    shift: float = 0.0
+
+
+class _PowerSum(Laplace):
+    input: Input
+
+    @abstractmethod
+    def _given_terms(self) -> Iterable[Term]: ...
+
+    @cached_property
+    def _terms(self) -> list[Term]:
+        """Like terms merged, zeros dropped, slowest first."""
+        groups = defaultdict(list)
+        for c, alpha, shift in self._given_terms():
+            groups[alpha, shift].append(c)
+        return [Term(c, *key) for key in sorted(groups) if (c := math.fsum(groups[key]))]
+
+    @property
+    def kernel_key(self) -> object:
+        return self._terms
+
+    @property
+    def reads_innovations(self) -> bool:
+        return self.input == "innovations"
+
+    @cached_property
+    def powers(self) -> list[tuple[float, float]]:
+        return [(c / math.gamma(alpha), alpha - 1) for c, alpha, _ in self._terms]
+
+    @property
+    def rate_scales(self) -> tuple[float, float]:
+        rates = [1 / (1 + term.shift) for term in self._terms]
+        return min([1.0, *rates]), max(rates, default=1.0)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        at_one = sum(c * (special.zeta(alpha, 1 + shift) if alpha > 1 else math.inf) for c, alpha, shift in self._terms)
+        return float(at_one), -float(self.modes_down_to(1).residues.sum())
+
+    def without_first_lag(self) -> "Mixture":
+        terms = [Term(c, alpha, shift + 1) for c, alpha, shift in self._terms]
+        return Mixture(terms, variance=self.variance)
+
+    def coefficients(self, lags: Floats) -> Floats:
+        return sum((c * (lags + shift) ** -alpha for c, alpha, shift in self._terms), 0 * lags)
+
+    def density(self, rates: Any, arithmetic: Arithmetic = DOUBLES) -> Any:
+        total = 0 * rates
+        for c, alpha, shift in self._terms:
+            decay = arithmetic.exp(-rates * (1 + arithmetic.number(shift)))
+            total = total + c / arithmetic.gamma(alpha) * (rates ** (alpha - 1) * decay)
+        return total
+
+    def leading_gap(self, context: int) -> float | None:
+        alpha = self.tail_exponent + 1
+        c = math.fsum(term.c for term in self._terms if term.alpha == self._terms[0].alpha)
+        if not c:
+            return None
+        tail = c**2 * math.pow(context, 1 - 2 * alpha) / (2 * alpha - 1)
+        if self.reads_innovations:
+            return tail
+        # The spectrum at 0 scales the tail. At α = 1 it vanishes there, like a squared logarithm.
+        return tail / (1 - (self.ends[0] if alpha > 1 else c * math.log(context))) ** 2
 
 
 @dataclass(frozen=True)
-class Algebraic(Law):
+class Algebraic(_PowerSum):
     """a_j = c·j^−alpha, reading white noise or, as its own autoregression, the observations."""
 
     alpha: float
     c: float = 1.0
-    input: Literal["innovations", "observations"] = "innovations"
+    input: Input = "innovations"
     variance: float = 1.0
 
     def __post_init__(self) -> None:
-        require_between("alpha", self.alpha, 1, 10)
-        require_between("c", self.c, -LARGEST_WEIGHT, LARGEST_WEIGHT)
-        check_scales(self.variance, "c", self.c)
-        if self.input not in ("innovations", "observations"):
-            cause = f"{self.input!r} is unknown."
-            raise InputError("out_of_range", "input", cause, "Give 'innovations' or 'observations'.")
-        if not self.reads_innovations and self._margin < SMALLEST_MARGIN:
-            raise self._explosive()
+        _check_term(Term(self.c, self.alpha), self.variance)
+        if self.input == "observations" and self.survey.margin < SMALLEST_MARGIN:
+            zeta, eta = self._unit_sums
+            raise InputError(
+                "explosive_autoregression",
+                "c",
+                f"With alpha = {self.alpha:g} and c = {self.c:.12g} the autoregression "
+                f"{instability(self.survey.margin)}.",
+                f"Keep c strictly between {-1 / eta:.6g} and {1 / zeta:.6g}, or use input 'innovations'.",
+            )
+        check_input(self, self.input, "c")
 
-    def _explosive(self) -> InputError:
-        state = "is explosive" if self._margin <= 0 else f"is within {SMALLEST_MARGIN:g} of a unit root"
-        zeta, eta = self._unit_sums
-        return InputError(
-            "explosive_autoregression",
-            "c",
-            f"With alpha = {self.alpha:g} and c = {self.c:.12g} the autoregression {state}.",
-            f"Keep c strictly between {-1 / eta:.6g} and {1 / zeta:.6g}, or use input 'innovations'.",
-        )
+    def _given_terms(self) -> Iterable[Term]:
+        return [Term(self.c, self.alpha)]
 
     @cached_property
     def _unit_sums(self) -> tuple[float, float]:
@@ -52,79 +127,52 @@ class Algebraic(Law):
         zeta = float(special.zeta(self.alpha))
         return zeta, -math.expm1((1 - self.alpha) * math.log(2)) * zeta
 
-    @property
+    @cached_property
     def ends(self) -> tuple[float, float]:
         zeta, eta = self._unit_sums
         return (self.c * zeta, -self.c * eta) if self.c else (0.0, 0.0)
 
-    @property
-    def _margin(self) -> float:
-        return 1 - max(self.ends)
-
-    @property
-    def reads_innovations(self) -> bool:
-        return self.input == "innovations"
-
-    @property
-    def amplitude(self) -> float:
-        return self.c / math.gamma(self.alpha)
-
-    @property
-    def tail_exponent(self) -> float:
-        return self.alpha - 1
-
-    @property
-    def spectrum_floor(self) -> float:
-        return 1.0 if self.reads_innovations else (1 - min(self.ends)) ** -2
-
-    @property
-    def resonance(self) -> float:
-        return 1.0 if self.reads_innovations else self._margin**-2
-
-    def has_kernel_of(self, other: Law) -> bool:
-        return isinstance(other, Algebraic) and (other.alpha, other.c) == (self.alpha, self.c)
-
-    def coefficients(self, lags: Floats) -> Floats:
-        return self.c * lags**-self.alpha
-
-    def density(self, rates: Any, functions: Any) -> Any:
-        gamma = math.gamma if functions is np else functions.gamma
-        return self.c / gamma(self.alpha) * (rates**self.tail_exponent * functions.exp(-rates))
-
-    def outer(self, points: Floats) -> Floats:
-        if self.reads_innovations:
-            return np.ones_like(points)
-        return 1 / (1 - (1 - points) * self.modes_down_to(float(points.min())).response(points))
-
-    def _whitening(self, warped: Floats) -> Complexes:
-        """1 − Σ a_j·z^j."""
-        return 1 - (1 - 1j * warped) * self.frequency_response(warped)
-
-    def spectrum(self, warped: Floats) -> Floats:
-        return np.ones_like(warped) if self.reads_innovations else np.abs(self._whitening(warped)) ** -2.0
-
-    def regular_spectrum_below(self, frequency: float, depths: Floats) -> Floats:
-        if self.reads_innovations:
-            return np.ones_like(depths)
-        return np.abs(self._whitening(np.array([frequency / 2])) - self.change_below(frequency, depths)) ** -2.0
-
-    def leading_gap(self, context: int) -> float:
-        tail = self.c**2 * math.pow(context, 1 - 2 * self.alpha) / (2 * self.alpha - 1)
-        if self.reads_innovations:
-            return tail
-        # The spectrum at 0 scales the tail. At α = 1 it vanishes there, like a squared logarithm.
-        return tail / (1 - (self.ends[0] if self.alpha > 1 else self.c * math.log(context))) ** 2
-
-    def _tail_energy(self, contexts: Any) -> Any:
+    def _tail_energies(self, contexts: Any) -> Any:
         return self.c**2 * special.zeta(2 * self.alpha, contexts + 1.0)
 
-    @property
-    def closed_gap(self) -> Callable[[int], float] | None:
-        return (lambda context: float(self._tail_energy(context))) if self.reads_innovations else None
+    def tail_energy(self, context: int) -> Rough:
+        return Rough(float(self._tail_energies(context)))
 
-    def closed_gaps(self, contexts: Floats) -> Floats | None:
-        return self._tail_energy(contexts) if self.reads_innovations else None
+    def _innovation_window(self) -> Window:
+        return InnovationWindow(self.tail_energy, self.first_coefficients, tails=self._tail_energies)
 
-    @property
-    def closed_cut_risk(self) -> Callable[[int], float] | None:
-        return self.closed_gap
+
+@dataclass(frozen=True)
+class Mixture(_PowerSum):
+    """a_j = Σ c·(j + shift)^−alpha. It is in the paper's class when every c is positive."""
+
+    terms: Sequence[Term]
+    input: Input = "innovations"
+    variance: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", tuple(Term(*term) for term in self.terms))
+        check_scales(self.variance, "terms", 0)
+        for index, term in enumerate(self.terms):
+            try:
+                _check_term(term, self.variance)
+            except InputError as error:
+                raise error.under(f"terms[{index}]") from None
+        check_input(self, self.input, "terms")
+
+    def _given_terms(self) -> Iterable[Term]:
+        return self.terms
+
+    def tail_energy(self, context: int) -> Rough:
+        """Terms of opposite signs can cancel."""
+        value = super().tail_energy(context).value
+        size = sum(abs(c) * math.sqrt(special.zeta(2 * alpha, context + 1 + shift)) for c, alpha, shift in self._terms)
+        noise = 4 * float(np.finfo(float).eps) * size
+        return Rough(value, noise * (2 * math.sqrt(abs(value)) + noise))
+
+
+def _check_term(term: Term, variance: float) -> None:
+    require_between("alpha", term.alpha, 1, 10)
+    require_between("c", term.c, -LARGEST_WEIGHT, LARGEST_WEIGHT)
+    require_between("shift", term.shift, -0.9, LARGEST_SHIFT)
+    check_scales(variance, "c", term.c)

@@ -2,14 +2,25 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
+from scipy import special
 
-from memlaw.errors import InputError, require_between
-from memlaw.kernels.modes import Modes
+from memlaw.errors import InputError, require_between, require_whole
+from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.transfer import WHOLE, Transfer
+from memlaw.laws.survey import Survey, survey
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import Frequencies
+from memlaw.numerics.sides import sides
+from memlaw.outcomes import EPSILON, Rough
+from memlaw.prediction.finite import MovingAverage
+from memlaw.prediction.hankel import Hankel
+from memlaw.prediction.innovations import InnovationWindow
+from memlaw.prediction.modal import ModalProcess
+from memlaw.prediction.process import Process, White, Window
 
 LONGEST = 10**15
 
@@ -19,16 +30,18 @@ NEGLIGIBLE_LOG = 40.0
 # Results lose about log₁₀(1/margin) digits as a filter nears a unit root.
 SMALLEST_MARGIN = 1e-8
 
-_FASTEST_LOG_RATE = 4.5
 _WEAKEST = 1e-100
+_LONGEST_DIRECT_SUM = 2**20
+
+Input = Literal["innovations", "observations"]
 
 
 class Law(ABC):
-    """A kernel a_j = ∫ density(t)·e^(−(j−1)t) dt of one sign, and the spectrum of the input that it reads.
+    """A kernel a_j, and the input that it reads. Methods answer for unit variance.
 
-    Methods answer for unit variance. Frequencies are often warped to ν = tan(ω/2), so that
-    s = (1 − z)/(1 + z) = iν. A `closed_…` method is the law's own faster answer to a question that
-    has a general algorithm, or None.
+    With A = Σ a_j·z^j, the law's process has the whitening filter W = 1 − A if the kernel reads its
+    observations, and W = 1/(1 + A) if it reads its innovations. The defaults here derive everything from
+    the kernel. A law overrides them where it has a faster or more accurate answer.
     """
 
     variance: float
@@ -40,116 +53,177 @@ class Law(ABC):
 
     @property
     @abstractmethod
-    def amplitude(self) -> float:
-        """K in density(t) → K·t^β as t → 0."""
+    def is_zero(self) -> bool:
+        """Whether the kernel is zero, which makes the process white noise."""
 
     @property
     @abstractmethod
-    def tail_exponent(self) -> float:
-        """β in density(t) → K·t^β, so that a_j falls like j^−(1+β)."""
+    def kernel_key(self) -> object:
+        """Equal for two laws only if their kernels are."""
 
-    @property
-    def pole(self) -> float:
-        """d, where the input's spectrum is |1 − z|^(−2d) times a regular part."""
-        return 0.0
+    def has_kernel_of(self, other: "Law") -> bool:
+        return self.kernel_key == other.kernel_key
 
-    @property
+    # The kernel
+
     @abstractmethod
+    def expansion(self, longest: float) -> Expansion:
+        """The kernel, exact to rounding up to this lag, and as far as 1/longest from its singular frequencies."""
+
+    def first_coefficients(self, count: int) -> Floats:
+        """a_1 to a_count."""
+        return self.expansion(count).coefficients(count)
+
+    def tail_energy(self, context: int) -> Rough:
+        """Σ a_j² over j > context."""
+        return self.expansion(context + 1).after(context).energy()
+
+    def energy_between(self, context: int, horizon: int) -> Rough:
+        """Σ a_j² over context < j ≤ horizon."""
+        if horizon - context <= _LONGEST_DIRECT_SUM:
+            values = self.expansion(horizon).after(context).coefficients(max(horizon - context, 0))
+            return Rough(float(values @ values))
+        first, last = self.tail_energy(context), self.tail_energy(horizon)
+        return Rough(first.value - last.value, first.error + last.error + 4 * EPSILON * first.value)
+
+    def without_first_lag(self) -> "Law":
+        """The law of a_2, a_3, …, for a kernel that reads innovations."""
+        raise NotImplementedError
+
+    @property
+    def singularities(self) -> dict[float, float]:
+        """The frequencies in [0, π] that give the kernel an algebraic tail, each with d in W ≈ (1 − z/ζ)^d."""
+        return {}
+
+    @property
+    def peaks(self) -> Complexes:
+        """The complex frequencies, off the circle, at which the kernel's transfer function is infinite."""
+        return np.empty(0, dtype=complex)
+
+    @property
+    def degree(self) -> int:
+        """The highest power of z in the kernel that no singularity or peak accounts for."""
+        return 0
+
+    @property
+    def rank(self) -> float:
+        """A number of states that generates the kernel exactly."""
+        return math.inf
+
+    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
+        nearest = frequencies.nearest if self.singularities else 1.0
+        return self.expansion(max(1 / nearest, context or 0)).transfer(frequencies, context)
+
+    def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
+        """How the transfer function changes from a tiny offset to offset·e^depth, times e^(damping·depth)."""
+        return np.zeros_like(depths, dtype=complex)
+
+    # The process
+
+    @property
+    def _side(self) -> int:
+        """1 + side·A is W for observations, and 1/W for innovations."""
+        return 1 if self.reads_innovations else -1
+
+    def _filter(self, frequencies: Frequencies) -> Complexes:
+        """side·A."""
+        return self._side * frequencies.z * self.transfer(frequencies, None).parts[WHOLE]
+
+    def log_whitening(self, frequencies: Frequencies) -> Complexes:
+        """log W, up to whole turns."""
+        return -self._side * special.log1p(self._filter(frequencies))
+
+    def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
+        """log W from a tiny offset down to offset·e^depth, without the pole's own d·depth."""
+        return -self._side * special.log1p(self._filter(edge) + self._side * edge.z * self.change_below(edge, depths))
+
+    def root_spectrum(self, frequencies: Frequencies) -> Floats:
+        """The square root of the input's spectrum."""
+        if self.reads_innovations:
+            return np.ones(len(frequencies))
+        return np.exp(-self.log_whitening(frequencies).real)
+
+    @cached_property
+    def survey(self) -> Survey:
+        """1 + side·A around the circle."""
+        return survey(
+            sides(self.singularities, self.peaks),
+            self.degree,
+            lambda frequencies: -self._side * self.log_whitening(frequencies),
+            lambda edge, depths: -self._side * self.log_whitening_below(edge, depths),
+        )
+
+    @property
     def spectrum_floor(self) -> float:
         """The least value of the input's spectrum."""
+        return 1.0 if self.reads_innovations else self.survey.greatest**-2
 
     @property
     def resonance(self) -> float:
-        """The greatest value of the spectrum's regular part, and at least 1."""
-        return 1.0
+        """The greatest value of the input's spectrum apart from its poles, and at least 1."""
+        return 1.0 if self.reads_innovations else max(self.survey.least**-2, 1.0)
 
     @property
-    def is_zero(self) -> bool:
-        """Whether the kernel is zero, which makes the process white noise."""
-        return self.amplitude == 0
+    def process_peaks(self) -> Complexes:
+        """The complex frequencies, off the circle, at which W is infinite or zero."""
+        return np.append(self.peaks, self.survey.zeros)
 
     @property
-    @abstractmethod
-    def ends(self) -> tuple[float, float]:
-        """Σ a_j·z^j at z = 1 and z = −1, where |1 ± Σ a_j·z^j| takes its extremes on the unit circle."""
+    def input_peaks(self) -> Complexes:
+        """Those of the kernel and of the input's spectrum."""
+        return self.peaks if self.reads_innovations else self.process_peaks
 
-    @abstractmethod
-    def has_kernel_of(self, other: "Law") -> bool: ...
+    def whitened(self, longest: float) -> Expansion:
+        """a′ = P₊(Ō·a), where O is the outer factor of the input's spectrum. It multiplies the mode x by O(x)."""
+        kernel = self.expansion(longest * self.resonance)
+        if self.reads_innovations:
+            return kernel
+        modes = kernel.modes
+        return Expansion.of_modes(modes.times(1 / (1 - modes.decays * modes.transfer_at(modes))))
 
-    @abstractmethod
-    def coefficients(self, lags: Floats) -> Floats:
-        """a_j, continued smoothly between whole lags."""
-
-    @abstractmethod
-    def density(self, rates: Any, functions: Any) -> Any:
-        """The Laplace density, computed with `functions`: numpy, or a precise mpmath context."""
-
-    @abstractmethod
-    def outer(self, points: Floats) -> Floats:
-        """The outer factor O of the input's spectrum |O|², at positive s."""
-
-    @abstractmethod
-    def spectrum(self, warped: Floats) -> Floats:
-        """The input's spectrum."""
-
-    def regular_spectrum_below(self, frequency: float, depths: Floats) -> Floats:
-        """The regular part of the spectrum at frequency·e^depth, for a frequency below all the law's scales."""
-        return np.ones_like(depths)
-
-    @abstractmethod
-    def leading_gap(self, context: int) -> float:
-        """The leading order of the context gap, for a context ≥ 1."""
-
-    @property
-    def closed_gap(self) -> Callable[[int], float] | None:
+    def leading_gap(self, context: int) -> float | None:
+        """The leading order of the context gap for a context ≥ 1, or None if it falls faster than any power."""
         return None
 
-    def closed_gaps(self, contexts: Floats) -> Floats | None:
-        return None
+    @cached_property
+    def process(self) -> Process:
+        if self.is_zero:
+            return White()
+        if not self.reads_innovations:
+            return self._autoregression()
+        if self.survey.margin < SMALLEST_MARGIN:
+            raise InputError(
+                "not_invertible",
+                "law",
+                "1 + Σ a_j·z^j has a zero on or inside the unit circle, so the noise that this kernel reads "
+                "is not the innovations of any process.",
+                "Make the kernel smaller, or use input 'observations'.",
+            )
+        return self._moving_average()
 
-    @property
-    def closed_log_determinant(self) -> Callable[[int], float] | None:
-        """log det of the covariance of a block, by its length."""
-        return None
+    def _autoregression(self) -> Process:
+        return ModalProcess(lambda longest: Hankel(self.whitened(longest).modes))
 
-    @property
-    def closed_cut_risk(self) -> Callable[[int], float] | None:
-        """The risk of the law's own kernel, cut at a context."""
-        return None
+    def _moving_average(self) -> Process:
+        condition = self.survey.condition
+        return MovingAverage(lambda longest: self.expansion(longest * condition), self.tail_energy(0).value, condition)
+
+    @cached_property
+    def window(self) -> Window:
+        """Prediction from the last values of the input."""
+        if self.is_zero or not self.reads_innovations:
+            return self.process
+        return self._innovation_window()
+
+    def _innovation_window(self) -> Window:
+        return InnovationWindow(self.tail_energy, self.first_coefficients)
+
+    def closed_cut_risk(self, context: int) -> Rough | None:
+        """The risk of the law's own kernel, cut at a context, if a formula gives it."""
+        return self.window.gap(context) if self.reads_innovations or context >= self.window.order else None
 
     def closed_risk_of(self, candidate: "Law") -> float | None:
         return None
-
-    @property
-    def quadrature_step(self) -> float:
-        """The step in log t at which the trapezoid rule reaches rounding. Steep densities need a finer one."""
-        return 0.21875 if self.tail_exponent <= 1.5 else 0.15625
-
-    def modes(self, slowest_log_rate: float, step: float | None = None) -> Modes:
-        """The kernel's measure above a slowest rate, by the trapezoid rule in log t."""
-        step = step or self.quadrature_step
-        rates = np.exp(step * np.arange(math.floor(slowest_log_rate / step), math.ceil(_FASTEST_LOG_RATE / step) + 1))
-        return Modes(step * rates * self.density(rates, np), rates)
-
-    def modes_down_to(self, frequency: float, step: float | None = None) -> Modes:
-        """Modes whose transfer function is the kernel's, to rounding, from `frequency` upwards."""
-        return self.modes(math.log(min(frequency, 1)) - NEGLIGIBLE_LOG / (1 + self.tail_exponent), step)
-
-    def frequency_response(self, warped: Floats) -> Complexes:
-        """Σ a_j·z^(j−1)/(1 + s) at s = i·warped."""
-        return self.modes_down_to(float(warped.min())).frequency_response(warped)
-
-    def change_below(self, frequency: float, depths: Floats, damping: float = 0.0) -> Complexes:
-        """How the transfer function changes from a tiny frequency to frequency·e^depth, times e^(damping·depth).
-
-        Down there it is a constant minus K·π/sin(πβ)·(iω)^β. The damping keeps that finite for β < 0.
-        """
-        beta = self.tail_exponent
-        if beta > 0.95:
-            return np.zeros_like(depths, dtype=complex)
-        growth = np.expm1(abs(beta) * depths) / abs(beta) if beta else depths
-        size = -self.amplitude * (1j * frequency) ** beta / np.sinc(beta)
-        return np.asarray(size * growth * np.exp((damping + min(beta, 0)) * depths))
 
 
 def check_scales(variance: float, name: str, strength: float) -> None:
@@ -158,3 +232,34 @@ def check_scales(variance: float, name: str, strength: float) -> None:
     if 0 < abs(strength) < _WEAKEST:
         cause = f"{strength:g} is so close to 0 that risks would underflow."
         raise InputError("out_of_range", name, cause, f"Give 0, or a size of at least {_WEAKEST:g}.")
+
+
+def check_input(law: Law, given: str, field: str) -> None:
+    """A kernel that reads its own process must be a stable autoregression."""
+    if given not in ("innovations", "observations"):
+        raise InputError("out_of_range", "input", f"{given!r} is unknown.", "Give 'innovations' or 'observations'.")
+    if given == "observations" and not law.is_zero and (margin := law.survey.margin) < SMALLEST_MARGIN:
+        cause = f"The autoregression {instability(margin)}."
+        raise InputError("explosive_autoregression", field, cause, "Make it smaller, or use input 'innovations'.")
+
+
+def check_horizon(law: Law, horizon: int | None) -> None:
+    if horizon is None:
+        return
+    require_whole("horizon", horizon, 1, LONGEST)
+    require_innovations(law, "horizon", "The lags of a kernel that reads the process itself cannot be counted apart.")
+
+
+def require_innovations(law: Law, field: str, cause: str) -> None:
+    if not law.reads_innovations:
+        raise InputError("not_applicable", field, cause, "This needs a law with input 'innovations'.")
+
+
+def instability(margin: float) -> str:
+    return "is explosive" if margin <= 0 else f"is within {SMALLEST_MARGIN:g} of a unit root"
+
+
+def power_change(d: float, depths: Floats, damping: float) -> Floats:
+    """(e^(d·depth) − 1)·e^(damping·depth)/d, which stays finite for d < 0 and for d = 0."""
+    growth = np.expm1(abs(d) * depths) / abs(d) if d else depths
+    return growth * np.exp(math.fsum([damping, min(d, 0)]) * depths)

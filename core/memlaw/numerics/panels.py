@@ -1,5 +1,6 @@
 """Gauss–Legendre panels that also integrate against e^(−iLω), however large L is."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,8 @@ _NODES, _WEIGHTS = special.roots_legendre(ORDER)
 _DEGREES = np.arange(ORDER)
 _TO_LEGENDRE = np.polynomial.legendre.legvander(_NODES, ORDER - 1) * _WEIGHTS[:, None] * (_DEGREES + 0.5)
 
-# With singularities this many half-widths from its centre, a panel interpolates to rounding.
-_CLEARANCE = 2.9
+# A panel interpolates e^(iφ) to rounding while φ moves by less than this across half of it.
+_WIDEST_TURN = 3.5
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,22 @@ class Panels:
     high: Floats
 
     @classmethod
-    def graded(cls, low: float, high: float, singularities: Complexes) -> "Panels":
-        """Cover [low, high] with panels that shrink towards 0 and towards each singularity."""
-        edges = np.geomspace(low, high, int(np.log2(high / low)) + 2)
+    def graded(
+        cls, low: float, high: float, singularities: Complexes, *, from_zero: bool, degree: int, ratio: float
+    ) -> "Panels":
+        """Cover [low, high] with panels that shrink by `ratio` towards 0, and shrink towards each singularity.
+
+        They are short enough to follow e^(i·degree·ω). With `from_zero`, one more covers [0, low].
+        """
+        edges = np.geomspace(low, high, int(math.log(high / low, ratio)) + 2)
+        edges = np.append(0.0, edges) if from_zero else edges
         panels = cls(edges[:-1], edges[1:])
+        # A geometric panel is this many half-widths from 0. At the ratio 2, that lets it interpolate to rounding.
+        clearance = 0.97 * (ratio + 1) / (ratio - 1)
         while True:
             distances = np.abs(panels.centres[:, None] - singularities).min(axis=1, initial=np.inf)
-            close = (distances < _CLEARANCE * panels.radii) & panels.divisible
+            close = (distances < clearance * panels.radii) | (degree * panels.radii > _WIDEST_TURN)
+            close &= panels.divisible
             if not close.any():
                 return panels
             halves = panels.halve(close)

@@ -1,7 +1,14 @@
-"""The first whole number at which a falling curve meets a level."""
+"""Searches along a line: where a falling curve meets a level, and how high a rippling one gets."""
 
 import math
 from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memlaw.numerics.arrays import Floats
+
+_ZOOM = np.linspace(0, 1, 17)
 
 # Curves are good to about 1e-15, so neighbours closer than this cannot be told apart.
 _RESOLUTION = 10**15
@@ -34,3 +41,23 @@ def first_at_or_below(curve: Callable[[int], float], level: float, *, guess: flo
         if steps > 12 and below < math.inf:
             target = (above + int(below)) // 2
         position = int(min(max(target, above + max(1, above // _RESOLUTION)), below - 1))
+
+
+def summits(heights: Floats) -> NDArray[np.intp]:
+    """The indices of the local maxima, ends included."""
+    padded = np.pad(heights, 1, constant_values=-np.inf)
+    return np.flatnonzero((heights >= padded[:-2]) & (heights > padded[2:]))
+
+
+def zoomed_maximum(curve: Callable[[Floats], Floats], places: Floats, heights: Floats, most: int = 1000) -> float:
+    """The maximum of a curve whose every ripple shows in `heights`, by zooming in on the `most` highest."""
+    tops = summits(heights)
+    tops = tops[np.argsort(-heights[tops])[:most]]
+    low, high = places[np.maximum(tops - 1, 0)], places[np.minimum(tops + 1, len(places) - 1)]
+    rows, highest = np.arange(len(tops)), float(heights.max())
+    for _ in range(8):
+        points = low[:, None] + (high - low)[:, None] * _ZOOM
+        values = curve(points.ravel()).reshape(points.shape)
+        best, highest = values.argmax(axis=1), max(highest, float(values.max()))
+        low, high = points[rows, np.maximum(best - 1, 0)], points[rows, np.minimum(best + 1, len(_ZOOM) - 1)]
+    return highest

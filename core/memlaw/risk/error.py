@@ -1,92 +1,151 @@
-"""The difference between a law's kernel and a candidate's, on the unit circle."""
+"""What the spectral integral squares: the error of a kernel, or the ratio of two whitening filters."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from types import SimpleNamespace
 
-import mpmath
 import numpy as np
 from numpy.typing import NDArray
 
+from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.state_space import StateSpace
-from memlaw.kernels.transfer import HEAD, TAIL, WHOLE
-from memlaw.laws.law import Law
+from memlaw.kernels.transfer import HEAD, TAIL, WHOLE, Transfer
+from memlaw.laws.laplace import Laplace
+from memlaw.laws.law import Law, power_change
+from memlaw.numerics.arithmetic import with_digits
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import Frequencies
+from memlaw.outcomes import EPSILON
 
-Candidate = Law | Modes | StateSpace
-
-_BELOW_ALL_SCALES = 1e-17
+Candidate = Law | Modes | Expansion | StateSpace
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The error smooth + z^L·delayed at some frequencies, with `rounding` and `drift` as in `Transfer`."""
+    """The error smooth + e^(−iL·offset)·delayed at some frequencies, with `rounding` and `drift` as in `Transfer`."""
 
     smooth: Complexes
     delayed: Complexes
     rounding: Floats
     drift: Floats
 
+    @classmethod
+    def plain(cls, values: Complexes, rounding: Floats, drift: Floats | None = None) -> "Sample":
+        return cls(values, np.zeros_like(values), rounding, np.zeros_like(rounding) if drift is None else drift)
 
-class KernelError:
-    """a − b, where b is the candidate cut at `context`, at frequencies from `lowest` up."""
+    def times(self, sizes: Floats) -> "Sample":
+        return Sample(*(each * sizes for each in vars(self).values()))
 
-    def __init__(self, law: Law, candidate: Candidate, context: int | None) -> None:
-        self._context = context
-        slowest_scale = min(1 / law.resonance, 1 / (context or 1))
-        # The integrand peaks at 0, at π if the spectrum does, and at the candidate's own poles.
-        self.singularities = np.array([np.pi + 0.5j / np.sqrt(law.resonance)])
-        self._candidate: Modes | StateSpace | None = None
-        if isinstance(candidate, Law):
-            self.lowest = _BELOW_ALL_SCALES * slowest_scale
-            step = min(law.quadrature_step, candidate.quadrature_step)
-            rates = min(law, candidate, key=lambda each: each.tail_exponent).modes_down_to(self.lowest, step).rates
-            self._target = Modes(step * rates * law.density(rates, np), rates)
-            self._difference = Modes(step * rates * _density_difference(law, candidate, rates), rates)
-        else:
-            self.lowest = _BELOW_ALL_SCALES * np.abs(candidate.singularities).min(initial=slowest_scale)
-            self.singularities = np.append(self.singularities, candidate.singularities)
-            self._target = law.modes_down_to(self.lowest)
-            self._candidate = candidate
 
-    def sample(self, frequencies: Floats, split: NDArray[np.bool_]) -> Sample:
-        """The error as smooth + z^L·delayed. Where `split` is false, all of it is in `smooth`."""
-        context = self._context or 0
-        target = self._target.transfer(frequencies, context)
-        if self._candidate is None:
-            difference = self._difference.transfer(frequencies, context)
-        else:
-            difference = target - self._candidate.transfer(frequencies, context)
-        if self._context is None:
-            whole = difference.parts[WHOLE]
-            return Sample(whole, np.zeros_like(whole), difference.rounding[WHOLE], difference.drift[WHOLE])
+class SpectralError(ABC):
+    """A function on the circle whose mean square is a risk. `resonance` says how noisy its values are."""
+
+    context: int | None = None
+    resonance: float
+    singular: set[float]
+    peaks: Complexes
+    degree: int
+
+    @abstractmethod
+    def sample(self, frequencies: Frequencies, split: NDArray[np.bool_]) -> Sample:
+        """Where `split` is false, all of it is in `smooth`."""
+
+    @abstractmethod
+    def sample_below(self, edge: Frequencies, depths: Floats) -> Sample:
+        """Its values from a tiny offset down to offset·e^depth, times e^(depth/2)."""
+
+
+class KernelError(SpectralError):
+    """√spectrum·(a − b), where b is the candidate cut at `context`. With `cuts_law`, a is cut there too."""
+
+    def __init__(self, law: Law, candidate: Candidate, context: int | None, *, cuts_law: bool = False) -> None:
+        self._law, self._candidate, self.context, self._cuts_law = law, candidate, context, cuts_law
+        self.resonance = law.resonance
+        self.singular = {*law.singularities, *(candidate.singularities if isinstance(candidate, Law) else ())}
+        self.peaks = np.append(law.input_peaks, candidate.peaks)
+        self.degree = max(law.degree, candidate.degree)
+
+    def _difference(self, target: Transfer, frequencies: Frequencies) -> Transfer:
+        law, candidate = self._law, self._candidate
+        if isinstance(candidate, Law) and law.has_kernel_of(candidate):
+            return Transfer.exact(np.zeros_like(target.parts), np.zeros_like(target.rounding))
+        if isinstance(law, Laplace) and isinstance(candidate, Laplace):
+            reach = min(frequencies.nearest, 1 / (self.context or 1))
+            return _modes_of_difference(law, candidate, reach).transfer(frequencies, self.context)
+        return target - candidate.transfer(frequencies, self.context)
+
+    def _unweighted(self, frequencies: Frequencies, split: NDArray[np.bool_]) -> Sample:
+        target = self._law.transfer(frequencies, self.context)
+        difference = self._difference(target, frequencies)
+        if self.context is None:
+            return Sample.plain(difference.parts[WHOLE], difference.rounding[WHOLE], difference.drift[WHOLE])
 
         def select(errors: Floats) -> Floats:
             return np.where(split, errors[WHOLE] + errors[TAIL], errors[HEAD])
 
-        joined = difference.parts[HEAD] + np.exp(-1j * float(context) * frequencies) * target.parts[TAIL]
+        tail = target.parts[TAIL] * (not self._cuts_law)
+        joined = difference.parts[HEAD] + np.exp(-1j * float(self.context) * frequencies.offsets) * tail
         return Sample(
             np.where(split, difference.parts[WHOLE], joined),
-            np.where(split, target.parts[TAIL] - difference.parts[TAIL], 0),
-            select(difference.rounding) + target.rounding[TAIL],
+            np.where(split, tail - difference.parts[TAIL], 0),
+            select(difference.rounding) + target.rounding[TAIL] * (not self._cuts_law),
             select(difference.drift),
         )
 
+    def sample(self, frequencies: Frequencies, split: NDArray[np.bool_]) -> Sample:
+        return self._unweighted(frequencies, split).times(self._law.root_spectrum(frequencies))
 
-def _density_difference(law: Law, candidate: Law, rates: Floats) -> Floats:
-    own = law.density(rates, np)
-    difference: Floats = own - candidate.density(rates, np)
-    if np.abs(difference) @ rates >= 0.03 * np.abs(own) @ rates:
-        return difference
-    # Close laws cancel. A context of our own keeps the precision away from other threads.
-    context = mpmath.mp.clone()
-    context.dps = 50
-    functions = SimpleNamespace(
-        pi=context.pi,
-        sin=context.sin,
-        gamma=context.gamma,
-        exp=np.frompyfunc(context.exp, 1, 1),
-        expm1=np.frompyfunc(context.expm1, 1, 1),
-    )
-    precise = np.frompyfunc(context.mpf, 1, 1)(rates)
-    return np.asarray(law.density(precise, functions) - candidate.density(precise, functions), dtype=float)
+    def sample_below(self, edge: Frequencies, depths: Floats) -> Sample:
+        """Down there the error is a constant plus powers of the offset."""
+        law, at_edge = self._law, self._unweighted(edge, np.array([False]))
+        damping = 0.5 - law.singularities.get(edge.anchor, 0.0)
+        flat = np.exp(damping * depths)
+        values = at_edge.smooth * flat + law.change_below(edge, depths, damping) * (not self._cuts_law)
+        if isinstance(self._candidate, Law) and self.context is None:
+            values -= self._candidate.change_below(edge, depths, damping)
+        sample = Sample.plain(values, flat * at_edge.rounding, flat * at_edge.drift)
+        return sample if law.reads_innovations else sample.times(np.exp(-law.log_whitening_below(edge, depths).real))
+
+
+class WhiteningError(SpectralError):
+    """W_reference/W_law − 1. Its mean square is the risk of predicting one process as if it were the other."""
+
+    def __init__(self, law: Law, reference: Law) -> None:
+        self._law, self._reference = law, reference
+        self.resonance = max(
+            each.survey.condition if each.reads_innovations else each.resonance for each in (law, reference)
+        )
+        self.singular = {*law.singularities, *reference.singularities}
+        self.peaks = np.append(law.process_peaks, reference.process_peaks)
+        self.degree = max(law.degree, reference.degree)
+
+    def sample(self, frequencies: Frequencies, split: NDArray[np.bool_]) -> Sample:
+        own, other = self._law.log_whitening(frequencies), self._reference.log_whitening(frequencies)
+        values = np.expm1(other - own)
+        return Sample.plain(values, 4 * EPSILON * (np.abs(own) + np.abs(other)) * np.abs(1 + values))
+
+    def sample_below(self, edge: Frequencies, depths: Floats) -> Sample:
+        own, other = (each.log_whitening_below(edge, depths) for each in (self._law, self._reference))
+        d = self._reference.singularities.get(edge.anchor, 0.0) - self._law.singularities.get(edge.anchor, 0.0)
+        values = np.expm1(other - own) * np.exp(depths / 2) + np.exp(other - own) * d * power_change(d, depths, 0.5)
+        return Sample.plain(values, 4 * EPSILON * np.abs(values))
+
+
+def is_infinite(law: Law, candidate: Law) -> bool:
+    """Whether the uncut candidate leaves a pole of strength ½ or more."""
+    left = (0.5 - d + candidate.singularities.get(frequency, 0.0) for frequency, d in law.singularities.items())
+    return any(room <= 0 for room in left)
+
+
+def _modes_of_difference(law: Laplace, candidate: Laplace, reach: float) -> Modes:
+    step = min(law.quadrature_step, candidate.quadrature_step)
+    slowest = min(law.slowest_log_rate(reach), candidate.slowest_log_rate(reach))
+    rates = max(law, candidate, key=lambda each: each.rate_scales[1]).rates(slowest, step)
+    own = law.density(rates)
+    difference = own - candidate.density(rates)
+    if np.abs(difference) @ rates < 0.03 * np.abs(own) @ rates:
+        # Close laws cancel.
+        with with_digits(50) as arithmetic:
+            precise = arithmetic.number(rates)
+            difference = (law.density(precise, arithmetic) - candidate.density(precise, arithmetic)).astype(float)
+    return Modes(step * rates * difference, rates)

@@ -1,14 +1,16 @@
-"""risk = (1/π)·∫ spectrum·|error|² dω over [0, π], for any candidate and any cut."""
+"""risk = (1/π)·∫ |error|² dω over [0, π], for any candidate and any cut."""
 
 import math
 
 import numpy as np
 
-from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.panels import ORDER, Panels, interpolation_errors
+from memlaw.numerics.sides import Side, sides
 from memlaw.outcomes import Unresolved, error_of_squares, unless_rounded_away
-from memlaw.risk.error import Candidate, KernelError
+from memlaw.risk.error import SpectralError
+
+_BELOW_ALL_SCALES = 1e-17
 
 # A panel follows z^L directly while that turns by less than this many radians across half of it.
 _FOLLOWED_TURN = 2.0
@@ -22,58 +24,62 @@ _DEPTH_STEP = 0.2
 _DEPTHS = -np.exp(np.arange(-38, 43, _DEPTH_STEP))
 
 
-def spectral_risk(law: Law, candidate: Candidate, context: int | None) -> float | Unresolved:
+def spectral_risk(error: SpectralError) -> float | Unresolved:
     """The risk at unit variance."""
-    error = KernelError(law, candidate, context)
-    totals = _lowest_band(law, candidate if context is None else None, error)
-    panels = Panels.graded(error.lowest, math.pi, error.singularities)
-    for refinement in range(_MOST_REFINEMENTS + 1):
-        sums, misfits = _integrate(law, error, panels, float(context or 0))
-        # Grading suits simple poles. Repeated ones, as in a delay line, need more.
-        rough = (misfits > 1e-26 * (totals[0] + sums[0].sum())) & panels.divisible
-        if refinement == _MOST_REFINEMENTS or not 0 < rough.sum() <= _MOST_ROUGH_PANELS:
-            break
-        totals += sums[:, ~rough].sum(axis=1)
-        panels = panels.halve(rough)
-    risk, rounding, drift = map(float, totals + sums.sum(axis=1))
-    drift += error_of_squares(np.sqrt(np.abs(sums[0, rough])), np.sqrt(misfits[rough]))
+    totals = np.zeros(3)
+    for side in sides(error.singular, error.peaks):
+        totals += _side_totals(error, side, totals[0])
+    risk, rounding, drift = map(float, totals)
     if drift > _DRIFT_SHARE * risk:
         return Unresolved(risk + rounding + drift)
     return unless_rounded_away(risk, rounding)
 
 
-def _integrate(law: Law, error: KernelError, panels: Panels, context: float) -> tuple[Floats, Floats]:
+def _side_totals(error: SpectralError, side: Side, elsewhere: float) -> Floats:
+    """The risk, rounding error and drift."""
+    lowest = _BELOW_ALL_SCALES * min(side.finest_scale, 1 / error.resonance, 1 / (error.context or 1))
+    totals = _lowest_band(error, side, lowest) if side.is_singular else np.zeros(3)
+    panels = side.panels(lowest, error.degree)
+    most_rough = max(_MOST_ROUGH_PANELS, len(panels.low))
+    for refinement in range(_MOST_REFINEMENTS + 1):
+        sums, misfits = _integrate(error, side, panels)
+        # Grading suits simple poles. Repeated ones, as in a delay line, need more.
+        rough = (misfits > 1e-26 * (elsewhere + totals[0] + sums[0].sum())) & panels.divisible
+        if refinement == _MOST_REFINEMENTS or not 0 < rough.sum() <= most_rough:
+            break
+        totals += sums[:, ~rough].sum(axis=1)
+        panels = panels.halve(rough)
+    totals[2] += error_of_squares(np.sqrt(np.abs(sums[0, rough])), np.sqrt(misfits[rough]))
+    return totals + sums.sum(axis=1)
+
+
+def _integrate(error: SpectralError, side: Side, panels: Panels) -> tuple[Floats, Floats]:
     """Each panel's risk, rounding error and drift as three rows, and the energy of what its nodes miss."""
-    frequencies = panels.nodes.ravel()
-    sample = error.sample(frequencies, np.repeat(context * panels.radii > _FOLLOWED_TURN, ORDER))
-    root_spectrum = np.sqrt(law.spectrum(np.tan(frequencies / 2)) / math.pi)
-    smooth, delayed = (root_spectrum * [sample.smooth, sample.delayed]).reshape(2, -1, ORDER)
-    rounding, drift = (root_spectrum * [sample.rounding, sample.drift]).reshape(2, -1, ORDER)
+    context = float(error.context or 0)
+    sample = error.sample(side.at(panels.nodes), np.repeat(context * panels.radii > _FOLLOWED_TURN, ORDER))
+    smooth, delayed, rounding, drift = (each.reshape(-1, ORDER) for each in vars(sample).values())
     size = np.abs(smooth) + np.abs(delayed)
-    cross = panels.oscillatory_integrals(smooth.conj() * delayed, context).real
-    risk = np.sum(panels.weights * (np.abs(smooth) ** 2 + np.abs(delayed) ** 2), axis=1) + 2 * cross
+    risk = np.sum(panels.weights * (np.abs(smooth) ** 2 + np.abs(delayed) ** 2), axis=1)
+    if context:
+        products = smooth.conj() * delayed
+        risk += 2 * panels.oscillatory_integrals(products if side.direction > 0 else products.conj(), context).real
     errors = [np.sum(panels.weights * each * (2 * size + each), axis=1) for each in (rounding, drift)]
-    # A resonant spectrum is the reciprocal of a difference, so it is noisy itself.
-    noise = 100 * (rounding + drift).max(axis=1) + 1e-12 * math.sqrt(law.resonance) * size.max(axis=1)
+    # A resonant spectrum is the reciprocal of a difference, so it is noisy itself. So is a high power of z.
+    noise_share = 1e-12 * math.sqrt(error.resonance) + 1e-14 * error.degree
+    noise = 100 * (rounding + drift).max(axis=1) + noise_share * size.max(axis=1)
     misfit = np.maximum(interpolation_errors(smooth) + interpolation_errors(delayed) - noise, 0)
-    return np.array([risk, *errors]), 2 * panels.radii * misfit**2
+    return np.array([risk, *errors]) / math.pi, 2 * panels.radii * misfit**2 / math.pi
 
 
-def _lowest_band(law: Law, uncut: Candidate | None, error: KernelError) -> Floats:
+def _lowest_band(error: SpectralError, side: Side, lowest: float) -> Floats:
     """The risk, rounding error and drift from below the panels.
 
-    Near |d| = ½ that band holds most of the risk, at frequencies far under the smallest double. There the
-    error is a constant plus powers of ω, so the integral is taken over the depth log(ω/lowest).
+    Near |d| = ½ that band holds most of the risk, at offsets far under the smallest double. So the integral
+    is taken over the depth log(offset/lowest).
     """
-    lowest = error.lowest
-    edge = error.sample(np.array([lowest]), np.array([False]))
-    damping = 0.5 - law.pole
-    flat = np.exp(damping * _DEPTHS)
-    values = edge.smooth * flat + law.change_below(lowest, _DEPTHS, damping)
-    if isinstance(uncut, Law):
-        values -= uncut.change_below(lowest, _DEPTHS, damping)
-    spectrum = lowest ** (2 * damping) * law.regular_spectrum_below(lowest, _DEPTHS)
-    root_weights = np.sqrt(-_DEPTH_STEP * _DEPTHS * spectrum / math.pi)
-    residuals = root_weights * np.abs(values)
-    errors = [error_of_squares(residuals, root_weights * flat * each) for each in (edge.rounding, edge.drift)]
-    return np.array([residuals @ residuals, *errors])
+    sample = error.sample_below(side.at(np.array([lowest])), _DEPTHS)
+    sample = sample.times(np.sqrt(-_DEPTH_STEP * _DEPTHS * lowest / math.pi))
+    residuals = np.abs(sample.smooth)
+    return np.array(
+        [residuals @ residuals, *(error_of_squares(residuals, each) for each in (sample.rounding, sample.drift))]
+    )

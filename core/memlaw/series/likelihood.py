@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, linalg, optimize
 
-from memlaw.laws.fractional import log_prediction_variances
 from memlaw.numerics.arrays import Floats
+from memlaw.prediction.fractional import log_prediction_variances
 
 # The search for d stays this close to 0.
 EDGE = 0.5 - 1e-6

@@ -1,16 +1,27 @@
-"""A kernel against the envelope gain·ρ^(j−1) of a contracting recurrence (Thm. 6)."""
+"""A smooth kernel against the envelope gain·ρ^(j−1) of a contracting recurrence (Thm. 6)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.sums import finite_sum, infinite_sum
 
 # Spaced for a crossing to be bracketed, and then pinned down, in a few vector evaluations.
 _UNIT_GRID = np.linspace(0, 1, 129)
+
+
+@dataclass(frozen=True)
+class SmoothKernel:
+    """|a_j| for j from `first` to `last`, log-convex in j. Beyond the lag `scale` it tends to a power of j."""
+
+    sizes: Callable[[Floats], Floats]
+    first: float
+    last: float
+    tail_exponent: float
+    scale: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -21,22 +32,18 @@ class Envelope:
     margin: float
 
     def at(self, lags: Floats) -> Floats:
-        return self.gain * np.exp(-self.margin * (lags - 1))
+        return self.gain * np.exp(-min(self.margin, 1e3) * (lags - 1))
 
-    def covered_lags(self, law: Law) -> tuple[float, float] | None:
-        """The first and last lag from 2 on at which the envelope is at least |a_j|.
-
-        A mixture of one sign is log-convex, so those lags are consecutive.
-        """
+    def covered_lags(self, kernel: SmoothKernel) -> tuple[float, float] | None:
+        """The first and last lag at which the envelope is at least |a_j|. By convexity those lags are consecutive."""
 
         def headroom(lags: Floats) -> Floats:
-            sizes = np.maximum(np.abs(law.coefficients(lags)), 1e-320)
-            return math.log(self.gain) - self.margin * (lags - 1) - np.log(sizes)
+            return math.log(self.gain) - self.margin * (lags - 1) - np.log(np.maximum(kernel.sizes(lags), 1e-320))
 
         if self.gain == 0 or self.margin == math.inf:
             return None
         # No kernel in the range of doubles is still covered after the envelope has fallen by e^−1000.
-        lags = np.unique(np.floor(2 * (1 + 500 / self.margin) ** _UNIT_GRID))
+        lags = np.unique(np.floor(kernel.first * (1 + 1000 / (self.margin * kernel.first)) ** _UNIT_GRID))
         room = headroom(lags)
         while room.max() < 0:
             peak = int(room.argmax())
@@ -57,15 +64,18 @@ class Envelope:
 
         return edge(covered[0], covered[0] - 1), edge(covered[-1], covered[-1] + 1)
 
-    def shortfall(self, law: Law) -> float:
-        """Σ max(|a_j| − envelope, 0)² over j ≥ 2."""
+    def shortfall(self, kernel: SmoothKernel) -> float:
+        """Σ max(|a_j| − envelope, 0)²."""
 
         def term(lags: Floats) -> Floats:
-            return (np.abs(law.coefficients(lags)) - self.at(lags)) ** 2
+            return (kernel.sizes(lags) - self.at(lags)) ** 2
 
-        first, last = self.covered_lags(law) or (2.0, 1.0)
-        tail = infinite_sum(term, last + 1, excess_decay=1 + 2 * law.tail_exponent, scale=1 / self.margin)
-        return tail + finite_sum(term, 2, first - 1) if first > 2 else tail
+        first, last = self.covered_lags(kernel) or (kernel.first, kernel.first - 1)
+        before = finite_sum(term, kernel.first, min(first - 1, kernel.last)) if first > kernel.first else 0.0
+        if kernel.last < math.inf:
+            return before + finite_sum(term, last + 1, kernel.last)
+        scale = max(kernel.scale, 1 / self.margin)
+        return before + infinite_sum(term, last + 1, excess_decay=1 + 2 * kernel.tail_exponent, scale=scale)
 
 
 def _between(start: float, end: float) -> Floats:

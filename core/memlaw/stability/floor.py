@@ -1,44 +1,79 @@
 """The least risk of a recurrence with a given contraction and gain."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from memlaw.errors import InputError, require_between
-from memlaw.laws.law import Law
-from memlaw.numerics.sums import infinite_integral
+from memlaw.laws.laplace import Laplace, one_signed
+from memlaw.laws.law import Law, check_horizon
+from memlaw.numerics.sums import infinite_integral, log_panels
 from memlaw.stability.envelope import Envelope
+from memlaw.stability.shortfall import shortfall_of, smooth_kernel
 
 LARGEST_GAIN = 1e60
 
 
 @dataclass(frozen=True)
 class StabilityFloor:
-    """`floor` is all that the envelope implies. The crossing values are the paper's weaker Lem. 30."""
+    """`floor` is all that the envelope implies.
+
+    The crossing values are the paper's weaker Lem. 30, which needs a mixture of one sign.
+    """
 
     floor: float
-    crossing_lag: int
-    crossing_floor: float
+    crossing_lag: int | None = None
+    crossing_floor: float | None = None
 
 
-def stability_floor(law: Law, contraction: float, gain: float) -> StabilityFloor:
+def stability_floor(law: Law, contraction: float, gain: float, horizon: int | None = None) -> StabilityFloor:
     """The floor for recurrences whose lag-j weight is at most gain·contraction^(j−1).
 
     With innovations as input it binds nonlinear recurrences too. Otherwise it binds linear ones.
     """
+    return floor_curve(law, gain, horizon)(contraction)
+
+
+def floor_curve(law: Law, gain: float, horizon: int | None = None) -> Callable[[float], StabilityFloor]:
+    """`stability_floor` as a function of the contraction."""
+    floor = floor_by_margin(law, gain, horizon)
+
+    def at(contraction: float) -> StabilityFloor:
+        margin = margin_of(contraction)
+        if law.is_zero:
+            return StabilityFloor(0.0, 2, 0.0)
+        if mixture := one_signed(law):
+            return StabilityFloor(floor(margin), *_crossing(mixture, margin, gain, horizon))
+        return StabilityFloor(floor(margin))
+
+    return at
+
+
+def floor_by_margin(law: Law, gain: float, horizon: int | None = None) -> Callable[[float], float]:
+    require_between("gain", gain, 0, LARGEST_GAIN)
+    check_horizon(law, horizon)
+    if law.is_zero or law.spectrum_floor == 0:
+        return lambda _: 0.0
+    shortfall = shortfall_of(law, horizon)
+    return lambda margin: law.variance * law.spectrum_floor * shortfall(Envelope(gain, margin))
+
+
+def margin_of(contraction: float) -> float:
     if not 0 <= contraction < 1:
         cause = f"{contraction} is not a contraction."
         raise InputError("out_of_range", "contraction", cause, "Give a number from 0 up to, but not including, 1.")
-    require_between("gain", gain, 0, LARGEST_GAIN)
-    if law.is_zero:
-        return StabilityFloor(0.0, 2, 0.0)
-    margin = -math.log(contraction) if contraction else math.inf
-    _, last_above_half = Envelope(2 * gain, margin).covered_lags(law) or (2, 1)
-    tail = infinite_integral(
-        lambda lags: law.coefficients(lags) ** 2, last_above_half + 1, excess_decay=1 + 2 * law.tail_exponent
-    )
-    crossing_floor = law.variance * law.spectrum_floor * tail / 4
-    return StabilityFloor(floor_at_margin(law, margin, gain), int(last_above_half) + 1, crossing_floor)
+    return -math.log(contraction) if contraction else math.inf
 
 
-def floor_at_margin(law: Law, margin: float, gain: float) -> float:
-    return law.variance * law.spectrum_floor * Envelope(gain, margin).shortfall(law)
+def _crossing(law: Laplace, margin: float, gain: float, horizon: int | None) -> tuple[int, float]:
+    kernel = smooth_kernel(law, 2, math.inf)
+    lag = (Envelope(2 * gain, margin).covered_lags(kernel) or (2, 1))[1] + 1
+    if horizon is None:
+        decay = 1 + 2 * law.tail_exponent
+        tail = infinite_integral(lambda lags: kernel.sizes(lags) ** 2, lag, excess_decay=decay)
+    elif lag <= horizon:
+        lags, weights = log_panels(lag, horizon + 1)
+        tail = float(kernel.sizes(lags) ** 2 @ weights)
+    else:
+        tail = 0.0
+    return int(lag), law.variance * law.spectrum_floor * tail / 4

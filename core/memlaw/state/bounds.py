@@ -1,20 +1,20 @@
 """What a given number of states can reach."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
 
 from memlaw.context.gap import zero_memory_risk
 from memlaw.errors import require_whole
-from memlaw.kernels.modes import Modes
-from memlaw.laws.law import Law
-from memlaw.outcomes import Unresolved, scaled
-from memlaw.state.design import Design
-from memlaw.state.spacing import Spacing
-
-MOST_MODES = 64
-
-NO_MODES = Modes(np.empty(0), np.empty(0))
+from memlaw.kernels.modes import NO_MODES, Modes
+from memlaw.laws.laplace import one_signed
+from memlaw.laws.law import Law, check_horizon
+from memlaw.laws.seasonal import Seasonal
+from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
+from memlaw.state.design import OneSignedDesigner
+from memlaw.state.designer import MOST_MODES, Designer
+from memlaw.state.general import GeneralDesigner
+from memlaw.state.seasonal import SeasonalDesigner
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,38 @@ class StateBounds:
 
     modes: int
     upper: float | Unresolved
-    lower: float
+    lower: float | Unresolved
     kernel: Modes
 
 
-def state_bounds(law: Law, modes: int) -> StateBounds:
-    """The best kernel with so many modes, its risk over an infinite horizon, and a lower bound."""
-    require_whole("modes", modes, 0, MOST_MODES)
-    if modes == 0 or law.is_zero:
-        risk = zero_memory_risk(law)
-        return StateBounds(modes, risk, risk, NO_MODES)
-    design = Design(law, int(modes), Spacing(law))
-    return StateBounds(modes, scaled(design.upper, law.variance), design.lower * law.variance, design.kernel)
+def state_bounds(law: Law, modes: int, horizon: int | None = None) -> StateBounds:
+    """The best kernel with so many real states, its risk, and a lower bound. Only lags up to the horizon count."""
+    return bounds_curve(law, horizon)(modes)
+
+
+def bounds_curve(law: Law, horizon: int | None = None) -> Callable[[int], StateBounds]:
+    """`state_bounds` as a function of the number of states."""
+    check_horizon(law, horizon)
+    designer = None if law.is_zero else designer_of(law, horizon)
+
+    def bounds(modes: int) -> StateBounds:
+        require_whole("modes", modes, 0, MOST_MODES)
+        if modes == 0 or designer is None:
+            risk = zero_memory_risk(law, horizon)
+            return StateBounds(modes, risk, risk, NO_MODES)
+        kernel, risk = designer.best(int(modes))
+        upper = risk and unless_underflowed(scaled(risk, law.variance), law.variance)
+        lower: float | Unresolved = designer.lower(int(modes)) * law.variance
+        if modes < min(law.rank, (horizon or math.inf) / 2):
+            lower = unless_underflowed(lower or Unresolved(ceiling(upper)), law.variance)
+        return StateBounds(modes, upper, lower, kernel)
+
+    return bounds
+
+
+def designer_of(law: Law, horizon: int | None = None) -> Designer:
+    if isinstance(law, Seasonal):
+        return SeasonalDesigner(law) if law.period > 1 else OneSignedDesigner(law.season)
+    if horizon is None and (mixture := one_signed(law)):
+        return OneSignedDesigner(mixture)
+    return GeneralDesigner(law, horizon)

@@ -1,18 +1,19 @@
-"""The best kernel with a given number of modes, its risk, and a lower bound for all recurrences."""
+"""The best kernel for a mixture of one sign, its risk, and a close lower bound for all recurrences."""
 
 import math
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy import linalg
 
 from memlaw.kernels.modes import Modes
-from memlaw.laws.frequency_grid import FrequencyGrid
-from memlaw.laws.law import Law
+from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.cauchy import eigenvalue_tail
 from memlaw.numerics.newton import minimise
-from memlaw.outcomes import EPSILON, Unresolved, error_of_squares, unless_rounded_away
+from memlaw.outcomes import EPSILON, error_of_squares, unless_rounded_away
+from memlaw.state.designer import MOST_MODES, Designer, Scored, slowest_first
+from memlaw.state.frequency_grid import FrequencyGrid
 from memlaw.state.objectives import ColouredObjective, WhiteObjective
 from memlaw.state.spacing import Spacing
 
@@ -24,14 +25,32 @@ _NODES_BETWEEN_POLES = 2.5
 _ALLOWANCE = 1e-3
 
 
+class OneSignedDesigner(Designer):
+    def __init__(self, law: Laplace) -> None:
+        self._spacing = Spacing(law)
+        self._design = cache(lambda count: Design(law, count, self._spacing))
+
+    def best(self, states: int) -> Scored:
+        return self._design(states).fitted
+
+    def lower(self, states: int) -> float:
+        return self._design(states).lower
+
+    def quick_lower(self, states: int) -> float:
+        return self._design(states).white_risk
+
+    def guess(self, risk: float) -> int:
+        return 1 + int(np.sum(self._spacing.log_risks(np.arange(1.0, MOST_MODES)) > math.log(risk)))
+
+
 class Design:
     """The search for one law and one number of modes, at unit variance. Each stage runs when it is first needed."""
 
-    def __init__(self, law: Law, count: int, spacing: Spacing) -> None:
+    def __init__(self, law: Laplace, count: int, spacing: Spacing) -> None:
         self._law, self._count = law, count
         start = spacing.log_rates(count)
         step = min(law.quadrature_step, np.diff(start).min(initial=np.inf) / _NODES_BETWEEN_POLES)
-        measure = law.modes(start[0] - _SLOW_MARGIN, step)
+        measure = law.modes(min(start[0], math.log(law.rate_scales[0])) - _SLOW_MARGIN, step)
         self._points = measure.poles
         self._masses = measure.residues / law.amplitude
         # Any spectrum is bounded below by white input with the measure times the outer factor.
@@ -41,7 +60,7 @@ class Design:
 
     @property
     def white_risk(self) -> float:
-        """The best risk of the white problem, rounded down. It is never above `upper`."""
+        """The best risk of the white problem, rounded down. It is never above the kernel's."""
         return 2 * self._law.amplitude**2 * self._white.squared_error * (1 - _ALLOWANCE)
 
     @cached_property
@@ -51,17 +70,9 @@ class Design:
         tail = eigenvalue_tail(self._points, 2 * self._points * test_function * self._whitened, self._count)
         return 2 * (self._law.amplitude * tail) ** 2 * (1 - _ALLOWANCE)
 
-    @property
-    def kernel(self) -> Modes:
-        return self._fitted[0]
-
-    @property
-    def upper(self) -> float | Unresolved:
-        """The risk of `kernel`, as it stands in doubles."""
-        return self._fitted[1]
-
     @cached_property
-    def _fitted(self) -> tuple[Modes, float | Unresolved]:
+    def fitted(self) -> Scored:
+        """The kernel, and its risk as it stands in doubles."""
         law, white = self._law, self._white
         grid = FrequencyGrid.of(law, float(white.poles.min()))
         rates = self._best_rates(grid)
@@ -78,8 +89,7 @@ class Design:
         residuals = grid.root_weights * np.abs(target - weights @ responses)
         rounding = 2 * EPSILON * grid.root_weights * (np.abs(target) + np.abs(weights) @ np.abs(responses))
         risk = unless_rounded_away(float(residuals @ residuals), error_of_squares(residuals, rounding))
-        slowest_first = np.argsort(rates)
-        return Modes(weights[slowest_first], rates[slowest_first]), risk
+        return Scored(slowest_first(Modes(weights, rates)), risk)
 
     def _best_rates(self, grid: FrequencyGrid) -> Floats:
         beyond_doubles = self._white.squared_error < (EPSILON * self._masses.sum()) ** 2

@@ -13,8 +13,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import linalg
 
-from memlaw.laws.frequency_grid import FrequencyGrid
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.state.frequency_grid import FrequencyGrid
 
 _COMPLEX_STEP = 1e-20
 

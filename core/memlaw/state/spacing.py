@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from memlaw.laws.law import Law
+from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Floats
 
 _STEP = 0.25
@@ -22,15 +22,17 @@ class Spacing:
     spent levelling the local error, so their density is its logarithm above a level, over π².
     """
 
-    def __init__(self, law: Law) -> None:
+    def __init__(self, law: Laplace) -> None:
         # Steep laws need no slow modes, and their density would underflow there.
-        modes = law.modes(_SLOWEST_LOG_RATE / math.sqrt(1 + max(law.tail_exponent - 1, 0)), _STEP)
-        used = modes.rates < _FASTEST_RATE
+        slowest_scale, fastest_scale = law.rate_scales
+        depth = _SLOWEST_LOG_RATE / math.sqrt(1 + max(law.tail_exponent - 1, 0))
+        modes = law.modes(math.log(slowest_scale) + depth, _STEP)
+        used = modes.rates < _FASTEST_RATE * fastest_scale
         rates, poles = modes.rates[used], modes.poles[used]
         self._log_rates = np.log(rates)
         self._widths = _STEP * rates / (2 * np.sinh(rates / 2))
         local_error = modes.residues[used] / law.amplitude * law.outer(poles) / (self._widths * np.sqrt(poles))
-        self._heights = np.maximum.accumulate(np.log(local_error))
+        self._heights = np.maximum.accumulate(np.log(np.maximum(local_error, 1e-300)))
         self._levels = self._heights[::-1]
         widths = self._widths[::-1]
         self._spans = np.cumsum(widths)

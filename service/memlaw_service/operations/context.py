@@ -1,29 +1,56 @@
-"""context/gap"""
+"""context/…"""
 
 import memlaw
-from memlaw.context.gap import unit_gap_curve
-from memlaw_client.contract.context import GapReply, GapRequest, GapRow
-from memlaw_client.contract.operations import CONTEXT_GAP
-from memlaw_service.operations.convert import positive, to_law
-from memlaw_service.operations.handler import Handler
+from memlaw.context.gap import flagged_gap, flagged_gaps
+from memlaw.outcomes import Rough
+from memlaw_client.contract import context as wire
+from memlaw_client.contract import operations
+from memlaw_client.contract.base import Quantity
+from memlaw_service.operations.convert import positive, quantity, to_law
+from memlaw_service.operations.costs import effort
+from memlaw_service.operations.handler import Handler, lags, rows
 
 
-def _run(request: GapRequest) -> GapReply:
+def _leading_order(law: memlaw.Law, context: int) -> Quantity | None:
+    value = memlaw.leading_order(law, context)
+    return None if value is None else positive(value, law)
+
+
+def _gap(request: wire.GapRequest) -> wire.GapReply:
     law = to_law(request.law)
-    gap = unit_gap_curve(law, max(request.context))
-    rows = [
-        GapRow(
-            context=context,
-            gap=positive(law.variance * gap(context), law),
-            leading_order=positive(memlaw.leading_order(law, context), law),
-        )
-        for context in request.context
-    ]
-    return GapReply(rows=rows)
+    gaps = zip(request.context, flagged_gaps(law, request.context), strict=True)
+    return wire.GapReply(
+        rows=[
+            wire.GapRow(context=each, gap=quantity(gap), leading_order=_leading_order(law, each)) for each, gap in gaps
+        ]
+    )
 
 
-def _cost(request: GapRequest) -> float:
-    return (1 + len(request.context)) * (6e-6 if to_law(request.law).closed_gap else 1e-3)
+def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
+    law = to_law(request.law)
+    predictor = memlaw.finite_predictor(law, request.context)
+    gaps = map(Rough, (predictor.gaps / law.variance).tolist(), (predictor.gap_errors / law.variance).tolist())
+    contexts = range(1, request.context + 1)
+    leading = [value for each in contexts if (value := _leading_order(law, each)) is not None]
+    return wire.PredictorReply.model_construct(
+        weights=predictor.weights.tolist(),
+        partial_autocorrelations=predictor.partial_autocorrelations.tolist(),
+        gaps=[quantity(flagged_gap(law, *each)) for each in zip(contexts, gaps, strict=True)],
+        leading_order=leading or None,
+    )
 
 
-GAP = Handler(CONTEXT_GAP, _run, _cost, row_bytes=180, rows_of="context")
+def _predictor_cost(request: wire.PredictorRequest) -> float:
+    each = effort(request.law)
+    return 1e-3 + 6e-6 * request.context + (0 if each.has_closed_forms else each.gap * (10 + 1e-4 * request.context))
+
+
+HANDLERS = [
+    Handler(
+        operations.CONTEXT_GAP,
+        _gap,
+        lambda request: effort(request.law).gaps(len(request.context), max(request.context)),
+        rows(180, "context"),
+    ),
+    Handler(operations.CONTEXT_PREDICTOR, _predictor, _predictor_cost, lags(170, "context", default=1, most=2**20)),
+]

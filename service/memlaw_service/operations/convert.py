@@ -1,41 +1,83 @@
 """Wire models to the library's objects, and its results back."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import memlaw
+from memlaw.laws.cyclic import simplest
 from memlaw.outcomes import unless_underflowed
 from memlaw.risk.error import Candidate
 from memlaw_client.contract import laws
 from memlaw_client.contract.base import Infinite, Quantity, Unresolved
 
 
-def to_law(wire: laws.Law, field: str = "law") -> memlaw.Law:
+@contextmanager
+def inside(field: str) -> Iterator[None]:
     try:
-        if wire.kind == "algebraic":
-            return memlaw.Algebraic(wire.alpha, wire.c, wire.input, wire.variance)
-        if any(wire.ar) or any(wire.ma) or wire.differences:
-            name = "ar" if any(wire.ar) else "ma" if any(wire.ma) else "differences"
-            raise memlaw.InputError("unsupported", name, "Only pure fractional noise is supported.", "Leave it out.")
-        return memlaw.Fractional(wire.d, wire.variance)
+        yield
     except memlaw.InputError as error:
         raise error.under(field) from None
 
 
-def to_candidate(wire: laws.Candidate) -> Candidate | None:
-    if wire.kind == "algebraic" or wire.kind == "fractional":
-        return to_law(wire, "candidate")
-    try:
-        if wire.kind == "exponential":
-            return memlaw.Modes.of(wire.weights, wire.rates)
-        if wire.kind == "state_space":
+def to_law(wire: laws.Law, field: str = "law") -> memlaw.Law:
+    with inside(field):
+        match wire.kind:
+            case "fractional":
+                return memlaw.arfima(wire.d, wire.ar, wire.ma, wire.variance)
+            case "algebraic":
+                return memlaw.Algebraic(wire.alpha, wire.c, wire.input, wire.variance)
+            case "poles":
+                poles = [memlaw.Pole(pole.frequency, pole.d) for pole in wire.poles]
+                return simplest(memlaw.Cyclic(poles, wire.ar, wire.ma, wire.variance))
+            case "seasonal":
+                return memlaw.Seasonal(wire.d, wire.period, wire.variance)
+            case "mixture":
+                terms = [memlaw.Term(term.c, term.alpha, term.shift) for term in wire.terms]
+                return memlaw.Mixture(terms, wire.input, wire.variance)
+            case "exponential":
+                return memlaw.Exponential(_modes(wire), wire.input, wire.variance)
+            case "coefficients":
+                return memlaw.Coefficients(wire.values, wire.input, wire.variance)
+
+
+def to_other_law(wire: laws.Law, law: laws.Law, field: str) -> memlaw.Law:
+    """A law that is compared with `law`, so both must be about the same series."""
+    if wire.kind in ("fractional", "poles", "seasonal") and _differences(wire) != _differences(law):
+        cause = f"It is about the series differenced {_differences(wire)} times, and the law {_differences(law)} times."
+        raise memlaw.InputError("conflicting_fields", field, cause, "Give both the same differences.")
+    return to_law(wire, field)
+
+
+def _differences(wire: laws.Law) -> int:
+    return wire.differences if wire.kind == "fractional" else 0
+
+
+def _modes(wire: laws.Exponential) -> memlaw.Modes:
+    return memlaw.Modes.of(wire.weights, wire.rates, wire.frequencies, wire.phases)
+
+
+def to_candidate(wire: laws.Candidate, law: laws.Law) -> Candidate | None:
+    """Only a candidate's kernel is used, so one that spells its kernel out need not be a stable autoregression."""
+    if wire.kind == "exponential" or wire.kind == "coefficients":
+        return to_law(wire.model_copy(update={"input": "innovations"}), "candidate")
+    if wire.kind == "zero":
+        return None
+    if wire.kind == "harmonic":
+        with inside("candidate"):
+            return memlaw.Algebraic(1, wire.d)
+    if wire.kind == "state_space":
+        with inside("candidate"):
             return memlaw.StateSpace(wire.A, wire.u, wire.v)
-        return memlaw.Algebraic(1, wire.d) if wire.kind == "harmonic" else None
-    except memlaw.InputError as error:
-        raise error.under("candidate") from None
+    return to_other_law(wire, law, "candidate")
 
 
 def kernel(modes: memlaw.Modes) -> laws.Kernel:
-    return laws.Kernel(weights=modes.weights.tolist(), rates=modes.rates.tolist())
+    weights, phases = modes.polar
+    waves = {"frequencies": modes.frequencies.tolist(), "phases": (phases + 0.0).tolist()}
+    return laws.Kernel(
+        weights=weights.tolist(), rates=modes.rates.tolist(), **(waves if modes.frequencies.any() else {})
+    )
 
 
 def quantity(value: float | memlaw.Unresolved) -> Quantity:
@@ -44,8 +86,10 @@ def quantity(value: float | memlaw.Unresolved) -> Quantity:
     return Infinite() if value == math.inf else value
 
 
+def optional(value: float | memlaw.Unresolved | None) -> Quantity | None:
+    return None if value is None else quantity(value)
+
+
 def positive(value: float | memlaw.Unresolved, law: memlaw.Law) -> Quantity:
     """A value that is 0 for white noise alone. For any other law, 0 would be an underflow."""
-    if not (law.is_zero or isinstance(value, memlaw.Unresolved)):
-        value = unless_underflowed(value, law.variance)
-    return quantity(value)
+    return quantity(value if law.is_zero else unless_underflowed(value, law.variance))

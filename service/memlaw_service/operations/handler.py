@@ -10,20 +10,39 @@ from memlaw_client.contract.operations import Operation, Q, R
 # No problem document is longer.
 PROBLEM_BYTES = 1000
 
+Fields = Mapping[str, Any]
+
 
 @dataclass(frozen=True)
 class Handler(Generic[Q, R]):
     """`cost` estimates the seconds that `run` takes. It decides where a request runs, so it must be quick itself.
 
-    `row_bytes` caps the JSON of one row of the reply. Rows answer the items of the field `rows_of`.
+    `size` caps the JSON of the reply, from fields that may not have been checked yet.
     """
 
     operation: Operation[Q, R]
     run: Callable[[Q], R]
     cost: Callable[[Q], float]
-    row_bytes: int
-    rows_of: str | None = None
+    size: Callable[[Fields], int]
 
-    def reply_bytes(self, fields: Mapping[str, Any]) -> int:
-        items = fields.get(self.rows_of) if self.rows_of else None
-        return PROBLEM_BYTES + self.row_bytes * (min(len(items), MOST_ROWS) if isinstance(items, list) else 1)
+    def reply_bytes(self, fields: Fields) -> int:
+        return PROBLEM_BYTES + self.size(fields)
+
+
+def rows(row_bytes: int, *lists: str) -> Callable[[Fields], int]:
+    """The size of a reply with a row for each combination of the items of these fields."""
+
+    def size(fields: Fields) -> int:
+        count = 1
+        for name in lists:
+            count *= len(items) if isinstance(items := fields.get(name), list) else 1
+        return row_bytes * min(count, MOST_ROWS)
+
+    return size
+
+
+def lags(lag_bytes: int, name: str, *, default: int, most: int) -> Callable[[Fields], int]:
+    """The size of a reply with entries for as many lags as this field says."""
+    return lambda fields: (
+        lag_bytes * int(count if isinstance(count := fields.get(name), int | float) and 0 < count <= most else default)
+    )

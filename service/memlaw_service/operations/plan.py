@@ -11,9 +11,11 @@ from memlaw_client.contract import operations
 from memlaw_client.contract import plan as wire
 from memlaw_client.contract.base import Infinite, Unattainable
 from memlaw_client.contract.laws import Fractional
-from memlaw_service.operations.convert import kernel, positive, to_law
-from memlaw_service.operations.handler import Handler
+from memlaw_service.operations.convert import kernel, quantity, to_law
+from memlaw_service.operations.costs import effort
+from memlaw_service.operations.handler import Fields, Handler
 from memlaw_service.operations.stability import scope
+from memlaw_service.operations.state import ROW_BYTES
 
 
 def _run(request: wire.PlanRequest) -> wire.PlanReply:
@@ -36,7 +38,7 @@ def _run(request: wire.PlanRequest) -> wire.PlanReply:
         remedy = "Give the excess mean squared error to allow, such as 1e-6."
         raise memlaw.InputError("missing_field", "tolerance", "A law has no default tolerance.", remedy)
 
-    plan = memlaw.plan(law, tolerance, gain=request.gain)
+    plan = memlaw.plan(law, tolerance, gain=request.gain, horizon=request.horizon)
     state, context = plan.state, plan.context
     return wire.PlanReply(
         law=wire_law,
@@ -45,11 +47,11 @@ def _run(request: wire.PlanRequest) -> wire.PlanReply:
         state=wire.StateBudget(
             modes=state.modes,
             modes_lower=state.modes_lower,
-            risk=positive(state.risk, law),
+            risk=quantity(state.risk),
             kernel=kernel(state.kernel),
         ),
         context=wire.ContextBudget(
-            length=context.length, gap=positive(context.gap, law), length_if_cut=context.length_if_cut
+            length=context.length, gap=quantity(context.gap), length_if_cut=context.length_if_cut
         ),
         stability=_stability(plan, law),
     )
@@ -81,8 +83,23 @@ def _stability(plan: Plan, law: memlaw.Law) -> wire.StabilityBudget:
 
 
 def _cost(request: wire.PlanRequest) -> float:
-    series = request.series or []
-    return 1e-2 + len(series) * (2e-6 + 1e-6 * series.count(None))
+    if request.law is None:
+        series = request.series or []
+        return 1e-2 + len(series) * (6e-6 + 3e-6 * series.count(None))
+    each = effort(request.law)
+    if request.law.kind == "seasonal":
+        return 0.2 + 3 * each.search * (request.law.period < 64)
+    if each.is_one_signed and request.horizon is None:
+        return 1e-2 + (0 if each.has_closed_forms else 0.2)
+    return 3 * each.design(16, request.horizon) + 8 * (each.gap + each.integral)
 
 
-PLAN = Handler(operations.PLAN, _run, _cost, row_bytes=4500)
+def _size(fields: Fields) -> int:
+    """The reply repeats the law. A seasonal kernel has modes at every harmonic."""
+    law = fields.get("law") or {}
+    law = law if isinstance(law, dict) else vars(law)
+    entries = sum(len(each) for each in law.values() if isinstance(each, list))
+    return 1000 + 100 * entries + (110_000 if law.get("kind") == "seasonal" else ROW_BYTES)
+
+
+HANDLERS = [Handler(operations.PLAN, _run, _cost, _size)]

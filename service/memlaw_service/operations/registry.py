@@ -9,20 +9,27 @@ from pydantic import ValidationError
 from memlaw import InputError
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.problem import Problem
-from memlaw_service.operations import context, information, plan, risk, stability, state
+from memlaw_service.operations import context, gate, information, plan, risk, stability, state
 from memlaw_service.operations.convert import to_law
+from memlaw_service.operations.costs import effort
 from memlaw_service.operations.handler import Handler
 from memlaw_service.operations.validation import validation_problem
 
-_ALL: list[Handler[Any, Any]] = [plan.PLAN, state.BOUNDS, context.GAP, stability.FLOOR, information.KL, risk.RISK]
-HANDLERS = {handler.operation.name: handler for handler in _ALL}
+HANDLERS: dict[str, Handler[Any, Any]] = {
+    handler.operation.name: handler
+    for module in (plan, state, gate, context, stability, information, risk)
+    for handler in module.HANDLERS
+}
+
+# A bad law is refused at once rather than in a job, unless even checking it is slow.
+_QUICK_CHECK_SECONDS = 2e-3
 
 Body = bytes | dict[str, Any]
 
 
 @dataclass(frozen=True)
 class TooCostly:
-    """The request has a valid shape and law. Its reply would take about `seconds`, and at most `reply_bytes`."""
+    """The request has a valid shape. Its reply would take about `seconds`, and at most `reply_bytes`."""
 
     seconds: float
     reply_bytes: int
@@ -43,9 +50,13 @@ def answer_within(name: str, body: Body, budget: float) -> bytes | Problem | Too
     except ValidationError as failure:
         return validation_problem(model, failure)
     try:
-        if budget < math.inf and (seconds := handler.cost(request)) > budget:
-            if request.law:
-                to_law(request.law)
+        law = getattr(request, "law", None)
+        if (
+            budget < math.inf
+            and (seconds := handler.cost(request) + (build := effort(law).build if law else 0)) > budget
+        ):
+            if law and build < _QUICK_CHECK_SECONDS:
+                to_law(law)
             return TooCostly(seconds, handler.reply_bytes(vars(request)))
         return to_json(handler.run(request))
     except InputError as error:

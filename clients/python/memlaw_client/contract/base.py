@@ -29,7 +29,7 @@ class Infinite(Reply):
 
 
 class Unresolved(Reply):
-    """The value is too small for doubles to resolve."""
+    """Doubles cannot resolve the value. Its size is at most `at_most`."""
 
     status: Literal["unresolved"] = "unresolved"
     at_most: float
@@ -53,10 +53,22 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def _as_list(value: Any) -> Any:
+    """Lets models be built from tuples and numpy arrays."""
+    return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, tuple) else value
+
+
 WHOLE = BeforeValidator(_whole)
+ARRAY = BeforeValidator(_as_list)
 
 Context = Annotated[int, Field(ge=0, le=LONGEST), WHOLE]
+Length = Annotated[int, Field(ge=1, le=LONGEST), WHOLE]
 Gain = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Memory = Annotated[float, Field(json_schema_extra={"exclusiveMinimum": -0.5, "exclusiveMaximum": 0.5})]
+Horizon = Annotated[
+    Length | None, Field(description="Count only the lags up to this one. It needs innovations as input.")
+]
 
 
 def one_or_many(item: Any) -> BeforeValidator:

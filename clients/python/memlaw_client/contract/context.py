@@ -1,8 +1,10 @@
-"""context/gap"""
+"""context/…"""
 
 from typing import Annotated
 
-from memlaw_client.contract.base import MOST_ROWS, Context, Quantity, Reply, Request, at_most, one_or_many
+from pydantic import Field
+
+from memlaw_client.contract.base import MOST_ROWS, WHOLE, Context, Quantity, Reply, Request, at_most, one_or_many
 from memlaw_client.contract.laws import Law
 
 
@@ -16,9 +18,28 @@ class GapRow(Reply):
     context: int
     gap: Quantity
     """The excess risk V_L − V_∞ of the best predictor with this context."""
-    leading_order: Quantity
-    """What the gap tends to for long contexts, such as σ²d²/L."""
+    leading_order: Quantity | None = None
+    """What the gap tends to for long contexts, such as σ²d²/L. Absent if it falls faster than any power."""
 
 
 class GapReply(Reply):
     rows: list[GapRow]
+
+
+class PredictorRequest(Request):
+    law: Law
+    context: Annotated[int, Field(ge=1, le=2**20), WHOLE]
+    """The number of past values that the predictor sees."""
+
+
+class PredictorReply(Reply):
+    """Entry j − 1 of each list belongs to lag j."""
+
+    weights: list[float]
+    """The weight of this lag in the best predictor with the full context."""
+    partial_autocorrelations: list[float]
+    """The correlation of the next value with this lag, given the newer ones."""
+    gaps: list[Quantity]
+    """The excess risk of the best predictor whose context ends at this lag."""
+    leading_order: list[Quantity] | None = None
+    """What that gap tends to for long contexts."""

@@ -3,13 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from memlaw_client.contract import context, gate, information, plan, risk, stability, state
 from memlaw_client.contract.base import Reply, Request
-from memlaw_client.contract.context import GapReply, GapRequest
-from memlaw_client.contract.information import KlReply, KlRequest
-from memlaw_client.contract.plan import PlanReply, PlanRequest
-from memlaw_client.contract.risk import RiskReply, RiskRequest
-from memlaw_client.contract.stability import FloorReply, FloorRequest
-from memlaw_client.contract.state import StateBoundsReply, StateBoundsRequest
 
 Q = TypeVar("Q", bound=Request)
 R = TypeVar("R", bound=Reply)
@@ -27,17 +22,95 @@ class Operation(Generic[Q, R]):
         return f"/v1/{self.name}"
 
 
-PLAN = Operation("plan", PlanRequest, PlanReply, "The states, context and stability margin that a tolerance needs.")
+PLAN = Operation(
+    "plan", plan.PlanRequest, plan.PlanReply, "The states, context and stability margin that a tolerance needs."
+)
 STATE_BOUNDS = Operation(
-    "state/bounds", StateBoundsRequest, StateBoundsReply, "The best kernel with so many modes, and a lower bound."
+    "state/bounds",
+    state.StateBoundsRequest,
+    state.StateBoundsReply,
+    "The best kernel with so many states, and a lower bound.",
 )
-CONTEXT_GAP = Operation("context/gap", GapRequest, GapReply, "The excess risk of seeing only so many past values.")
+STATE_FINITE_CONTEXT_BOUNDS = Operation(
+    "state/finite-context-bounds",
+    state.FiniteContextRequest,
+    state.FiniteContextReply,
+    "Bounds for kernels that may be cut at any context.",
+)
+STATE_COMPRESS = Operation(
+    "state/compress",
+    state.CompressRequest,
+    state.CompressReply,
+    "The fewest modes that meet a relative error over a context.",
+)
+STATE_SHORT_MEMORY = Operation(
+    "state/short-memory",
+    state.ShortMemoryRequest,
+    state.ShortMemoryReply,
+    "The states that weak fractional memory needs.",
+)
+STATE_CAPPED = Operation(
+    "state/capped", state.CappedRequest, state.CappedReply, "The best kernel under a cap on contraction and gain."
+)
+STATE_GATE = Operation(
+    "state/gate", gate.GateRequest, gate.GateReply, "The first-chaos coefficients and risk of a gated recurrence."
+)
+STATE_GATE_BOUNDS = Operation(
+    "state/gate-bounds",
+    gate.GateBoundsRequest,
+    gate.GateBoundsReply,
+    "The least risk of a gated recurrence with so many states.",
+)
+CONTEXT_GAP = Operation(
+    "context/gap", context.GapRequest, context.GapReply, "The excess risk of seeing only so many past values."
+)
+CONTEXT_PREDICTOR = Operation(
+    "context/predictor",
+    context.PredictorRequest,
+    context.PredictorReply,
+    "The best finite-past predictor, with all shorter gaps.",
+)
 STABILITY_FLOOR = Operation(
-    "stability/floor", FloorRequest, FloorReply, "The least risk of a recurrence with a given contraction."
+    "stability/floor",
+    stability.FloorRequest,
+    stability.FloorReply,
+    "The least risk of a recurrence with a given contraction.",
 )
-INFORMATION_KL = Operation("information/kl", KlRequest, KlReply, "The KL divergence of a block from white noise.")
-RISK = Operation("risk", RiskRequest, RiskReply, "The excess risk of a candidate kernel.")
+INFORMATION_KL = Operation(
+    "information/kl", information.KlRequest, information.KlReply, "The KL divergence of a block from another law's."
+)
+INFORMATION_FISHER_HARTWIG = Operation(
+    "information/fisher-hartwig",
+    information.FisherHartwigRequest,
+    information.FisherHartwigReply,
+    "A block's log-determinant beside its expansion.",
+)
+INFORMATION_LOCAL_LIMIT = Operation(
+    "information/local-limit",
+    information.LocalLimitRequest,
+    information.LocalLimitReply,
+    "The KL at d = h/√T beside its limit.",
+)
+INFORMATION_FISHER = Operation(
+    "information/fisher",
+    information.FisherRequest,
+    information.FisherReply,
+    "The Fisher information about d and the ARMA terms.",
+)
+INFORMATION_ESTIMATION_RISK = Operation(
+    "information/estimation-risk",
+    information.EstimationRiskRequest,
+    information.EstimationRiskReply,
+    "The joint cost of estimation and a finite context.",
+)
+INFORMATION_POLE_CUSP = Operation(
+    "information/pole-cusp",
+    information.PoleCuspRequest,
+    information.PoleCuspReply,
+    "The risk of misplacing a cyclic pole.",
+)
+RISK = Operation("risk", risk.RiskRequest, risk.RiskReply, "The excess risk of a candidate kernel.")
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {
-    operation.name: operation for operation in (PLAN, STATE_BOUNDS, CONTEXT_GAP, STABILITY_FLOOR, INFORMATION_KL, RISK)
+    each.name: each for each in list(globals().values()) if isinstance(each, Operation)
 }

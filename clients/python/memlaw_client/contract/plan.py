@@ -2,9 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
-from memlaw_client.contract.base import Gain, Infinite, Quantity, Reply, Request, Unattainable, at_most
+from memlaw_client.contract.base import (
+    Gain,
+    Horizon,
+    Infinite,
+    Positive,
+    Quantity,
+    Reply,
+    Request,
+    Unattainable,
+    at_most,
+)
 from memlaw_client.contract.laws import Kernel, Law
 from memlaw_client.contract.stability import Scoped
 
@@ -15,10 +23,11 @@ class PlanRequest(Request):
     law: Law | None = None
     series: Series | None = None
     """Values to estimate fractional noise from, oldest first, with null for a missing one."""
-    tolerance: Annotated[float, Field(gt=0)] | None = None
+    tolerance: Positive | None = None
     """The excess one-step mean squared error to allow. For a series the default is what estimating d costs, σ²/T."""
     gain: Gain | None = None
     """The gain at which to give the stability margin. The default is the sum of the kernel's |weights|."""
+    horizon: Horizon = None
     transform: Literal["log"] | None = None
     """Take logarithms of the series first."""
     detrend: bool = False
@@ -27,7 +36,7 @@ class PlanRequest(Request):
 
 class StateBudget(Reply):
     modes: int
-    """The fewest modes whose kernel meets the tolerance."""
+    """The fewest real states whose kernel was found to meet the tolerance."""
     modes_lower: int
     """No linear recurrence with fewer real states meets it."""
     risk: Quantity

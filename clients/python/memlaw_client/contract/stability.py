@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from memlaw_client.contract.base import MOST_ROWS, Gain, Quantity, Reply, Request, at_most, one_or_many
+from memlaw_client.contract.base import MOST_ROWS, Gain, Horizon, Quantity, Reply, Request, at_most, one_or_many
 from memlaw_client.contract.laws import Law
 
 Contraction = Annotated[float, Field(ge=0, lt=1)]
@@ -23,15 +23,16 @@ class FloorRequest(Request):
     """Factors ρ by which the state shrinks at each step, from 0 to below 1."""
     gain: Gain
     """The bound M·K on the input and readout derivatives: lag j gets a weight of at most gain·ρ^(j−1)."""
+    horizon: Horizon = None
 
 
 class FloorRow(Reply):
     contraction: float
     floor: Quantity
     """No recurrence with this contraction and gain has a smaller risk."""
-    crossing_lag: int
-    """From this lag on, the envelope is at most half the kernel."""
-    crossing_floor: Quantity
+    crossing_lag: int | None = None
+    """From this lag on, the envelope is at most half the kernel. It needs a mixture of one sign."""
+    crossing_floor: Quantity | None = None
     """The paper's weaker floor, from the lags beyond the crossing (Lem. 30)."""
 
 

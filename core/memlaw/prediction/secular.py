@@ -3,38 +3,26 @@
 import numpy as np
 from scipy import special
 
-from memlaw.context.hankel import HankelOperator, slowest_relevant_log_rate
-from memlaw.errors import InputError
-from memlaw.laws.law import SMALLEST_MARGIN, Law
+from memlaw.kernels.modes import FASTEST_RATE, Modes
 from memlaw.numerics.arrays import Floats
+from memlaw.prediction.hankel import Hankel
 
 _BISECTIONS = 64
 _WIDEST_LOGIT = 340.0
 
 
-def moving_average_operator(law: Law, longest: float) -> HankelOperator:
-    """The Hankel operator of the process whose innovations the law's kernel reads.
+def moving_average_operator(modes: Modes) -> Hankel:
+    """The Hankel operator of the invertible process whose innovations these modes, all of one sign, read.
 
-    With the kernel as a sum of modes, the autoregression is one too. Its decays y are the roots of
-    1 + Σ w/(y − x), which interlace the decays x, and its weights are the residues there.
+    The autoregression is a sum of modes too. Its decays y are the roots of 1 + Σ w/(y − x), which
+    interlace the decays x, and its weights are the residues there.
     """
-    margin = 1 + min(law.ends)
-    if margin < SMALLEST_MARGIN:
-        raise InputError(
-            "not_invertible",
-            "law",
-            "1 + Σ a_j·z^j has a zero on or inside the unit circle, so the noise that this kernel reads "
-            "is not the innovations of any process.",
-            "Make the kernel smaller, or use input 'observations'.",
-        )
-    modes = law.modes(slowest_relevant_log_rate(longest, margin**-2))
     # Work with 1 − x. Modes that are too fast to differ in it are one mode.
     leaks, merged = np.unique(-np.expm1(-modes.rates), return_inverse=True)
-    weights = np.bincount(merged, modes.weights)
+    weights = np.bincount(merged, modes.weights.real)
     leaks, weights = leaks[weights != 0], weights[weights != 0]
     origins, offsets = _secular_roots(leaks, weights)
     roots = origins + offsets
-    poles = roots / (2 - roots)
 
     # Near a unit root the roots lose digits. Products over them still describe one nearby process exactly,
     # whereas sums over the modes would not match them.
@@ -44,7 +32,8 @@ def moving_average_operator(law: Law, longest: float) -> HankelOperator:
     outer = np.prod(_one_minus_products(roots, roots) / _one_minus_products(roots, leaks), axis=1)
     with np.errstate(divide="ignore"):
         rates = -np.log1p(-np.minimum(roots, 2 - roots))
-    return HankelOperator(root_weights / (2 - roots) * outer, poles, np.minimum(rates, 1e3))
+    signed = np.sign(weights[0]) * root_weights * outer
+    return Hankel(Modes(signed, np.minimum(rates, FASTEST_RATE), np.where(roots > 1, np.pi, 0.0)))
 
 
 def _one_minus_products(first: Floats, second: Floats) -> Floats:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memlaw.laws.law import Law
+from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Complexes, Floats
 
 _STEP = 0.2
-_LOG_ACCURACY = 28.0
+_LOG_ACCURACY = 38.0
 _HEAVIEST_END = 3e3
 
 
@@ -21,7 +21,7 @@ class FrequencyGrid:
     root_weights: Floats
 
     @classmethod
-    def of(cls, law: Law, slowest_pole: float) -> "FrequencyGrid":
+    def of(cls, law: Laplace, slowest_pole: float) -> "FrequencyGrid":
         sharpness = math.log(law.resonance)
         low = math.log(slowest_pole) - _LOG_ACCURACY / (1 - max(law.pole, 0)) - sharpness
         warped = np.exp(np.arange(low, _LOG_ACCURACY / 3 + sharpness, _STEP))

@@ -1,0 +1,115 @@
+"""Fisher information, and what estimation costs (C.9, E.3, E.4, Cor. 32)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import polynomial
+from scipy import linalg
+
+from memlaw.context.gap import context_gap
+from memlaw.errors import InputError, require_whole
+from memlaw.information.kl import kl_divergence
+from memlaw.laws.cyclic import Cyclic
+from memlaw.laws.fractional import Fractional
+from memlaw.laws.law import LONGEST, Law
+from memlaw.laws.seasonal import Seasonal
+from memlaw.numerics.arrays import Floats
+from memlaw.numerics.sides import sides
+from memlaw.outcomes import Rough, Unresolved
+from memlaw.risk.excess import excess_risk
+
+FRACTIONAL_INFORMATION = math.pi**2 / 6
+
+_WORST_CONDITION = 1e9
+
+
+@dataclass(frozen=True, eq=False)
+class Fisher:
+    """Per observation. `standard_errors` are those of an efficient estimator times √T, or None if it is singular."""
+
+    parameters: list[str]
+    matrix: Floats
+    standard_errors: Floats | None
+
+
+@dataclass(frozen=True)
+class EstimationRisk:
+    """`total` and `total_if_cut` are the leading order, as sums. `scale` is (46), whose constant is left open."""
+
+    estimation: float
+    gap: float | Unresolved
+    cut_risk: float | Unresolved
+    total: float | Unresolved
+    total_if_cut: float | Unresolved
+    scale: float
+
+
+def fisher_information(law: Law) -> Fisher:
+    """For the strength of each pole and the ARMA terms. Frequencies count as known, since they are not regular."""
+    if isinstance(law, Fractional | Seasonal):
+        return Fisher(["d"], np.array([[FRACTIONAL_INFORMATION]]), np.array([FRACTIONAL_INFORMATION**-0.5]))
+    if not isinstance(law, Cyclic):
+        cause = "Fisher information is given for the fractional parameters and ARMA terms, and this law has none."
+        raise InputError("not_applicable", "law", cause, "Give a fractional, poles or seasonal law.")
+    matrix = _score_products(law)
+    names = [f"d at frequency {frequency!r}" if frequency else "d" for frequency, _ in law.poles]
+    names += [f"{name}[{index}]" for name in ("ar", "ma") for index in range(len(getattr(law, name)))]
+    if not names:
+        return Fisher(names, matrix, np.empty(0))
+    sizes = np.sqrt(np.diag(matrix))
+    values, vectors = linalg.eigh(matrix / sizes / sizes[:, None])
+    if values[0] * _WORST_CONDITION < values[-1]:
+        return Fisher(names, matrix, None)
+    return Fisher(names, matrix, np.sqrt(vectors**2 @ (1 / values)) / sizes)
+
+
+def _score_products(law: Cyclic) -> Floats:
+    """(1/2π)·∫ ∂log f·∂log f dω over [0, π]."""
+    factors, poles = law.factors, [frequency for frequency, _ in law.poles]
+    count = len(poles) + len(law.ar) + len(law.ma)
+    matrix = np.zeros((count, count))
+    for side in sides(poles, law.process_peaks) if count else []:
+        panels = side.panels(1e-20 * side.finest_scale, 2 * max(len(law.ar), len(law.ma)))
+        frequencies = side.at(panels.nodes)
+        scores = [
+            -np.log(np.abs(frequencies.chords(np.unique([each, -each] if each < math.pi else each)))).sum(axis=0)
+            for each in poles
+        ]
+        for terms, coefficients in ((law.ar, factors.phi), (law.ma, factors.theta)):
+            inverse = 1 / polynomial.polyval(frequencies.z, coefficients)
+            scores += [(frequencies.z_to(lag) * inverse).real for lag in range(1, len(terms) + 1)]
+        matrix += 2 / math.pi * (np.array(scores) * panels.weights.ravel()) @ np.transpose(scores)
+    return matrix
+
+
+def estimation_risk(law: Law, length: int, context: int) -> EstimationRisk:
+    """What it costs to estimate the law from `length` values, and then to predict from `context` of them."""
+    require_whole("length", length, 1, LONGEST)
+    require_whole("context", context, 1, LONGEST)
+    fisher = fisher_information(law)
+    if fisher.standard_errors is None:
+        cause = "Its parameters cannot be told apart, so the regular rate p·σ²/T does not hold."
+        raise InputError(
+            "not_applicable", "law", cause, "Remove the AR and MA factors that cancel, or merge the poles."
+        )
+    estimation = len(fisher.parameters) * law.variance / length
+
+    def with_estimation(risk: float | Unresolved) -> float | Unresolved:
+        return Rough(estimation, risk.at_most).resolved() if isinstance(risk, Unresolved) else estimation + risk
+
+    gap, cut_risk = context_gap(law, context), excess_risk(law, law, context)
+    scale = law.variance * (1 / context + 1 / length)
+    return EstimationRisk(estimation, gap, cut_risk, with_estimation(gap), with_estimation(cut_risk), scale)
+
+
+def local_divergence(h: float, length: int) -> tuple[float, float | Unresolved, float]:
+    """Cor. 32: d = h/√T, the exact KL of that fractional noise from white noise, and its limit π²h²/12."""
+    require_whole("length", length, 1, LONGEST)
+    d = h / math.sqrt(length)
+    if not abs(d) < 0.5:
+        cause = f"With length {length}, d = h/√T = {d:g} is outside (−0.5, 0.5)."
+        raise InputError("out_of_range", "h", cause, "Give a smaller h or a greater length.")
+    if 0 < abs(h) < 1e-90:
+        raise InputError("out_of_range", "h", f"{h:g} is so close to 0 that the KL would underflow.", "Give 0.")
+    return d, kl_divergence(Fractional(d), length).kl, FRACTIONAL_INFORMATION * h * h / 2

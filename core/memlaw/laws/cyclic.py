@@ -1,0 +1,225 @@
+"""Fractional poles at any frequencies, with ARMA terms: φ(B)·Π (1 − B/ζ)^d X = θ(B)·ε."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from memlaw.errors import InputError, require_between
+from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.modes import Modes
+from memlaw.kernels.transfer import Transfer
+from memlaw.laws.factors import Factors, peaks_of
+from memlaw.laws.fractional import Fractional, check_memory
+from memlaw.laws.law import NEGLIGIBLE_LOG, SMALLEST_MARGIN, Law, check_scales, instability, power_change
+from memlaw.laws.moments import autocovariances
+from memlaw.laws.radial import Radial, head_length
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import Frequencies, angle_between
+from memlaw.numerics.sides import sides
+from memlaw.prediction.finite import Autoregression
+from memlaw.prediction.hankel import Hankel, SlowTail
+from memlaw.prediction.levinson import Levinson
+from memlaw.prediction.modal import ModalProcess, SplicedProcess
+from memlaw.prediction.process import Process
+
+HIGHEST_ORDER = 64
+MOST_POLES = 12
+
+_CLOSEST_POLES = 1e-12
+_KERNEL_STEP = 0.2
+
+# The operator's nodes are this far apart in log t, and go this far below its slowest scale.
+_OPERATOR_STEP = 0.3
+_OPERATOR_DEPTH = 27.0
+_OPERATOR_NOISE = 2e-14
+
+
+class Pole(NamedTuple):
+    """(1 ∓ B)^d at the frequencies 0 and π, and (1 − 2·cos(frequency)·B + B²)^d between them."""
+
+    frequency: float
+    d: float
+
+
+@dataclass(frozen=True)
+class Cyclic(Law):
+    """φ = 1 − Σ ar_k·B^k and θ = 1 + Σ ma_k·B^k. The kernel is the process's own autoregression."""
+
+    poles: Sequence[Pole] = ()
+    ar: Sequence[float] = ()
+    ma: Sequence[float] = ()
+    variance: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_scales(self.variance, "poles", 0)
+        object.__setattr__(self, "poles", _checked_poles(self.poles))
+        object.__setattr__(self, "ar", _checked_terms("ar", self.ar))
+        object.__setattr__(self, "ma", _checked_terms("ma", self.ma))
+        if (margin := 1 - np.abs(self.factors.ar_decays).max(initial=0)) < SMALLEST_MARGIN:
+            remedy = "Keep the roots of 1 − Σ ar_k·z^k outside the unit circle. Use differences for a unit root."
+            raise InputError("explosive_autoregression", "ar", f"The autoregression {instability(margin)}.", remedy)
+        if np.abs(self.factors.ma_decays).max(initial=0) > 1 - SMALLEST_MARGIN:
+            cause = f"1 + Σ ma_k·z^k has a root inside the unit circle, or within {SMALLEST_MARGIN:g} of it."
+            raise InputError("not_invertible", "ma", cause, "Keep its roots outside the circle.")
+        if (closest := self._finest_scale(self.factors.angles)) < _CLOSEST_POLES:
+            cause = f"Two poles, or a pole and its mirror image, are only {closest:g} apart."
+            raise InputError("out_of_range", "poles", cause, f"Merge them, or keep them {_CLOSEST_POLES:g} apart.")
+
+    @cached_property
+    def factors(self) -> Factors:
+        """Without the poles and trailing terms that are 0. They still count as parameters."""
+        phi, theta = (np.trim_zeros(np.append(1.0, terms), "b") for terms in (np.negative(self.ar), self.ma))
+        return Factors({frequency: d for frequency, d in self.poles if d}, phi, theta)
+
+    @property
+    def reads_innovations(self) -> bool:
+        return False
+
+    @property
+    def is_zero(self) -> bool:
+        return not self.singularities and np.array_equal(self.factors.phi, self.factors.theta)
+
+    @property
+    def kernel_key(self) -> object:
+        return tuple(self.singularities.items()), self.factors.phi.tolist(), self.factors.theta.tolist()
+
+    @property
+    def singularities(self) -> dict[float, float]:
+        return self.factors.poles
+
+    @property
+    def peaks(self) -> Complexes:
+        return peaks_of(self.factors.ma_decays)
+
+    @property
+    def process_peaks(self) -> Complexes:
+        return np.append(self.peaks, peaks_of(self.factors.ar_decays))
+
+    @property
+    def degree(self) -> int:
+        return head_length(self.factors)
+
+    @property
+    def rank(self) -> float:
+        return math.inf if self.singularities else max(len(self.factors.phi), len(self.factors.theta)) - 1
+
+    @property
+    def spectrum_floor(self) -> float:
+        return 0.0 if (self.factors.strengths < 0).any() else super().spectrum_floor
+
+    @property
+    def resonance(self) -> float:
+        return 1.0
+
+    def _finest_scale(self, points: Complexes) -> float:
+        """The least distance from a pole to another of these complex frequencies."""
+        distances = np.abs(angle_between(self.factors.angles[:, None], points.real) + 1j * points.imag)
+        return float(distances[distances > 0].min(initial=1))
+
+    def _log_scale(self, longest: float) -> float:
+        return math.log(min(1 / longest, self._finest_scale(np.append(self.factors.angles, self.process_peaks))))
+
+    def expansion(self, longest: float) -> Expansion:
+        depth = NEGLIGIBLE_LOG / (1 + self.factors.strengths.min(initial=0.5))
+        modes, _ = Radial(self.factors, self._log_scale(max(longest, self.degree)) - depth, _KERNEL_STEP).modes()
+        return Expansion(-self.factors.series(self.degree)[1:], modes)
+
+    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
+        if context is not None:
+            return super().transfer(frequencies, context)
+        logarithm, size = self.factors.on_circle(frequencies)
+        whole = -np.expm1(logarithm) / frequencies.z
+        return Transfer.exact(np.tile(whole, (3, 1)), np.tile(np.exp(logarithm.real) * size + np.abs(whole), (3, 1)))
+
+    def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
+        d = self.singularities.get(edge.anchor, 0.0)
+        return -d * np.exp(self.log_whitening(edge)) / edge.z * power_change(d, depths, damping)
+
+    def log_whitening(self, frequencies: Frequencies) -> Complexes:
+        return self.factors.on_circle(frequencies)[0]
+
+    def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
+        return self.log_whitening(edge) + 0 * depths
+
+    def _reweighted(self, longest: float, depth: float) -> tuple[Modes, Floats, Floats]:
+        """The modes of a′ beyond the head, the relative error of their weights, and the rates of each pole's run."""
+        radial = Radial(self.factors, self._log_scale(max(longest, self.degree)) - depth, _OPERATOR_STEP)
+        modes, noise = radial.modes()
+        circle = Modes(np.ones(len(self.factors.angles)), np.zeros(len(self.factors.angles)), self.factors.angles)
+        log_outer = np.log(modes.products(circle, conjugate=True) + 0j) @ self.factors.strengths
+        outer = np.exp(log_outer - self.factors.log_rational(modes.decays + 0j))
+        return modes.times(outer), noise, radial.rates
+
+    def whitened(self, longest: float) -> Expansion:
+        """The head is the Fourier series of the phase function −W̄/W, which is analytic between the poles."""
+        head = np.zeros(self.degree)
+        for side in sides(self.singularities, self.process_peaks):
+            panels = side.panels(1e-17 * side.finest_scale, self.degree)
+            frequencies = side.at(panels.nodes)
+            values = -np.expm1(-2j * self.log_whitening(frequencies).imag) * panels.weights.ravel() / math.pi
+            head += (values * frequencies.z @ np.vander(frequencies.z, self.degree, increasing=True)).real
+        return Expansion(head, self._reweighted(longest, NEGLIGIBLE_LOG)[0])
+
+    def _operator(self, longest: float) -> Hankel:
+        modes, noise, rates = self._reweighted(longest, _OPERATOR_DEPTH)
+        tails = tuple(SlowTail(frequency, d, rates[0], _OPERATOR_STEP) for frequency, d in self.singularities.items())
+        edges = len(rates) * np.arange(len(tails))
+        ratios, tail_rates = np.array([[tail.weight_ratio, tail.rate] for tail in tails]).reshape(-1, 2).T
+        modes += Modes.from_complex(modes.weights[edges] * ratios, tail_rates, modes.frequencies[edges])
+        return Hankel(modes, np.append(noise, noise[edges]) + _OPERATOR_NOISE, self.degree, tails)
+
+    def _autoregression(self) -> Process:
+        if not self.singularities and len(self.factors.theta) == 1:
+            return Autoregression(-self.factors.phi[1:], self.survey.condition)
+        early = Levinson(partial(autocovariances, self.factors))
+        seconds = 1e-3 * (1 + len(self.factors.angles) ** 2 + len(self.factors.angles) ** 3 / 30)
+        return SplicedProcess(early, self.degree, ModalProcess(self._operator), seconds)
+
+    def leading_gap(self, context: int) -> float | None:
+        return float(self.factors.strengths @ self.factors.strengths) / context if self.singularities else None
+
+
+def arfima(d: float, ar: Sequence[float] = (), ma: Sequence[float] = (), variance: float = 1.0) -> Fractional | Cyclic:
+    """ARFIMA(p, d, q). Without ARMA terms it is fractional noise, which has closed forms."""
+    check_memory(d, variance)
+    return simplest(Cyclic([Pole(0.0, d)], ar, ma, variance)) if len(ar) or len(ma) else Fractional(d, variance)
+
+
+def simplest(law: Cyclic) -> Fractional | Cyclic:
+    if law.ar or law.ma or [pole.frequency for pole in law.poles] != [0]:
+        return law
+    return Fractional(law.singularities.get(0.0, 0.0), law.variance)
+
+
+def _checked_poles(poles: Sequence[Pole]) -> tuple[Pole, ...]:
+    """Poles at one frequency are one pole."""
+    if len(poles) > MOST_POLES:
+        raise InputError("too_long", "poles", f"There are {len(poles)} poles.", f"Give at most {MOST_POLES}.")
+    strengths = defaultdict(list)
+    for index, (frequency, d) in enumerate(poles):
+        try:
+            require_between("frequency", frequency, 0, math.pi)
+            check_memory(d, 1)
+        except InputError as error:
+            raise error.under(f"poles[{index}]") from None
+        strengths[abs(float(frequency))].append(d)
+    merged = tuple(Pole(frequency, math.fsum(strengths[frequency])) for frequency in sorted(strengths))
+    for frequency, d in merged:
+        if not -0.5 < d < 0.5:
+            cause = f"The poles at frequency {frequency:g} add up to d = {d:g}, outside (−0.5, 0.5)."
+            raise InputError("out_of_range", "poles", cause, "Weaken them, or move them apart.")
+    return merged
+
+
+def _checked_terms(name: str, terms: Sequence[float]) -> tuple[float, ...]:
+    if len(terms) > HIGHEST_ORDER:
+        raise InputError("too_long", name, f"There are {len(terms)} terms.", f"Give at most {HIGHEST_ORDER}.")
+    for index, term in enumerate(terms):
+        require_between(f"{name}[{index}]", term, -1e20, 1e20)
+        check_scales(1, f"{name}[{index}]", term)
+    return tuple(map(float, terms))

@@ -1,0 +1,131 @@
+"""Laws whose kernel the user spells out: as modes, or lag by lag."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import signal
+
+from memlaw.errors import InputError, require_between
+from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.modes import LARGEST_WEIGHT, Modes
+from memlaw.laws.cyclic import HIGHEST_ORDER, Cyclic
+from memlaw.laws.law import Input, Law, check_input, check_scales
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.prediction.finite import Autoregression
+from memlaw.prediction.innovations import InnovationWindow
+from memlaw.prediction.process import Process, Window
+
+MOST_COEFFICIENTS = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Exponential(Law):
+    """A sum of modes, as a law."""
+
+    kernel: Modes
+    input: Input = "innovations"
+    variance: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_scales(self.variance, "weights", float(np.abs(self.modes.weights).max(initial=0)))
+        check_input(self, self.input, "weights")
+
+    @cached_property
+    def modes(self) -> Modes:
+        """The kernel with equal modes merged and empty ones dropped, slowest first."""
+        keys, places = np.unique(self.kernel.rates + 1j * self.kernel.frequencies, return_inverse=True)
+        weights = np.zeros(len(keys), dtype=self.kernel.weights.dtype)
+        np.add.at(weights, places, self.kernel.weights)
+        return Modes.from_complex(weights, keys.real, keys.imag)[weights != 0]
+
+    @property
+    def reads_innovations(self) -> bool:
+        return self.input == "innovations"
+
+    @property
+    def is_zero(self) -> bool:
+        return self.modes.is_zero
+
+    @property
+    def kernel_key(self) -> object:
+        return self.modes.weights.tolist(), self.modes.peaks.tolist()
+
+    @property
+    def peaks(self) -> Complexes:
+        return self.modes.peaks
+
+    @property
+    def rank(self) -> float:
+        return self.modes.states
+
+    def expansion(self, longest: float) -> Expansion:
+        return Expansion.of_modes(self.modes)
+
+    def without_first_lag(self) -> "Exponential":
+        return Exponential(self.modes.after(1), variance=self.variance)
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients(Law):
+    """The finite kernel a_j = values[j − 1]."""
+
+    values: Sequence[float] | Floats
+    input: Input = "innovations"
+    variance: float = 1.0
+
+    def __post_init__(self) -> None:
+        if np.ndim(self.values) != 1 or len(self.values) > MOST_COEFFICIENTS:
+            cause = f"It has the shape {np.shape(self.values)}."
+            raise InputError("too_long", "values", cause, f"Give one list of at most {MOST_COEFFICIENTS:,} numbers.")
+        largest = float(np.abs(self.values).max(initial=0))
+        require_between("values", largest, 0, LARGEST_WEIGHT)
+        check_scales(self.variance, "values", largest)
+        check_input(self, self.input, "values")
+
+    @cached_property
+    def _kernel(self) -> Expansion:
+        return Expansion(np.trim_zeros(np.array(self.values, dtype=float), "b"))
+
+    @property
+    def reads_innovations(self) -> bool:
+        return self.input == "innovations"
+
+    @property
+    def is_zero(self) -> bool:
+        return not self.degree
+
+    @property
+    def kernel_key(self) -> object:
+        return (), [1.0, *(-self._kernel.head).tolist()], [1.0]
+
+    @property
+    def degree(self) -> int:
+        return self._kernel.degree
+
+    @property
+    def rank(self) -> float:
+        return self.degree
+
+    def expansion(self, longest: float) -> Expansion:
+        return self._kernel
+
+    def without_first_lag(self) -> "Coefficients":
+        return Coefficients(self.values[1:], variance=self.variance)
+
+    def whitened(self, longest: float) -> Expansion:
+        """a′_j = a_j + Σ a_k·a′_(j+k), from the last lag back."""
+        head = self._kernel.head
+        return self._kernel if self.reads_innovations else Expansion(signal.lfilter([1], [1, *-head], head[::-1])[::-1])
+
+    def _autoregression(self) -> Process:
+        return Autoregression(self._kernel.head, self.survey.condition)
+
+    def _moving_average(self) -> Process:
+        if self.degree > HIGHEST_ORDER:
+            return super()._moving_average()
+        return Cyclic(ma=self._kernel.head.tolist()).process
+
+    def _innovation_window(self) -> Window:
+        return InnovationWindow(self.tail_energy, self.first_coefficients, order=self.degree)

@@ -1,0 +1,67 @@
+"""The whitening filter W = φ/θ·Π (1 − z/ζ)^d, on the unit circle and as a power series."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial import polynomial
+from scipy import signal, special
+
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import Frequencies, unit
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """`poles` maps frequencies in [0, π] to d. The polynomials φ and θ have their lowest power first, and it is 1."""
+
+    poles: dict[float, float]
+    phi: Floats
+    theta: Floats
+
+    @cached_property
+    def angles(self) -> Floats:
+        """Of every ζ: the poles' frequencies, then the mirror images of those inside (0, π)."""
+        return np.array([*self.poles, *(-each for each in self.poles if 0 < each < math.pi)], dtype=float)
+
+    @cached_property
+    def strengths(self) -> Floats:
+        return np.array([self.poles[abs(angle)] for angle in self.angles.tolist()], dtype=float)
+
+    @cached_property
+    def ar_decays(self) -> Complexes:
+        """The reciprocals of φ's roots."""
+        return np.roots(self.phi) + 0j
+
+    @cached_property
+    def ma_decays(self) -> Complexes:
+        return np.roots(self.theta) + 0j
+
+    def log_rational(self, z: Complexes) -> Complexes:
+        """log(φ/θ), which keeps its digits for weak terms."""
+        top, bottom = (special.log1p(polynomial.polyval(z, np.append(0, each[1:]))) for each in (self.phi, self.theta))
+        return top - bottom
+
+    def on_circle(self, frequencies: Frequencies) -> tuple[Complexes, Floats]:
+        """log W, and a size of which its rounding error is about one ulp."""
+        logarithms = np.log(frequencies.chords(self.angles))
+        z = frequencies.z
+        size = np.abs(self.strengths) @ (1 + np.abs(logarithms))
+        for each in (self.phi, self.theta):
+            size = size + np.abs(each[1:]).sum() / np.abs(polynomial.polyval(z, each))
+        return self.strengths @ logarithms + self.log_rational(z), size
+
+    def series(self, count: int) -> Floats:
+        """The coefficients of z⁰ to z^count. z·W′/W is a sum of geometric series."""
+        slopes = -(self.strengths @ np.vander(unit(self.angles), count + 1, increasing=True)).real
+        values = np.ones(count + 1)
+        for power in range(1, count + 1):
+            values[power] = slopes[power:0:-1] @ values[:power] / power
+        return signal.lfilter(self.phi, self.theta, values)
+
+
+def peaks_of(decays: Complexes) -> Complexes:
+    """The complex frequency of each decay in the upper half plane."""
+    upper = decays[(decays.imag >= 0) & (decays != 0)]
+    return np.abs(np.angle(upper)) - 1j * np.log(np.abs(upper))

@@ -1,0 +1,176 @@
+"""Kernels that are continuous mixtures of decays."""
+
+import math
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from memlaw.errors import InputError
+from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.modes import Modes
+from memlaw.laws.law import NEGLIGIBLE_LOG, Law, power_change
+from memlaw.laws.survey import Survey
+from memlaw.numerics.arithmetic import DOUBLES, Arithmetic
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import Frequencies
+from memlaw.numerics.sums import finite_sum, infinite_sum
+from memlaw.outcomes import Rough
+from memlaw.prediction.modal import ModalProcess
+from memlaw.prediction.process import Process
+from memlaw.prediction.secular import moving_average_operator
+
+
+class Laplace(Law):
+    """a_j = ∫ density(t)·e^(−(j−1)t) dt. Where the density keeps one sign, sharper methods apply.
+
+    They often warp frequencies to ν = tan(ω/2), so that s = (1 − z)/(1 + z) = iν.
+    """
+
+    @property
+    @abstractmethod
+    def powers(self) -> list[tuple[float, float]]:
+        """The terms K·t^β of the density as t → 0, as (K, β) with the lowest β first."""
+
+    @property
+    @abstractmethod
+    def ends(self) -> tuple[float, float]:
+        """Σ a_j·z^j at z = 1 and z = −1. With one sign, |1 ± Σ a_j·z^j| takes its extremes there."""
+
+    @abstractmethod
+    def coefficients(self, lags: Floats) -> Floats:
+        """a_j, continued smoothly between whole lags."""
+
+    @abstractmethod
+    def density(self, rates: Any, arithmetic: Arithmetic = DOUBLES) -> Any: ...
+
+    @property
+    def is_one_signed(self) -> bool:
+        return len({amplitude > 0 for amplitude, _ in self.powers}) < 2
+
+    @property
+    def is_zero(self) -> bool:
+        return not self.powers
+
+    @property
+    def amplitude(self) -> float:
+        return self.powers[0][0]
+
+    @property
+    def tail_exponent(self) -> float:
+        """a_j falls like j^−(1 + this)."""
+        return self.powers[0][1] if self.powers else 0.0
+
+    @property
+    def rate_scales(self) -> tuple[float, float]:
+        """The density is a sum of powers below the first rate, and falls exponentially above the second."""
+        return 1.0, 1.0
+
+    @property
+    def pole(self) -> float:
+        """d, where the input's spectrum is |1 − z|^(−2d) times a regular part."""
+        return 0.0
+
+    @property
+    def singularities(self) -> dict[float, float]:
+        return {0.0: self.pole}
+
+    @property
+    def quadrature_step(self) -> float:
+        """The step in log t at which the trapezoid rule reaches rounding. Steep densities need a finer one."""
+        return 0.21875 if all(exponent <= 1.5 for _, exponent in self.powers) else 0.15625
+
+    def rates(self, slowest_log_rate: float, step: float) -> Floats:
+        fastest_log_rate = 4.5 + math.log(self.rate_scales[1])
+        return np.exp(step * np.arange(math.floor(slowest_log_rate / step), math.ceil(fastest_log_rate / step) + 1))
+
+    def modes(self, slowest_log_rate: float, step: float | None = None) -> Modes:
+        """The kernel's measure above a slowest rate, by the trapezoid rule in log t."""
+        step = step or self.quadrature_step
+        rates = self.rates(slowest_log_rate, step)
+        return Modes(step * rates * self.density(rates), rates)
+
+    def slowest_log_rate(self, frequency: float) -> float:
+        """Slower modes do not change the transfer function from `frequency` upwards."""
+        return math.log(min(frequency, self.rate_scales[0])) - NEGLIGIBLE_LOG / (1 + self.tail_exponent)
+
+    def modes_down_to(self, frequency: float) -> Modes:
+        return self.modes(self.slowest_log_rate(frequency))
+
+    def _invisible_log_rate(self, longest: float) -> float:
+        """Slower modes cannot be seen from `longest` observations, even after a resonance amplifies them."""
+        return (
+            math.log(min(1 / longest, self.rate_scales[0])) + 2 * math.log(min(self.survey.least, 1)) - NEGLIGIBLE_LOG
+        )
+
+    def expansion(self, longest: float) -> Expansion:
+        return Expansion.of_modes(self.modes_down_to(1 / max(longest, 1)))
+
+    def first_coefficients(self, count: int) -> Floats:
+        return self.coefficients(np.arange(1.0, count + 1))
+
+    def _squares(self, lags: Floats) -> Floats:
+        return self.coefficients(lags) ** 2
+
+    def tail_energy(self, context: int) -> Rough:
+        scale = 1 / self.rate_scales[0]
+        return Rough(infinite_sum(self._squares, context + 1.0, excess_decay=1 + 2 * self.tail_exponent, scale=scale))
+
+    def energy_between(self, context: int, horizon: int) -> Rough:
+        return Rough(finite_sum(self._squares, context + 1.0, float(horizon)))
+
+    def frequency_response(self, warped: Floats) -> Complexes:
+        """Σ a_j·z^(j−1)/(1 + s) at s = i·warped."""
+        return self.modes_down_to(float(warped.min())).frequency_response(warped)
+
+    def outer(self, points: Floats) -> Floats:
+        """The outer factor O of the input's spectrum |O|², at positive s."""
+        if self.reads_innovations:
+            return np.ones_like(points)
+        return 1 / (1 - (1 - points) * self.modes_down_to(float(points.min())).response(points))
+
+    def spectrum(self, warped: Floats) -> Floats:
+        """The input's spectrum."""
+        if self.reads_innovations:
+            return np.ones_like(warped)
+        return np.abs(1 - (1 - 1j * warped) * self.frequency_response(warped)) ** -2.0
+
+    def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
+        """Near frequency 0 each term of the density adds a constant minus K·π/sin(πβ)·(iω)^β."""
+        change = super().change_below(edge, depths)
+        for amplitude, beta in self.powers:
+            if edge.anchor == 0 and beta < 0.95:
+                change -= amplitude * (1j * edge.offsets) ** beta / np.sinc(beta) * power_change(beta, depths, damping)
+        return change
+
+    @cached_property
+    def survey(self) -> Survey:
+        if not self.is_one_signed:
+            return super().survey
+        return Survey.between(*(1 + self._side * end for end in self.ends))
+
+    def whitened(self, longest: float) -> Expansion:
+        if self.reads_innovations:
+            return self.expansion(longest)
+        modes = self.modes(self._invisible_log_rate(longest))
+        return Expansion.of_modes(modes.times(self.outer(modes.poles)))
+
+    def _moving_average(self) -> Process:
+        if not self.is_one_signed:
+            return super()._moving_average()
+        return ModalProcess(lambda longest: moving_average_operator(self.modes(self._invisible_log_rate(longest))))
+
+
+def one_signed(law: Law) -> Laplace | None:
+    """The law, if its kernel is a continuous mixture of one sign."""
+    return law if isinstance(law, Laplace) and law.is_one_signed else None
+
+
+def require_one_signed(law: Law, subject: str) -> Laplace:
+    if mixture := one_signed(law):
+        return mixture
+    cause = f"{subject} needs a kernel that is a continuous mixture of decays with one sign, and this one is not."
+    raise InputError(
+        "not_applicable", "law", cause, "Give an algebraic, a pure fractional or a one-signed mixture law."
+    )

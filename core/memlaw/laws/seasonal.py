@@ -1,0 +1,135 @@
+"""Seasonal fractional noise, (1 − B^period)^d X = ε."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from memlaw.errors import InputError, require_whole
+from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.modes import Modes
+from memlaw.kernels.transfer import Transfer
+from memlaw.laws.fractional import Fractional, check_memory
+from memlaw.laws.law import Law
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import Frequencies, angle_between, unit
+from memlaw.outcomes import Rough
+from memlaw.prediction.fractional import FractionalProcess
+from memlaw.prediction.process import Process, White
+
+LONGEST_PERIOD = 1_000_000
+
+# Beyond this period, only what has a closed form is answered.
+LONGEST_LISTED_PERIOD = 1024
+
+
+@dataclass(frozen=True)
+class Seasonal(Law):
+    """Fractional noise in each season, independent from one season to the next."""
+
+    d: float
+    period: int
+    variance: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_memory(self.d, self.variance)
+        require_whole("period", self.period, 1, LONGEST_PERIOD)
+        object.__setattr__(self, "period", int(self.period))
+
+    @cached_property
+    def season(self) -> Fractional:
+        """The law of one season's values."""
+        return Fractional(self.d, self.variance)
+
+    @property
+    def reads_innovations(self) -> bool:
+        return False
+
+    @property
+    def is_zero(self) -> bool:
+        return self.d == 0
+
+    @property
+    def kernel_key(self) -> object:
+        return self.d, self.period
+
+    @cached_property
+    def singularities(self) -> dict[float, float]:
+        if self.period > LONGEST_LISTED_PERIOD:
+            cause = "This question needs each harmonic of the period on its own, and there are too many."
+            raise InputError("out_of_range", "law.period", cause, f"Give at most {LONGEST_LISTED_PERIOD:,}.")
+        return {math.pi * (2 * k / self.period): self.d for k in range(self.period // 2 + 1)}
+
+    @property
+    def degree(self) -> int:
+        return self.period
+
+    @property
+    def spectrum_floor(self) -> float:
+        return self.season.spectrum_floor
+
+    @property
+    def resonance(self) -> float:
+        return 1.0
+
+    @property
+    def process_peaks(self) -> Complexes:
+        return self.peaks
+
+    def spread(self, modes: Modes) -> Modes:
+        """The kernel that gives lag period·k what one season's modes give lag k, with `period` states for each."""
+        angles = np.array(list(self.singularities))[:, None]
+        rates = modes.rates / self.period
+        weights = modes.weights * np.exp(modes.rates - rates) * unit(angles) * (1 + (angles % np.pi != 0)) / self.period
+        return Modes.from_complex(*(each.ravel() for each in np.broadcast_arrays(weights, rates, angles)))
+
+    def expansion(self, longest: float) -> Expansion:
+        return Expansion.of_modes(self.spread(self.season.expansion(longest / self.period).modes))
+
+    def whitened(self, longest: float) -> Expansion:
+        return Expansion.of_modes(self.spread(self.season.whitened(max(longest / self.period, 1)).modes))
+
+    def first_coefficients(self, count: int) -> Floats:
+        values = np.zeros(count)
+        values[self.period - 1 :: self.period] = self.season.first_coefficients(count // self.period)
+        return values
+
+    def _in_season(self, frequencies: Frequencies) -> Frequencies:
+        """The frequencies of z^period. An anchor at a harmonic stands for that harmonic exactly."""
+        harmonic = math.pi * (2 * round(frequencies.anchor * self.period / (2 * math.pi)) / self.period)
+        return Frequencies(0.0, self.period * (angle_between(frequencies.anchor, harmonic) + frequencies.offsets))
+
+    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
+        cycles, rest = divmod(context or 0, self.period)
+        inner = self._in_season(frequencies)
+        delay = inner.z / frequencies.z
+        turn = 1 if frequencies.anchor in self.singularities else frequencies.anchor_to(cycles * self.period)
+        tail_delay = delay * turn * np.exp(1j * rest * frequencies.offsets)
+        return self.season.transfer(inner, cycles).times(np.array([delay, delay, tail_delay]))
+
+    def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
+        if edge.anchor not in self.singularities:
+            return super().change_below(edge, depths)
+        return self.season.change_below(self._in_season(edge), depths, damping) / edge.z
+
+    def log_whitening(self, frequencies: Frequencies) -> Complexes:
+        return self.season.log_whitening(self._in_season(frequencies))
+
+    def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
+        return self.log_whitening(edge) + 0 * depths
+
+    def leading_gap(self, context: int) -> float:
+        return self.period * self.d**2 / context
+
+    @cached_property
+    def process(self) -> Process:
+        return FractionalProcess(self.d, self.period) if self.d else White()
+
+    def closed_cut_risk(self, context: int) -> Rough:
+        return self.season.closed_cut_risk(context // self.period)
+
+    def closed_risk_of(self, candidate: Law) -> float | None:
+        if isinstance(candidate, Seasonal) and candidate.period == self.period:
+            return self.season.closed_risk_of(candidate.season)
+        return None

@@ -1,0 +1,1 @@
+"""Prediction from a finite past: variances, partial autocorrelations and determinants of a process."""

@@ -1,0 +1,96 @@
+"""A process whose reweighted kernel is a sum of modes, at least beyond its first few lags."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from memlaw.numerics.arithmetic import Arithmetic
+from memlaw.outcomes import Rough
+from memlaw.prediction.hankel import Hankel
+from memlaw.prediction.levinson import LONGEST_PRECISE, Levinson
+from memlaw.prediction.process import Process, Reflections
+
+# Where doubles are estimated to lose more than this, short contexts are done again with more digits.
+_GOOD_SHARE = 1e-9
+
+_REACH_FACTOR = 16
+
+
+class ModalProcess(Process):
+    """`operator(L)` serves every context up to L."""
+
+    def __init__(self, operator: Callable[[float], Hankel]) -> None:
+        self._operator_of_level = cache(lambda level: operator(float(_REACH_FACTOR) ** level))
+        self._first_fredholm = cache(lambda each: each.at(each.start).log_fredholm())
+
+    def _operator(self, context: int) -> Hankel:
+        return self._operator_of_level(math.ceil(math.log(context + 1, _REACH_FACTOR)))
+
+    def gap(self, context: int) -> Rough:
+        return self._operator(context).at(context).gap()
+
+    def log_determinant(self, length: int) -> Rough:
+        """Σ log V_L from the operator's start on."""
+        operator = self._operator(length)
+        (first, first_error), (last, last_error) = self._first_fredholm(operator), operator.at(length).log_fredholm()
+        return Rough(last - first, first_error + last_error)
+
+    def reflections(self, count: int) -> Reflections:
+        """Those from the operator's start on."""
+        # Imported here because loading numba takes longer than most answers.
+        from memlaw.prediction.layers import peel
+
+        operator = self._operator(count)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            result = peel(operator, count)
+        # The recursion must arrive at the gap that the operator gives directly.
+        expected = operator.at(operator.start).gap()
+        mismatch = abs(result.gap(0).value - expected.value) + expected.error
+        error = mismatch / abs(expected.value) if expected.value else 0.0
+        return replace(result, error=max(error, result.error) if error >= 0 else math.inf)
+
+
+class SplicedProcess(Process):
+    """Levinson's recursion below the context `start`, and modes from there on wherever they are accurate."""
+
+    def __init__(self, early: Levinson, start: int, late: ModalProcess, seconds: float) -> None:
+        self._early, self._start, self._late = early, start, late
+        self.seconds = seconds
+
+    def gap(self, context: int) -> Rough:
+        if context >= self._start:
+            gap = self._late.gap(context)
+            if gap.is_within(_GOOD_SHARE):
+                return gap
+            if context > LONGEST_PRECISE:
+                return gap._replace(cap=sum(self.gap(self._start)[:2]))
+        return self._early.reflections(context, exact_up_to=context).gap(context)
+
+    def log_determinant(self, length: int) -> Rough:
+        if length > self._start:
+            head = self._early.reflections(self._start, exact_up_to=0)
+            early, late = head.log_determinant(self._start), self._late.log_determinant(length)
+            cap = early.value + (length - self._start) * (float(head.log_variances[-1]) + head.blur)
+            total = Rough(early.value + late.value, early.error + late.error, cap)
+            if total.is_within(_GOOD_SHARE) or length > LONGEST_PRECISE:
+                return total
+        return self._early.reflections(length - 1, exact_up_to=0).log_determinant(length)
+
+    def reflections(self, count: int) -> Reflections:
+        if count > self._start:
+            late = self._late.reflections(count)
+            if late.error <= _GOOD_SHARE or count > LONGEST_PRECISE:
+                head = self._early.reflections(self._start, exact_up_to=self._start)
+                return Reflections(
+                    np.append(head.partials, late.partials),
+                    np.append(head.log_variances[:-1], late.log_variances),
+                    max(late.error, head.blur / max(head.log_variances[-2], head.blur)),
+                )
+        return self._early.reflections(count, exact_up_to=count)
+
+    def precise_partials(self, count: int, arithmetic: Arithmetic) -> tuple[Any, Any]:
+        return self._early.precise_partials(count, arithmetic)

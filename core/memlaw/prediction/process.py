@@ -1,0 +1,101 @@
+"""What every method of finite-past prediction answers, at unit innovation variance."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from memlaw.numerics.arithmetic import Arithmetic
+from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import EPSILON, Rough
+
+# Whole curves are held in memory up to this context.
+LONGEST_CURVE = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Reflections:
+    """The partial autocorrelations α_1 … α_n, and log V_0 … log V_n.
+
+    Each logarithm has the relative error `error`, and the absolute error `blur` on top of that.
+    """
+
+    partials: Floats
+    log_variances: Floats
+    error: float = 4 * EPSILON
+    blur: float = 0.0
+
+    @classmethod
+    def ending_at(cls, partials: Floats, last_log_variance: float, error: float) -> "Reflections":
+        """V_(k−1) = V_k/(1 − α_k²). Going backwards, all terms are positive."""
+        terms = np.append(last_log_variance, -np.log1p(-(partials[::-1] ** 2)))
+        return cls(partials, np.cumsum(terms)[::-1], error)
+
+    def first(self, count: int) -> "Reflections":
+        return replace(self, partials=self.partials[:count], log_variances=self.log_variances[: count + 1])
+
+    def gaps(self) -> tuple[Floats, Floats]:
+        """V_L − 1 for every L, and the errors."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            gaps = np.expm1(self.log_variances)
+            return gaps, (1 + gaps) * (np.abs(self.log_variances) * self.error + self.blur)
+
+    def gap(self, context: int) -> Rough:
+        gaps, errors = replace(self, log_variances=self.log_variances[context : context + 1]).gaps()
+        return Rough(float(gaps[0]), float(errors[0]))
+
+    def log_determinant(self, length: int) -> Rough:
+        total = float(self.log_variances[:length].sum())
+        return Rough(total, abs(total) * self.error + length * self.blur)
+
+
+class Window(ABC):
+    """The best predictors that read the last L inputs. V_L is their mean squared error, and V_∞ = 1."""
+
+    # Roughly what one gap takes.
+    seconds: float = 2e-3
+
+    # The context from which the gap is exactly 0.
+    order: float = math.inf
+
+    @abstractmethod
+    def gap(self, context: int) -> Rough:
+        """V_L − 1."""
+
+    def closed_gaps(self, contexts: Floats) -> Floats | None:
+        """`gap` for an array, if a formula gives it."""
+        return None
+
+    @abstractmethod
+    def reflections(self, count: int) -> Reflections: ...
+
+
+class Process(Window):
+    """The window of a stationary process on its own past."""
+
+    @abstractmethod
+    def log_determinant(self, length: int) -> Rough:
+        """log det of the covariance of a block, which is Σ log V_L over L < length."""
+
+    def precise_partials(self, count: int, arithmetic: Arithmetic) -> tuple[Any, Any] | None:
+        """α_1 … α_count and V_0 with more digits than doubles have, if the process can give them."""
+        return None
+
+
+class White(Process):
+    seconds = 1e-6
+    order = 0
+
+    def gap(self, context: int) -> Rough:
+        return Rough(0.0)
+
+    def closed_gaps(self, contexts: Floats) -> Floats:
+        return np.zeros_like(contexts)
+
+    def log_determinant(self, length: int) -> Rough:
+        return Rough(0.0)
+
+    def reflections(self, count: int) -> Reflections:
+        return Reflections(np.zeros(count), np.zeros(count + 1))

@@ -1,0 +1,142 @@
+"""The best diagonal recurrence under a cap on its contraction and its gain.
+
+The class is Σ weight·decay^(j−1) with every decay in [0, contraction] and Σ |weight| ≤ gain. Without a limit on the
+number of modes it is convex, so any residual gives a lower bound by duality.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import linalg, optimize
+
+from memlaw.errors import require_whole
+from memlaw.kernels.modes import FASTEST_RATE, NO_MODES, Modes
+from memlaw.laws.law import Law
+from memlaw.numerics.arrays import Floats
+from memlaw.numerics.search import zoomed_maximum
+from memlaw.outcomes import EPSILON, Unresolved, ceiling, scaled
+from memlaw.stability.floor import floor_by_margin, margin_of
+from memlaw.state.bounds import bounds_curve
+from memlaw.state.designer import MOST_MODES
+from memlaw.state.fitting import Fit, Fitter, least_squares
+from memlaw.state.general import GeneralDesigner, with_another
+from memlaw.state.samples import samples_of
+
+# Covers the quadrature error of the samples.
+_ALLOWANCE = 1e-3
+_SPARE_MODES = 3
+_RATES_A_UNIT = 16
+
+
+@dataclass(frozen=True)
+class Capped:
+    """`kernel` has the risk `upper`, and no member of the class has less than `lower`. `floor` is the envelope's."""
+
+    upper: float | Unresolved
+    lower: float
+    floor: float
+    kernel: Modes
+
+
+def capped_kernel(law: Law, modes: int, contraction: float, gain: float, horizon: int | None = None) -> Capped:
+    return CappedSearch(law, gain, horizon).best(modes, contraction)
+
+
+class CappedSearch:
+    def __init__(self, law: Law, gain: float, horizon: int | None = None) -> None:
+        self._law, self._gain, self._horizon = law, gain, horizon
+        self._floor = floor_by_margin(law, gain, horizon)
+        self._free, self._designer = bounds_curve(law, horizon), GeneralDesigner(law, horizon)
+        self._ladders: dict[float, _Ladder] = {}
+
+    def best(self, modes: int, contraction: float) -> Capped:
+        require_whole("modes", modes, 0, MOST_MODES)
+        margin, law = margin_of(contraction), self._law
+        floor, free = self._floor(margin), self._free(modes if self._gain else 0)
+        lower = max(floor * (1 - 1e-12), 0.0 if isinstance(free.lower, Unresolved) else free.lower)
+        kernel = free.kernel
+        positive = not kernel.frequencies.any()
+        if positive and kernel.rates.min(initial=math.inf) >= margin and kernel.gain <= self._gain:
+            return Capped(free.upper, lower, floor, kernel)
+        if margin not in self._ladders:
+            self._ladders[margin] = _Ladder(law, self._horizon, min(margin, FASTEST_RATE), self._gain)
+        ladder = self._ladders[margin]
+        kernel, risk = self._designer.score(ladder.best(int(modes), kernel if positive else NO_MODES).modes)
+        dual = min(ladder.dual_bound(int(modes) + _SPARE_MODES), ceiling(risk)) * (1 - _ALLOWANCE)
+        return Capped(scaled(risk, law.variance), max(lower, law.variance * dual), floor, kernel)
+
+
+class _Ladder:
+    """Fits with more and more modes, each grown from the one before."""
+
+    def __init__(self, law: Law, horizon: int | None, margin: float, gain: float) -> None:
+        self._gain = gain
+        samples = samples_of(law, horizon, Modes(np.ones(1), np.array([margin])))
+        self._fitter = Fitter(samples, margin, partial(_within_gain, gain=gain))
+        self._fits = [self._fitter.weighted(NO_MODES)]
+        self._rates = np.geomspace(
+            margin, max(margin, 40), 2 + math.ceil(_RATES_A_UNIT * max(math.log(40 / margin), 0))
+        )
+        self._dictionary = self._columns(self._rates)
+
+    def _columns(self, rates: Floats) -> Floats:
+        return self._fitter.samples.basis(Modes(np.ones(len(rates)), rates))[0].real
+
+    def _polished(self, fit: Fit) -> Fit:
+        fit = self._fitter.improved(fit, progress=1e-6)
+        return self._fitter.weighted(fit.modes[fit.modes.weights != 0])
+
+    def _grown(self, fit: Fit) -> Fit:
+        rate = self._rates[np.abs(fit.residuals @ self._dictionary).argmax(axis=0, keepdims=True)]
+        starts = self._fitter.weighted(fit.modes + Modes(np.ones(1), rate)), with_another(self._fitter, fit, (0.0,))
+        return min([fit, *map(self._polished, starts)], key=lambda each: each.risk)
+
+    def _climb(self, modes: int) -> list[Fit]:
+        fits = self._fits
+        while len(fits[-1].modes) < modes and (len(fits) < 2 or fits[-1].risk < (1 - 1e-6) * fits[-2].risk):
+            fits.append(self._grown(fits[-1]))
+        return fits
+
+    def best(self, modes: int, start: Modes) -> Fit:
+        fits = [fit for fit in self._climb(modes) if len(fit.modes) <= modes]
+        return min([*fits, self._polished(self._fitter.weighted(start))], key=lambda each: each.risk)
+
+    def dual_bound(self, modes: int) -> float:
+        """‖a − b‖ ≥ (⟨e, a⟩ − gain·max |⟨e, mode⟩|)/‖e‖ for every b of the class and every e."""
+        fit = self._climb(modes)[-1]
+        target, residuals = self._fitter.samples.target, fit.residuals
+        largest = zoomed_maximum(
+            lambda logs: np.abs(residuals @ self._columns(np.exp(logs))),
+            np.log(self._rates),
+            np.abs(residuals @ self._dictionary),
+        )
+        rounding = (
+            8 * EPSILON * np.abs(residuals) @ (np.abs(target) + self._gain * np.abs(self._dictionary).max(axis=1))
+        )
+        slack = residuals @ target - self._gain * largest - rounding
+        return float(max(slack, 0) ** 2 / fit.risk) if fit.risk else 0.0
+
+
+def _within_gain(columns: Floats, target: Floats, gain: float) -> tuple[Floats, Floats]:
+    """Least squares with Σ |weight| ≤ gain. Where that binds, it is a linear constraint once the signs are known."""
+    weights, basis = least_squares(columns, target)
+    if np.abs(weights).sum() <= gain:
+        return weights, basis
+    count = len(weights)
+    triangle = linalg.qr(np.column_stack([columns, target]), mode="raw", check_finite=False)[1]
+    heavy = 1e3 * np.abs(triangle[:, :-1]).max()
+    system = np.vstack([np.hstack([triangle[:, :-1], -triangle[:, :-1]]), np.full(2 * count, heavy)])
+    halves = optimize.nnls(system, np.append(triangle[:, -1], heavy * gain), maxiter=100 * count)[0]
+    signs = np.sign(halves[:count] - halves[count:])
+    while len(used := np.flatnonzero(signs)):
+        signed = columns[:, used] * signs[used]
+        others, basis = least_squares(signed[:, 1:] - signed[:, :1], target - gain * signed[:, 0])
+        sizes = np.append(gain - others.sum(), others)
+        if (sizes >= 0).all():
+            weights = np.zeros(count)
+            weights[used] = signs[used] * sizes * (1 - (2 + len(used)) * EPSILON)
+            return weights, basis
+        signs[used[sizes.argmin()]] = 0
+    return np.zeros(count), basis[:, :0]

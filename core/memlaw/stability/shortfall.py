@@ -1,0 +1,130 @@
+"""Σ max(|a_j| − envelope, 0)² over the lags from 2 to a horizon, for any law."""
+
+import math
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+
+from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.modes import Modes
+from memlaw.laws.laplace import Laplace, one_signed
+from memlaw.laws.law import Law
+from memlaw.laws.seasonal import Seasonal
+from memlaw.numerics.arrays import Floats
+from memlaw.numerics.circle import rotations
+from memlaw.stability.envelope import Envelope, SmoothKernel
+
+Shortfall = Callable[[Envelope], float]
+
+# Lags are summed one by one until the kernel is smooth or the envelope is spent, but no further than this.
+LONGEST_DIRECT_SUM = 2**22
+_SHORTEST_DIRECT_SUM = 2**10
+
+# An envelope below this share of the kernel is spent.
+_SPENT = 1e-13
+_BLOCKS = 600
+_FARTHEST_LAG = 1e85
+
+
+def shortfall_of(law: Law, horizon: int | None) -> Shortfall:
+    last = float(horizon or math.inf)
+    if mixture := one_signed(law):
+        return partial(Envelope.shortfall, kernel=smooth_kernel(mixture, 2, last))
+    if isinstance(law, Seasonal):
+        return _seasonal(law)
+    return _Uneven(law, last).shortfall
+
+
+def smooth_kernel(law: Laplace, first: float, last: float) -> SmoothKernel:
+    scale = 1 / law.rate_scales[0]
+    return SmoothKernel(lambda lags: np.abs(law.coefficients(lags)), first, last, law.tail_exponent, scale)
+
+
+def _seasonal(law: Seasonal) -> Shortfall:
+    """Lag period·k meets the envelope of one season at its lag k."""
+    kernel = smooth_kernel(law.season, 1 if law.period > 1 else 2, math.inf)
+
+    def shortfall(envelope: Envelope) -> float:
+        gain = float(envelope.at(np.array(float(law.period))))
+        return Envelope(gain, envelope.margin * law.period).shortfall(kernel)
+
+    return shortfall
+
+
+class _Uneven:
+    """A kernel that changes sign, oscillates or ends."""
+
+    def __init__(self, law: Law, last: float) -> None:
+        self._law, self._last = law, last
+        self._expansion = cache(law.expansion)
+        self._sizes = cache(lambda count: np.abs(law.first_coefficients(count)))
+        self._smooth_beyond = cache(self._smooth_kernel)
+        self._tail = cache(law.tail_energy)
+
+    def shortfall(self, envelope: Envelope) -> float:
+        count = max(_SHORTEST_DIRECT_SUM, self._law.degree)
+        while (rest := self._beyond(count, envelope)) is None:
+            count = min(8 * count, LONGEST_DIRECT_SUM)
+        sizes = self._sizes(int(min(count, self._last)))[1:]
+        excess = np.maximum(sizes - envelope.at(np.arange(2.0, len(sizes) + 2)), 0)
+        return float(excess @ excess) + rest
+
+    def _beyond(self, count: int, envelope: Envelope) -> float | None:
+        """The part from the lags after `count`, unless more of them should be summed directly."""
+        if count >= self._last:
+            return 0.0
+        law = self._law
+        energy = (self._tail(count) if self._last == math.inf else law.energy_between(count, int(self._last))).value
+        envelope_norm = float(envelope.at(np.array(count + 1.0))) / math.sqrt(-math.expm1(-2 * envelope.margin))
+        if energy <= 0 or envelope_norm <= _SPENT * math.sqrt(energy):
+            return max(energy, 0.0)
+        if kernel := self._smooth_beyond(count):
+            return envelope.shortfall(kernel)
+        return self._in_blocks(count, envelope) if count == LONGEST_DIRECT_SUM else None
+
+    def _smooth_kernel(self, count: int) -> SmoothKernel | None:
+        """The lags after `count`, if the modes that are left share one frequency, 0 or π, and one sign."""
+        modes = _surviving(self._expansion(_FARTHEST_LAG).after(count).modes)
+        if modes.paired.any() or len(set(modes.frequencies)) > 1 or len(set(modes.weights.real > 0)) > 1:
+            return None
+
+        def sizes(lags: Floats) -> Floats:
+            return np.exp(-np.multiply.outer(lags - count - 1, modes.rates)) @ np.abs(modes.weights)
+
+        return SmoothKernel(
+            sizes, count + 1.0, self._last, 0.0, 1 / modes.rates.min() if not self._law.singularities else 1
+        )
+
+    def _in_blocks(self, count: int, envelope: Envelope) -> float:
+        """A lower bound: in each block of lags, the kernel's norm minus the envelope's, squared."""
+        reach = min(200 / envelope.margin, self._last - count)
+        kernel = self._expansion(2.0 ** math.ceil(math.log2(count + reach)))
+        spacings = np.geomspace(count, count + reach, _BLOCKS), np.linspace(count, count + reach, 4 * _BLOCKS)
+        edges: Floats = np.unique(np.round(np.concatenate(spacings))).astype(float)
+        energies = _tail_energies(kernel.after(count), edges - count)
+        envelopes = envelope.at(edges + 1) ** 2
+        norms = np.sqrt(
+            envelopes[:-1] * np.expm1(-2 * envelope.margin * np.diff(edges)) / math.expm1(-2 * envelope.margin)
+        )
+        # The allowance covers the rounding of the differences.
+        blocks = np.sqrt(np.maximum(-np.diff(energies) - 1e-12 * energies[:-1], 0))
+        beyond = energies[-1] - (self._tail(int(self._last)).value if self._last < math.inf else 0)
+        return float(np.sum(np.maximum(blocks - norms, 0) ** 2) + max(beyond - 1e-12 * energies[-1], 0))
+
+
+def _surviving(modes: Modes) -> Modes:
+    """Without the modes that a slower one outweighs from here on."""
+    modes = modes[np.argsort(modes.rates)]
+    sizes = np.abs(modes.weights)
+    return modes[sizes > 1e-17 * np.maximum.accumulate(sizes)]
+
+
+def _tail_energies(kernel: Expansion, contexts: Floats) -> Floats:
+    """Σ b_j² over j > context, for each context."""
+    modes = _surviving(kernel.modes)
+    distinct, places = np.unique(modes.frequencies, return_inverse=True)
+    turns = np.array([rotations(distinct, int(context)) for context in contexts])[:, places]
+    weights = modes.weights * np.exp(-np.multiply.outer(contexts, modes.rates)) * turns
+    plain, crossed = (modes.products(modes, conjugate=conjugate) for conjugate in (False, True))
+    return np.sum(weights * (weights @ plain.T + weights.conj() @ crossed.T), axis=1).real / 2

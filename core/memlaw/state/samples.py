@@ -1,0 +1,119 @@
+"""A risk as a finite sum of squares, over frequencies or over lags. Searches minimise it; results are scored anew."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from memlaw.kernels.modes import Modes
+from memlaw.kernels.transfer import WHOLE
+from memlaw.laws.laplace import Laplace
+from memlaw.laws.law import Law
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.sides import sides
+from memlaw.numerics.sums import log_panels
+
+_PANEL_RATIO = 16
+_BELOW_SLOWEST = 1e-5
+_DEPTH_STEP = 0.25
+_DEPTHS = -np.exp(np.arange(-20, 43, _DEPTH_STEP))
+
+_DENSE_LAGS = 256
+LONGEST_DENSE = 16_384
+
+
+class Samples(ABC):
+    """The rows of a kernel with weights w are Re(basis·w). Its risk is their squared distance from `target`."""
+
+    target: Floats
+
+    @abstractmethod
+    def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
+        """One column a mode, and its derivative in log x."""
+
+
+class FrequencySamples(Samples):
+    """The infinite-horizon risk of kernels whose modes lie near those of `near`."""
+
+    def __init__(self, law: Law, near: Modes) -> None:
+        self._frequencies, root_weights, values = [], [], []
+        for side in sides(law.singularities, np.append(law.input_peaks, near.peaks)):
+            lowest = _BELOW_SLOWEST * min(side.finest_scale, 1 / law.resonance)
+            panels = side.panels(lowest, max(law.degree, near.states) // 4, ratio=_PANEL_RATIO)
+            frequencies = side.at(np.append(panels.nodes, lowest))
+            target = law.transfer(frequencies, None).parts[WHOLE]
+            # The last node stands for all the frequencies below it, with their weight and their mean target.
+            room = 1 - 2 * law.singularities.get(side.anchor, 0.0)
+            target[-1] -= room * _DEPTH_STEP * _DEPTHS @ law.change_below(frequencies[-1:], _DEPTHS, room)
+            weights = np.append(panels.weights, side.is_singular * lowest / room) / math.pi
+            self._frequencies.append(frequencies)
+            root_weights.append(np.sqrt(weights) * law.root_spectrum(frequencies))
+            values.append(target)
+        self._root_weights = np.concatenate(root_weights)
+        weighted = self._root_weights * np.concatenate(values)
+        self.target = np.append(weighted.real, weighted.imag)
+
+    def _responses(self, rates: Floats, angles: Floats) -> tuple[Complexes, Complexes]:
+        chords = np.hstack([each.chords(angles) for each in self._frequencies]).T
+        inverse = 1 / (np.exp(-rates) * chords - np.expm1(-rates))
+        weighted = self._root_weights[:, None] * inverse
+        return weighted, weighted * inverse * (np.exp(-rates) * (1 - chords))
+
+    def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
+        own = self._responses(modes.rates, modes.frequencies)
+        if not modes.paired.any():
+            return np.vstack([own[0].real, own[0].imag]), np.vstack([own[1].real, own[1].imag])
+        mirrored = self._responses(modes.rates, -modes.frequencies)
+        values, slopes = (
+            np.vstack([a + b.conj(), -1j * (a - b.conj())]) / 2 for a, b in zip(own, mirrored, strict=True)
+        )
+        return values, slopes
+
+
+class LagSamples(Samples):
+    """Σ (root_weight·(value − b_lag))². Lags need not be whole where the kernels are smooth."""
+
+    def __init__(self, lags: Floats, values: Floats, root_weights: Floats) -> None:
+        self._steps, self._root_weights = lags[:, None] - 1, root_weights[:, None]
+        self.target = root_weights * values
+
+    @classmethod
+    def of(cls, values: Floats) -> "LagSamples":
+        return cls(np.arange(1.0, len(values) + 1), values, np.ones(len(values)))
+
+    def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
+        exponents = 1j * modes.frequencies - modes.rates if modes.frequencies.any() else -modes.rates
+        values = self._root_weights * np.exp(self._steps * exponents)
+        return values, self._steps * values
+
+
+class PenalisedSamples(Samples):
+    """Other samples, plus Σ |penalty·weight|² for a kernel with so many modes."""
+
+    def __init__(self, samples: Samples, count: int, penalty: float) -> None:
+        self._samples, self._rows = samples, penalty * np.vstack([np.eye(count), -1j * np.eye(count)])
+        self.target = np.append(samples.target, np.zeros(2 * count))
+
+    def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
+        values, slopes = self._samples.basis(modes)
+        return np.vstack([values, self._rows]), np.vstack([slopes, 0 * self._rows])
+
+
+def lag_rule(horizon: int) -> tuple[Floats, Floats]:
+    """Nodes and weights for the sum of a smooth function over the lags up to a horizon."""
+    if horizon <= 2 * _DENSE_LAGS:
+        return np.arange(1.0, horizon + 1), np.ones(horizon)
+    lags, weights = log_panels(_DENSE_LAGS + 0.5, horizon + 0.5)
+    return np.append(np.arange(1.0, _DENSE_LAGS + 1), lags), np.append(np.ones(_DENSE_LAGS), weights)
+
+
+def samples_of(law: Law, horizon: int | None, near: Modes) -> Samples:
+    if horizon is None:
+        return FrequencySamples(law, near)
+    if isinstance(law, Laplace) or not (law.degree or law.peaks.real.any()):
+        lags, weights = lag_rule(horizon)
+        if isinstance(law, Laplace):
+            return LagSamples(lags, law.coefficients(lags), np.sqrt(weights))
+        modes = law.expansion(horizon).modes
+        return LagSamples(lags, np.exp(-np.outer(lags - 1, modes.rates)) @ modes.weights.real, np.sqrt(weights))
+    return LagSamples.of(law.first_coefficients(horizon)) if horizon <= LONGEST_DENSE else FrequencySamples(law, near)

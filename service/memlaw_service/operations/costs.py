@@ -1,0 +1,77 @@
+"""Rough running times in seconds, read off a request. Building a law can itself be slow, so these never do."""
+
+import math
+from dataclasses import dataclass
+
+from memlaw_client.contract import laws
+
+_CLOSED_FORM = 6e-6
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a law takes to build, and for one gap, one spectral integral and one small kernel search."""
+
+    build: float = 0.0
+    gap: float = _CLOSED_FORM
+    integral: float = 0.03
+    search: float = 0.05
+    is_one_signed: bool = False
+
+    @property
+    def has_closed_forms(self) -> bool:
+        return self.gap == _CLOSED_FORM
+
+    def design(self, modes: int, horizon: int | None = None) -> float:
+        if self.is_one_signed and horizon is None:
+            return 2e-3 + 5e-6 * modes**2
+        return self.search * (1 + modes * math.sqrt(modes) / 25) + self.integral
+
+    def gaps(self, count: int, longest: int) -> float:
+        curve = 1 + 100 * self.gap + longest * self.gap * 1e-4 if longest <= 2**20 else math.inf
+        return min((1 + count) * self.gap, curve)
+
+
+def effort(law: laws.Candidate) -> Effort:
+    match law.kind:
+        case "fractional" if not (law.ar or law.ma):
+            return Effort(is_one_signed=True)
+        case "fractional":
+            return _cyclic(1, len(law.ar) + len(law.ma))
+        case "poles":
+            return _cyclic(sum(1 + (0 < pole.frequency < math.pi) for pole in law.poles), len(law.ar) + len(law.ma))
+        case "algebraic":
+            return Effort(gap=_CLOSED_FORM if law.input == "innovations" else 2e-3, is_one_signed=True)
+        case "seasonal":
+            return Effort(integral=0.02 * law.period, search=0.02 * law.period)
+        case "mixture":
+            one_signed = len({term.c > 0 for term in law.terms}) < 2
+            return Effort(1e-3 if one_signed else 0.05, 2e-3, is_one_signed=one_signed)
+        case "exponential":
+            count, waves = len(law.rates), len(set(law.frequencies))
+            integral = 0.01 + count * 3e-5 * (1 + waves)
+            return Effort(
+                1e-5 * count + integral * (law.input == "observations"),
+                1e-3 + 2e-7 * count**2,
+                integral,
+                0.03 + 3 * integral,
+            )
+        case "coefficients":
+            count = len(law.values)
+            integral = 0.01 + 1e-4 * count
+            return Effort(
+                2e-7 * count + 3 * integral * (law.input == "observations"), 3e-4, integral, 0.03 + 2e-4 * count
+            )
+        case "state_space":
+            return Effort(integral=0.02 + 3e-5 * len(law.u) ** 2)
+    return Effort()
+
+
+def _cyclic(singularities: int, terms: int) -> Effort:
+    gap = 2e-3 * (1 + singularities**2 + singularities**3 / 20) + 1e-3 * terms
+    return Effort(
+        3e-4 + 1e-6 * terms**2,
+        gap,
+        0.02 * (1 + singularities**2) + 5e-3 * terms,
+        0.04 * (1 + singularities**1.5) + 5e-3 * terms,
+    )
