@@ -149,10 +149,11 @@ def test_a_diagonal_state_space_keeps_the_digits_of_slow_modes(context):
 @settings(max_examples=20)
 def test_a_designed_kernel_has_the_risk_that_the_design_reports(law, modes):
     bounds = state_bounds(law, modes)
-    if not isinstance(risk := excess_risk(law, bounds.kernel), Unresolved) and bounds.lower > 1e-18 * law.amplitude**2:
-        assert risk == close_to(bounds.upper, 1e-5)
+    risk = excess_risk(law, bounds.kernel)
+    if isinstance(risk, Unresolved) or isinstance(bounds.upper, Unresolved):
+        assert bounds.lower < 1e-24 * zero_memory_risk(law)
     else:
-        assert bounds.lower < 1e-15
+        assert risk == close_to(bounds.upper, max(1e-9, 1e-14 * math.sqrt(zero_memory_risk(law) / risk)))
 
 
 @pytest.mark.parametrize("share", [1 - 1e-7, 1e-7 - 1])

@@ -90,7 +90,7 @@ def _by_lattice(own: Reflections, other: Reflections, log_scale: float, count: i
     cosines = [np.exp(np.diff(each.log_variances) / 2) for each in (own, other)]
     start = np.append(np.exp(log_ratios[0] / 2), np.zeros(count))
     strays = stray_energies(own.partials.copy(), cosines[0], other.partials.copy(), cosines[1], start)
-    return np.cumsum(strays + [exp_remainder(each) for each in log_ratios.tolist()]) / 2
+    return np.cumsum(strays + [exp_remainder(each) for each in np.minimum(log_ratios, 700).tolist()]) / 2
 
 
 def _by_trace(own: Reflections, other: Reflections, log_scale: float, length: int) -> float:

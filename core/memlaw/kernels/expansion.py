@@ -1,6 +1,7 @@
 """Kernels given as their first lags, followed by modes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,10 +46,14 @@ class Expansion:
         """b_1 to b_count."""
         return np.append(self.head[:count], self.modes.coefficients(max(count - self.degree, 0)))
 
-    def energy(self) -> Rough:
-        """Σ b_j²."""
-        beyond = self.modes.energy()
-        return Rough(float(self.head @ self.head) + beyond.value, beyond.error)
+    def tail_energies(self, contexts: Sequence[int]) -> tuple[Floats, Floats]:
+        """Σ b_j² over j > context for each context, and the rounding errors."""
+        energies, errors = self.modes.tail_energies([max(context - self.degree, 0) for context in contexts])
+        heads = np.cumsum(np.append(0, self.head[::-1] ** 2))[::-1]
+        return energies + heads[[min(context, self.degree) for context in contexts]], errors
+
+    def tail_energy(self, context: int) -> Rough:
+        return Rough(*(float(each[0]) for each in self.tail_energies([context])))
 
     def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
         context = context or 0

@@ -1,6 +1,7 @@
 """Sums of decaying exponentials, which may oscillate."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from memlaw.errors import InputError, require_between
 from memlaw.kernels.transfer import Transfer
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between, one_minus_z, rotations, unit
-from memlaw.outcomes import EPSILON, Rough
+from memlaw.outcomes import EPSILON
 
 SLOWEST_RATE = 1e-60
 LARGEST_WEIGHT = 1e50
@@ -156,11 +157,13 @@ class Modes:
             return plain
         return (plain + points.products(self, conjugate=True) @ self.weights.conj()) / 2
 
-    def energy(self) -> Rough:
-        """Σ b_j²."""
-        sizes = np.abs(self.weights)
-        error = 4 * EPSILON * float(sizes @ np.abs(self.products(self, conjugate=True)) @ sizes)
-        return Rough(float((self.weights @ self.transfer_at(self)).real), error)
+    def tail_energies(self, contexts: Sequence[int]) -> tuple[Floats, Floats]:
+        """Σ b_j² over j > context for each context, and the rounding errors."""
+        weights = np.array([self.weights * self.powers(context) for context in contexts])
+        crossed = self.products(self, conjugate=True)
+        plain = self.products(self, conjugate=False) if self.paired.any() else crossed
+        energies = np.sum(weights * (weights @ plain.T + weights.conj() @ crossed.T), axis=1).real / 2
+        return energies, 4 * EPSILON * np.sum(np.abs(weights) @ np.abs(crossed) * np.abs(weights), axis=1)
 
     def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
         context = context or 0

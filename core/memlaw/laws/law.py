@@ -76,7 +76,7 @@ class Law(ABC):
 
     def tail_energy(self, context: int) -> Rough:
         """Σ a_j² over j > context."""
-        return self.expansion(context + 1).after(context).energy()
+        return self.expansion(context + 1).tail_energy(context)
 
     def energy_between(self, context: int, horizon: int) -> Rough:
         """Σ a_j² over context < j ≤ horizon."""
@@ -205,8 +205,9 @@ class Law(ABC):
         return ModalProcess(lambda longest: Hankel(self.whitened(longest).modes))
 
     def _moving_average(self) -> Process:
-        condition = self.survey.condition
-        return MovingAverage(lambda longest: self.expansion(longest * condition), self.tail_energy(0).value, condition)
+        excess = self.tail_energy(0).value
+        condition = (1 + excess) / self.survey.least**2
+        return MovingAverage(lambda longest: self.expansion(longest * condition), excess, condition)
 
     @cached_property
     def window(self) -> Window:

@@ -54,7 +54,7 @@ class Autoregression(Process):
 class MovingAverage(Process):
     """X = (1 + Σ a_j·B^j)·ε, by Schur's recursion. The kernel is finite, or else all modes.
 
-    `excess` is Σ a_j², and `condition` the ratio of the extremes of the spectrum.
+    `excess` is Σ a_j², and `condition` the mean of the spectrum over its least value.
     """
 
     def __init__(self, kernel: Callable[[float], Expansion], excess: float, condition: float) -> None:

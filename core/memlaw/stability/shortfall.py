@@ -6,13 +6,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
 from memlaw.numerics.arrays import Floats
-from memlaw.numerics.circle import rotations
 from memlaw.stability.envelope import Envelope, SmoothKernel
 
 Shortfall = Callable[[Envelope], float]
@@ -102,15 +100,14 @@ class _Uneven:
         kernel = self._expansion(2.0 ** math.ceil(math.log2(count + reach)))
         spacings = np.geomspace(count, count + reach, _BLOCKS), np.linspace(count, count + reach, 4 * _BLOCKS)
         edges: Floats = np.unique(np.round(np.concatenate(spacings))).astype(float)
-        energies = _tail_energies(kernel.after(count), edges - count)
+        energies, errors = _surviving(kernel.after(count).modes).tail_energies([int(edge) - count for edge in edges])
         envelopes = envelope.at(edges + 1) ** 2
         norms = np.sqrt(
             envelopes[:-1] * np.expm1(-2 * envelope.margin * np.diff(edges)) / math.expm1(-2 * envelope.margin)
         )
-        # The allowance covers the rounding of the differences.
-        blocks = np.sqrt(np.maximum(-np.diff(energies) - 1e-12 * energies[:-1], 0))
-        beyond = energies[-1] - (self._tail(int(self._last)).value if self._last < math.inf else 0)
-        return float(np.sum(np.maximum(blocks - norms, 0) ** 2) + max(beyond - 1e-12 * energies[-1], 0))
+        blocks = np.sqrt(np.maximum(-np.diff(energies) - 2 * errors[:-1], 0))
+        beyond = energies[-1] - errors[-1] - (self._tail(int(self._last)).value if self._last < math.inf else 0)
+        return float(np.sum(np.maximum(blocks - norms, 0) ** 2) + max(beyond, 0))
 
 
 def _surviving(modes: Modes) -> Modes:
@@ -118,13 +115,3 @@ def _surviving(modes: Modes) -> Modes:
     modes = modes[np.argsort(modes.rates)]
     sizes = np.abs(modes.weights)
     return modes[sizes > 1e-17 * np.maximum.accumulate(sizes)]
-
-
-def _tail_energies(kernel: Expansion, contexts: Floats) -> Floats:
-    """Σ b_j² over j > context, for each context."""
-    modes = _surviving(kernel.modes)
-    distinct, places = np.unique(modes.frequencies, return_inverse=True)
-    turns = np.array([rotations(distinct, int(context)) for context in contexts])[:, places]
-    weights = modes.weights * np.exp(-np.multiply.outer(contexts, modes.rates)) * turns
-    plain, crossed = (modes.products(modes, conjugate=conjugate) for conjugate in (False, True))
-    return np.sum(weights * (weights @ plain.T + weights.conj() @ crossed.T), axis=1).real / 2

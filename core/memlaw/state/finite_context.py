@@ -64,8 +64,16 @@ class _Cuts:
 
     def __init__(self, law: Law) -> None:
         self._law = law
-        self._hankel = cache(lambda rows: WeightedHankel(law.expansion(2 * rows), rows))
-        self._tail = cache(lambda context: max(np.subtract(*law.tail_energy(context)[:2]), 0.0))
+        self._section = cache(self._section_of)
+
+    def _section_of(self, rows: int) -> tuple[WeightedHankel, list[tuple[int, int, float]]]:
+        """The matrix, and for some of its edges: the edge, the last context that is too short for it, and that tail."""
+        kernel = self._law.expansion(2 * rows)
+        hankel = WeightedHankel(kernel, rows)
+        edges = [edge for edge, row in enumerate(hankel.edges) if edge and (edge < 32 or row > edge or _is_round(edge))]
+        contexts = [2 * hankel.edges[edge] - 2 for edge in edges]
+        energies, errors = kernel.tail_energies(contexts)
+        return hankel, list(zip(edges, contexts, np.maximum(energies - errors, 0).tolist(), strict=True))
 
     def bounds(self, endless: StateBounds) -> tuple[float | Unresolved, float, Modes, int | None]:
         law, states = self._law, endless.modes
@@ -100,16 +108,12 @@ class _Cuts:
         The last range is endless. Ranges that cannot hold the minimum are merged.
         """
         rows = max(1000, self._law.degree)
-        while self._tail(rows) > 1e-4 * reachable and rows < 1e30:
+        while self._law.tail_energy(rows).value > 1e-4 * reachable and rows < 1e30:
             rows *= 100
-        hankel = self._hankel(rows)
-        edges = [
-            edge for edge in range(1, len(hankel.edges)) if edge < 200 or hankel.edges[edge] > edge or _is_round(edge)
-        ]
+        hankel, ends = self._section(rows)
         cells, section, least = [], 0.0, hankel.lower(states)
-        for edge in edges:
-            last = 2 * hankel.edges[edge] - 2
-            if (tail := self._tail(last)) > 4 * max(least, reachable):
+        for edge, last, tail in ends:
+            if tail > 4 * max(least, reachable):
                 continue
             cells.append((last, section, tail))
             section = hankel.lower(states, edge)

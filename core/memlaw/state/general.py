@@ -1,5 +1,6 @@
 """The best kernel for any law or horizon: balanced truncation, then a local search over real and complex modes."""
 
+import bisect
 import math
 from collections.abc import Iterator
 from functools import cache, partial
@@ -21,8 +22,7 @@ from memlaw.state.weighted_hankel import WeightedHankel
 _REACH_FACTOR = 1000
 _DEEPEST_LEVEL = 10
 
-# The best risk is usually about this far above the bound.
-_TYPICAL_RATIO = 8.0
+_USUAL_GAIN = 1.5
 
 
 class GeneralDesigner(Designer):
@@ -37,7 +37,7 @@ class GeneralDesigner(Designer):
         kernel = self._law.whitened(2 * rows)
         if self._horizon and self._horizon < 2 * rows:
             return WeightedHankel(kernel, (self._horizon + 1) // 2), 0.0
-        return WeightedHankel(kernel, rows), kernel.after(rows).energy().value
+        return WeightedHankel(kernel, rows), kernel.tail_energy(rows).value
 
     def hankel(self, states: int) -> WeightedHankel:
         """A matrix that reaches far enough for so many states."""
@@ -51,10 +51,18 @@ class GeneralDesigner(Designer):
         return 0.0 if states >= self._law.rank else self.hankel(states).lower(states)
 
     def guess(self, risk: float) -> int:
-        states = 1
-        while states < MOST_MODES and _TYPICAL_RATIO * self.lower(states) > risk:
-            states += 1
-        return states
+        """By the risk of the truncation, which the search lowers only a little."""
+
+        def is_enough(states: int) -> bool:
+            if self.lower(states) > risk:
+                return False
+            start = self.hankel(states).truncated(states)
+            return self.fitter(start).weighted(start).risk <= _USUAL_GAIN * risk or start.states < states
+
+        most = 1
+        while most < MOST_MODES and not is_enough(most):
+            most *= 2
+        return most // 2 + 1 + bisect.bisect(range(most // 2 + 1, most), False, key=is_enough)
 
     def best(self, states: int) -> Scored:
         return self._best(states)
@@ -111,7 +119,7 @@ class GeneralDesigner(Designer):
             return self.score(NO_MODES)
         fitter = self.fitter(hankel.truncated(states) + hankel.truncated(states + 2))
         starts = sorted(_starts(fitter, hankel, states), key=lambda fit: fit.risk)
-        fits = [fitter.improved(start, steps=12) for start in starts[:3] if start.risk < 30 * starts[0].risk]
+        fits = [fitter.improved(start, steps=12) for start in starts[:3] if start.risk <= 30 * starts[0].risk]
         return self.polished(min(fits, key=lambda fit: fit.risk).modes)
 
     def polished(self, start: Modes) -> Scored:
