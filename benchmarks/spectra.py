@@ -14,11 +14,11 @@ from memlaw.prediction.polynomials import autocovariances
 
 LENGTH = 65_536
 
+# The kernel's own high-water mark: getrusage would count the parent's memory too.
 _PEAK_MEMORY = """
-import resource
 from memlaw import Cyclic, Pole, finite_predictor
 finite_predictor({law!r}, 2**20)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
 """
 
 
@@ -58,8 +58,7 @@ def _compare(law: Cyclic) -> None:
 def _growth(law: Cyclic) -> None:
     for power in (14, 16, 18, 20):
         seconds, _ = timed(lambda n=2**power: finite_predictor(replace(law), n), 3)
-        print(
-            f"  2^{power} lags with weights: {seconds:.2f} s, {1e9 * seconds / math.ldexp(power**2, power):.1f} ns·n·log²n"
-        )
+        nanoseconds = 1e9 * seconds / math.ldexp(power**2, power)
+        print(f"  2^{power} lags with weights: {seconds:.2f} s, or {nanoseconds:.1f} ns times n·log²n")
     peak = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY.format(law=law)], text=True)
     print(f"  peak memory of that process: {peak.strip()} MB")

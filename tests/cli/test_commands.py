@@ -45,6 +45,24 @@ def test_plan_of_the_nile_file_reads_as_a_table(data_file):
             {"law": {"kind": "fractional", "d": 0.1}, "length": 9},
         ),
         (
+            "plan --d 0.1 --pole 2 -0.2 --ar -0.5 0.1 --ma 0.3 --tolerance 1e-2",
+            "plan",
+            {
+                "law": {
+                    "kind": "poles",
+                    "poles": [{"frequency": 2, "d": -0.2}, {"frequency": 0, "d": 0.1}],
+                    "ar": [-0.5, 0.1],
+                    "ma": [0.3],
+                },
+                "tolerance": 1e-2,
+            },
+        ),
+        (
+            "context predictor --d 0.2 --period 3 --context 100",
+            "context/predictor",
+            {"law": {"kind": "seasonal", "d": 0.2, "period": 3}, "context": 100},
+        ),
+        (
             "risk --d 0.1 --candidate zero",
             "risk",
             {"law": {"kind": "fractional", "d": 0.1}, "candidate": {"kind": "zero"}},

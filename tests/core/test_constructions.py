@@ -33,7 +33,7 @@ from tests.twins.precise import mp
 @pytest.mark.parametrize(
     "law", [Algebraic(1.1), Algebraic(4, -2), Fractional(0.4), Fractional(-0.2), Mixture([Term(1, 2), Term(3, 1, 50)])]
 )
-@pytest.mark.parametrize(("context", "allowed"), [(1, 0.1), (7, 1e-9), (300, 0.3), (20_000, 1e-5)])
+@pytest.mark.parametrize(("context", "allowed"), [(1, 0.1), (7, 1e-9), (300, 0.05), (20_000, 1e-5)])
 def test_a_compressed_kernel_meets_its_error_at_every_lag(law, context, allowed):
     found = compress(law, context, allowed)
     values = dense.coefficients(law, context)

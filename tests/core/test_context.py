@@ -84,3 +84,9 @@ def test_budget_lengths_are_the_shortest_that_meet_the_tolerance(law, share):
     if budget.length_if_cut < 1e11:
         assert excess_risk(law, law, budget.length_if_cut) <= tolerance * (1 + 1e-12)
         assert excess_risk(law, law, budget.length_if_cut - 1) > tolerance * (1 - 1e-12)
+
+
+def test_a_context_near_the_harmonic_limit():
+    """The lengths are from mpmath."""
+    budget = context_budget(Algebraic(1.000000001, -1, "observations"), 1e-15)
+    assert (budget.length, budget.length_if_cut) == (close_to(1099483281946, 1e-11), close_to(1103762053070, 1e-11))

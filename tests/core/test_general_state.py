@@ -28,7 +28,6 @@ from memlaw import (
 )
 from memlaw.outcomes import ceiling
 from memlaw.state.general import GeneralDesigner
-from tests import random_laws
 from tests.random_laws import each_law
 from tests.support import close_to
 from tests.twins import dense

@@ -193,3 +193,17 @@ def test_bad_candidates_are_refused(build, code):
     with pytest.raises(InputError) as refusal:
         build()
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("system", "context", "expected"),
+    [
+        (([[0.5, 1e-16], [1e-16, 0.6]], [0, 3e15], [1, 0]), None, 0.57173502),
+        ((np.eye(4, k=-1) + 1e-16 * np.eye(4, k=3), [0.3, 0.1, 0.06, 0.04], [1, 0, 0, 0]), None, 0.03094900),
+        (([[-0.999999999]], [0.1], [1]), 1, 0.216781531712),
+    ],
+    ids=["badly scaled", "nearly a delay line", "cut at once"],
+)
+def test_ill_conditioned_recurrences(system, context, expected):
+    """The risks are from mpmath."""
+    assert excess_risk(Fractional(0.3), StateSpace(*system), context) == close_to(expected, 2e-7)

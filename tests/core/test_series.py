@@ -102,3 +102,8 @@ def test_a_series_without_an_answer_is_refused(series, options, code):
     with pytest.raises(InputError) as refusal:
         estimate_memory(series, **options)
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(("length", "flagged"), [(100, True), (250, False)])
+def test_a_short_series_is_said_to_understate_d(length, flagged):
+    assert ("short_series" in codes(estimate_memory(fractional_noise(0.2, length, 1)))) == flagged

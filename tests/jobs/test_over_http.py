@@ -19,6 +19,8 @@ from tests.support import fractional_noise
 
 KEYS = "ann:ann-secret,ann:ann-new-secret bob:bob-secret"
 ASYNC = {"Prefer": "respond-async"}
+ALGEBRAIC = {"kind": "algebraic", "alpha": 1.1}
+GATE = {"kind": "sigmoid", "bias": [1], "slope": [1], "inflow": [1], "readout": [-1]}
 
 BODIES = {
     "plan": {"series": fractional_noise(0.3, 400, 0).tolist()},
@@ -31,6 +33,18 @@ BODIES = {
     },
     "information/kl": {"law": {"kind": "fractional", "d": 1e-100, "variance": 1e99}, "length": [1e15] * 50},
     "risk": {"law": LAW, "candidate": {"kind": "exponential", "weights": [0.3], "rates": [1]}},
+    "state/finite-context-bounds": {"law": LAW, "modes": 3},
+    "state/compress": {"law": LAW, "context": 1e6, "relative_error": 1e-6},
+    "state/short-memory": {"d": [0.01, 0.2], "tolerance": 1e-6},
+    "state/capped": {"law": LAW, "modes": [1, 2], "contraction": [0.5, 0.9], "gain": 1},
+    "state/gate": {"law": ALGEBRAIC, "gate": GATE, "lags": 500},
+    "state/gate-bounds": {"law": ALGEBRAIC, "modes": 64},
+    "context/predictor": {"law": {"kind": "algebraic", "alpha": 10, "c": -1e-99, "variance": 1e-99}, "context": 500},
+    "information/fisher-hartwig": {"law": {"kind": "seasonal", "d": 1e-100, "period": 3}, "length": [1e15] * 50},
+    "information/local-limit": {"h": -1e-80, "length": [1e15 - 1] * 50},
+    "information/fisher": {"law": LAW | {"ar": [0.01] * 64, "ma": [0.01] * 64}},
+    "information/estimation-risk": {"law": LAW | {"d": 1e-100}, "length": 7, "context": [1e15 - 1] * 50},
+    "information/pole-cusp": {"frequency": 1, "d": 1e-100, "shift": [-1.2345678901234567e-200] * 20},
 }
 
 

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from memlaw_client import Client
 from tests.support import close_to, fractional_noise, reference_rows
 
 FRACTIONAL = {"kind": "fractional", "d": 0.3}
 ALGEBRAIC = {"kind": "algebraic", "alpha": 1.1}
+POLES = {"kind": "poles", "poles": [{"frequency": 1, "d": 0.2}]}
 
 
 @pytest.fixture
@@ -53,6 +55,43 @@ def test_the_parts_of_a_plan_agree_with_the_other_operations(ask):
     assert floor["applies_to"] == stability["applies_to"] == "linear_recurrences"
 
 
+@pytest.mark.parametrize(
+    "law",
+    [
+        FRACTIONAL | {"ar": [0.5], "ma": [0.8], "differences": 1},
+        POLES,
+        {"kind": "seasonal", "d": 0.2, "period": 4},
+        {"kind": "mixture", "terms": [{"c": 0.5, "alpha": 1.5}, {"c": -0.4, "alpha": 2, "shift": 1}]},
+        {
+            "kind": "exponential",
+            "weights": [0.1, 0.2],
+            "rates": [0.2, 1],
+            "frequencies": [2, 0],
+            "input": "observations",
+        },
+        {"kind": "coefficients", "values": [0.3, -0.2, 0.1, 0.05]},
+    ],
+    ids=lambda law: law["kind"],
+)
+def test_every_law_works_in_the_main_operations(service, law):
+    with Client(service.url) as client:
+        plan = client.plan(law, tolerance=1e-3)
+        assert client.risk(law, plan.state.kernel).risk == pytest.approx(plan.state.risk, rel=1e-9, abs=1e-25)
+        assert client.state_bounds(law, plan.state.modes_lower - 1).rows[0].lower > 1e-3
+        gaps = client.context_gap(law, [0, plan.context.length - 1]).rows
+        assert gaps[1].gap > 1e-3
+        assert client.context_predictor(law, plan.context.length).gaps[-1] == close_to(plan.context.gap, 1e-9)
+        assert client.information_kl(law, 10).rows[0].rate == close_to(gaps[0].gap / 2, 1e-9)
+        assert 0 < client.stability_floor(law, 0.5, 0.1).rows[0].floor < gaps[0].gap
+
+
+def test_a_predictor_flags_the_gaps_that_underflow(ask):
+    reply = ask("context/predictor", law={"kind": "fractional", "d": 0, "ma": [0.5], "variance": 4}, context=5000)
+    assert reply["weights"][255] == close_to(-(0.5**256), 1e-9) and "leading_order" not in reply
+    assert reply["gaps"][0] == close_to(0.2, 1e-12) and reply["gaps"][-1]["status"] == "unresolved"
+    assert ask("context/predictor", law=POLES, context=2)["leading_order"] == pytest.approx([0.08, 0.04])
+
+
 def test_a_series_is_planned_at_its_estimation_risk(ask):
     series = fractional_noise(0.3, 400, 3).tolist()
     series[7] = None
@@ -91,7 +130,21 @@ REFUSALS = [
     ("context/gap", {"law": FRACTIONAL | {"d": float("nan")}, "context": 1}, "not_finite", "law.d"),
     ("context/gap", {"law": FRACTIONAL | {"d": 0.5}, "context": 1}, "out_of_range", "law.d"),
     ("context/gap", {"law": FRACTIONAL | {"d": "0.3"}, "context": 1}, "invalid_value", "law.d"),
-    ("context/gap", {"law": FRACTIONAL | {"ar": [0.5]}, "context": 1}, "unsupported", "law.ar"),
+    ("context/gap", {"law": FRACTIONAL | {"ar": [1.5]}, "context": 1}, "explosive_autoregression", "law.ar"),
+    ("context/gap", {"law": FRACTIONAL | {"ma": [1]}, "context": 1}, "not_invertible", "law.ma"),
+    (
+        "context/gap",
+        {"law": POLES | {"poles": [{"frequency": 1, "d": 0.5}]}, "context": 1},
+        "out_of_range",
+        "law.poles[0].d",
+    ),
+    ("state/bounds", {"law": POLES, "modes": 1, "horizon": 9}, "not_applicable", "horizon"),
+    ("state/compress", {"law": POLES, "context": 9, "relative_error": 0.1}, "not_applicable", "law"),
+    ("state/gate-bounds", {"law": FRACTIONAL, "modes": 1}, "not_applicable", "law"),
+    ("information/fisher", {"law": ALGEBRAIC}, "not_applicable", "law"),
+    ("information/local-limit", {"h": 2, "length": 9}, "out_of_range", "h"),
+    ("information/pole-cusp", {"frequency": 3, "d": 0.1, "shift": 1}, "out_of_range", "shift"),
+    ("risk", {"law": FRACTIONAL | {"differences": 1}, "candidate": POLES}, "conflicting_fields", "candidate"),
     ("context/gap", {"law": FRACTIONAL | {"variance": 0}, "context": 1}, "out_of_range", "law.variance"),
     ("context/gap", {"law": ALGEBRAIC | {"input": "observations"}, "context": 1}, "explosive_autoregression", "law.c"),
     ("context/gap", {"law": {"kind": "algebraic", "alhpa": 2}, "context": 1}, "unknown_field", "law.alhpa"),
@@ -106,7 +159,12 @@ REFUSALS = [
     ("context/gap", [], "invalid_value", "body"),
     ("state/bounds", {"law": FRACTIONAL, "modes": [65]}, "out_of_range", "modes[0]"),
     ("stability/floor", {"law": FRACTIONAL, "contraction": [1], "gain": 1}, "out_of_range", "contraction[0]"),
-    ("information/kl", {"law": FRACTIONAL, "reference": ALGEBRAIC, "length": 2}, "unsupported", "reference"),
+    (
+        "information/kl",
+        {"law": FRACTIONAL, "reference": ALGEBRAIC | {"c": 2}, "length": 2},
+        "not_invertible",
+        "reference",
+    ),
     ("risk", {"law": FRACTIONAL, "candidate": FRACTIONAL | {"d": -0.7}}, "out_of_range", "candidate.d"),
     (
         "risk",

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, require_whole
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EXACT_SHARE, Rough, Unresolved, unless_underflowed
+from memlaw.outcomes import EXACT_SHARE, SMALLEST_RESOLVED, Rough, Unresolved, unless_underflowed
 from memlaw.prediction.process import LONGEST_CURVE, Window
 
 # A step of a whole curve takes about this share of the time of one gap on its own.
@@ -37,8 +37,19 @@ def flagged_gaps(law: Law, contexts: Sequence[int]) -> list[float | Unresolved]:
     window = law.window
     if not _curve_pays(window, len(contexts), max(contexts)):
         return [flagged_gap(law, context, window.gap(context)) for context in contexts]
-    gaps, errors = _gaps_and_errors(window, np.array(contexts, dtype=float))
-    return [flagged_gap(law, *each) for each in zip(contexts, map(Rough, gaps.tolist(), errors.tolist()), strict=True)]
+    lengths = np.array(contexts, dtype=float)
+    return flagged_curve(law, lengths, *_gaps_and_errors(window, lengths))
+
+
+def flagged_curve(law: Law, contexts: Floats, gaps: Floats, errors: Floats) -> list[float | Unresolved]:
+    """`flagged_gap` for arrays. Equal flags share one object, since a long curve may consist of them."""
+    values = (law.variance * gaps).tolist()
+    flags: dict[float | Unresolved, float | Unresolved] = {}
+    is_plain = (errors <= EXACT_SHARE * gaps) & (min(law.variance, 1) * gaps >= SMALLEST_RESOLVED)
+    for index in np.flatnonzero(~is_plain).tolist():
+        flag = flagged_gap(law, int(contexts[index]), Rough(float(gaps[index]), float(errors[index])))
+        values[index] = flags.setdefault(flag, flag)
+    return values
 
 
 def flagged_gap(law: Law, context: int, gap: Rough) -> float | Unresolved:
@@ -56,7 +67,7 @@ def leading_order(law: Law, context: int) -> float | None:
     if law.is_zero:
         return 0.0
     leading = law.leading_gap(context or 1)
-    return None if leading is None else law.variance * leading if context else math.inf
+    return None if leading is None else law.variance * float(leading) if context else math.inf
 
 
 def require_resolved(values: Floats, errors: Floats, contexts: Floats) -> None:

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy import signal
+from numpy import fft
+from scipy.fft import next_fast_len
 
 from memlaw.numerics.arithmetic import with_digits
 from memlaw.numerics.arrays import Floats
@@ -98,8 +99,9 @@ def _by_trace(own: Reflections, other: Reflections, log_scale: float, length: in
     own, other = own.first(length - 1), other.first(length - 1)
     error_filter = np.append(1, -predictor_weights(other.partials))
     lags = np.arange(length)
-    diagonals = signal.correlate(error_filter * (length - lags), error_filter, method="fft")[length - 1 :]
-    diagonals -= signal.correlate(error_filter, error_filter * lags, method="fft")[length - 1 :]
+    size = next_fast_len(2 * length, real=True)
+    plain, ramped = fft.rfft(error_filter, size), fft.rfft(error_filter * (length / 2 - lags), size)
+    diagonals = fft.irfft(2 * (ramped * plain.conj()).real, size)[:length]
     diagonals[1:] *= 2
     trace = np.exp(log_scale - other.log_variances[-1]) * (diagonals @ autocovariances(own))
     return float(trace - length * (1 + log_scale) - np.sum(own.log_variances - other.log_variances)) / 2

@@ -82,16 +82,16 @@ class _PowerSum(Laplace):
             total = total + c / arithmetic.gamma(alpha) * (rates ** (alpha - 1) * decay)
         return total
 
-    def leading_gap(self, context: int) -> float | None:
+    def leading_gap(self, context: Any) -> Any:
         alpha = self.tail_exponent + 1
         c = math.fsum(term.c for term in self._terms if term.alpha == self._terms[0].alpha)
         if not c:
             return None
-        tail = c**2 * math.pow(context, 1 - 2 * alpha) / (2 * alpha - 1)
+        tail = c**2 * context ** (1.0 - 2 * alpha) / (2 * alpha - 1)
         if self.reads_innovations:
             return tail
         # The spectrum at 0 scales the tail. At α = 1 it vanishes there, like a squared logarithm.
-        return tail / (1 - (self.ends[0] if alpha > 1 else c * math.log(context))) ** 2
+        return tail / (1 - (self.ends[0] if alpha > 1 else c * np.log(1.0 * context))) ** 2
 
 
 @dataclass(frozen=True)

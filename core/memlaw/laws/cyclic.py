@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -180,7 +180,7 @@ class Cyclic(Law):
         seconds = 1e-3 * (1 + len(self.factors.angles) ** 2 + len(self.factors.angles) ** 3 / 30)
         return SplicedProcess(early, self.degree, ModalProcess(self._operator), seconds)
 
-    def leading_gap(self, context: int) -> float | None:
+    def leading_gap(self, context: Any) -> Any:
         return float(self.factors.strengths @ self.factors.strengths) / context if self.singularities else None
 
 

@@ -91,7 +91,7 @@ class Fractional(Laplace):
         modes = self.modes(-math.log(longest) - NEGLIGIBLE_LOG)
         return Expansion.of_modes(modes.times(self.outer(modes.poles)))
 
-    def leading_gap(self, context: int) -> float:
+    def leading_gap(self, context: Any) -> Any:
         return self.d**2 / context
 
     @cached_property

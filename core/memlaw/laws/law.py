@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
@@ -181,8 +181,8 @@ class Law(ABC):
         modes = kernel.modes
         return Expansion.of_modes(modes.times(1 / (1 - modes.decays * modes.transfer_at(modes))))
 
-    def leading_gap(self, context: int) -> float | None:
-        """The leading order of the context gap for a context ≥ 1, or None if it falls faster than any power."""
+    def leading_gap(self, context: Any) -> Any:
+        """The leading order of the gap at one or many contexts ≥ 1, or None if it falls faster than any power."""
         return None
 
     @cached_property

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -119,7 +120,7 @@ class Seasonal(Law):
     def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
         return self.log_whitening(edge) + 0 * depths
 
-    def leading_gap(self, context: int) -> float:
+    def leading_gap(self, context: Any) -> Any:
         return self.period * self.d**2 / context
 
     @cached_property

@@ -3,22 +3,27 @@
 import math
 
 import numpy as np
-from scipy import fft, signal
+
+# scipy keeps a plan for each length, which would come to 200 MB.
+from numpy import fft
+from scipy.fft import next_fast_len
 
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.process import Reflections
 
 # Up to here the plain recursion is as quick, and it keeps the relative accuracy of tiny weights.
 _LONGEST_PLAIN = 4096
+_SHORTEST_RUN = 16
 
 
 def predictor_weights(partials: Floats) -> Floats:
     """The weight of each lag in the best predictor."""
-    if len(partials) > _LONGEST_PLAIN:
+    used = np.trim_zeros(partials, "b")
+    if len(used) > _LONGEST_PLAIN:
         even, odd = _wall_pair(partials)
         return (odd - even)[1:]
     weights = partials.copy()
-    for order, partial in enumerate(partials):
+    for order, partial in enumerate(used):
         weights[:order] -= partial * weights[:order][::-1]
     return weights
 
@@ -30,11 +35,17 @@ def autocovariances(reflections: Reflections) -> Floats:
     denominator[0] = 1
     while len(inverse) < len(odd):
         size = min(2 * len(inverse), len(odd))
-        residual = signal.fftconvolve(denominator[:size], inverse)[len(inverse) : size]
-        inverse = np.append(inverse, -signal.fftconvolve(residual, inverse)[: len(residual)])
-    correlations = signal.fftconvolve(odd, inverse)[: len(odd)]
+        residual = _product(denominator[:size], inverse)[len(inverse) :]
+        inverse = np.append(inverse, -_product(residual, inverse))
+    correlations = _product(odd, inverse)
     correlations[0] = 1
     return math.exp(reflections.log_variances[0]) * correlations
+
+
+def _product(first: Floats, second: Floats) -> Floats:
+    """Of two power series, to as many terms as the first has."""
+    size = next_fast_len(2 * len(first), real=True)
+    return fft.irfft(fft.rfft(first, size) * fft.rfft(second[: len(first)], size), size)[: len(first)]
 
 
 def _wall_pair(partials: Floats) -> tuple[Floats, Floats]:
@@ -42,20 +53,33 @@ def _wall_pair(partials: Floats) -> tuple[Floats, Floats]:
 
     Runs of steps are joined in pairs. The 1 is kept apart, so that weak memory is not rounded away.
     """
-    size = 1 << max(len(partials) - 1, 0).bit_length()
-    even, odd = np.zeros((2, size, 2))
-    odd[: len(partials), 1] = partials
+    size = max(1 << max(len(partials) - 1, 0).bit_length(), _SHORTEST_RUN)
+    even, odd = _short_runs(np.pad(partials, (0, size - len(partials))).reshape(-1, _SHORTEST_RUN))
     while len(even) > 1:
-        width = even.shape[1]
-        length = fft.next_fast_len(2 * width - 1, real=True)
-        first_even, first_odd = even[::2], odd[::2]
-        # Reversing a first run and delaying by its length is what the second run's odd part acts on.
-        terms = [first_even, first_odd, first_even[:, ::-1], first_odd[:, ::-1], even[1::2], odd[1::2]]
-        e, o, e_back, o_back, next_e, next_o = (fft.rfft(each, length) for each in terms)
-        joined_even = fft.irfft(next_e * e + next_o * o_back, length)[:, : 2 * width - 1]
-        joined_odd = fft.irfft(next_e * o + next_o * e_back, length)[:, : 2 * width - 1]
-        joined_even[:, :width] += first_even + even[1::2]
-        joined_odd[:, :width] += first_odd
-        joined_odd[:, width - 1 :] += odd[1::2]
-        even, odd = joined_even, joined_odd
+        even, odd = _joined(even, odd)
     return even[0, : len(partials) + 1], odd[0, : len(partials) + 1]
+
+
+def _short_runs(partials: Floats) -> tuple[Floats, Floats]:
+    """The pair of each row, one step at a time."""
+    parts = np.zeros((2, _SHORTEST_RUN + 1, len(partials)))
+    for step, partial in enumerate(partials.T):
+        parts[:, 1 : step + 2] += partial * parts[::-1, step::-1]
+        parts[1, step + 1] += partial
+    return parts[0].T, parts[1].T
+
+
+def _joined(even: Floats, odd: Floats) -> tuple[Floats, Floats]:
+    """Each run followed by the next. Runs have no constant term, so circular products of twice their length do."""
+    steps = even.shape[1] - 1
+    next_even, next_odd = fft.rfft(even[1::2], 2 * steps), fft.rfft(odd[1::2], 2 * steps)
+    # The second run's odd part acts on the first run reversed.
+    next_odd[:, 1::2] *= -1
+    firsts = fft.rfft(even[::2], 2 * steps), fft.rfft(odd[::2], 2 * steps)
+    joined = np.zeros((2, len(even) // 2, 2 * steps + 1))
+    for part, own, other in zip(joined, firsts, firsts[::-1], strict=True):
+        part[:, 1:] = np.roll(fft.irfft(next_even * own + next_odd * other.conj()), -1, axis=1)
+    joined[0, :, : steps + 1] += even[::2] + even[1::2]
+    joined[1, :, : steps + 1] += odd[::2]
+    joined[1, :, steps:] += odd[1::2]
+    return joined[0], joined[1]

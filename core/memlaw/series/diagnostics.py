@@ -10,6 +10,7 @@ from memlaw.series.likelihood import Fit, best_d, fit_at
 
 _SIGNIFICANCE = 1e-3
 _PORTMANTEAU_LAGS = 20
+_SHORT_LENGTH = 250
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Diagnostic:
 _MESSAGES = {
     "near_nonstationary": "The 95% interval of d reaches ½, where the series stops being stationary.",
     "no_memory": "The 95% interval of d includes 0: the series may have no long memory.",
+    "short_series": f"With fewer than {_SHORT_LENGTH} values, d comes out about 5/length too low.",
     "trend": "The series has a linear trend, which mimics memory and inflates d. Use detrend.",
     "poor_fit": "The prediction errors are still correlated: fractional noise misses a cycle or short-range dynamics.",
 }
@@ -30,6 +32,7 @@ def diagnose(d: float, standard_error: float, fit: Fit, columns: Floats) -> tupl
     found = {
         "near_nonstationary": d + 1.96 * standard_error >= 0.5,
         "no_memory": abs(d) <= 1.96 * standard_error,
+        "short_series": columns.shape[1] - len(columns) + 1 < _SHORT_LENGTH,
         "trend": _has_trend(columns),
         "poor_fit": _is_correlated(fit.innovations),
     }

@@ -21,7 +21,7 @@ _SHORTEST_DIRECT_SUM = 2**10
 
 # An envelope below this share of the kernel is spent.
 _SPENT = 1e-13
-_BLOCKS = 600
+_BLOCKS = 200
 _FARTHEST_LAG = 1e85
 
 

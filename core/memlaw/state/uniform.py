@@ -8,7 +8,7 @@ import numpy as np
 from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Floats
-from memlaw.numerics.search import summits, zoomed_maximum
+from memlaw.numerics.search import zoomed_maximum
 from memlaw.outcomes import EPSILON
 from memlaw.state.designer import slowest_first
 from memlaw.state.fitting import Fit, Fitter
@@ -16,6 +16,8 @@ from memlaw.state.samples import LagSamples
 
 _LAGS_A_MODE = 12
 _LEVELLING_ROUNDS = 10
+# Rounds are cheap for few modes.
+_SPARE_ROUNDS = 120
 _GROWTH = 1.25
 
 
@@ -35,7 +37,10 @@ class UniformFits:
     def _lags(self, count: int) -> Floats:
         scale = 1 / self._law.rate_scales[1]
         early = np.geomspace(1, self._context, 4 * (count + 4))
-        late = np.geomspace(scale, self._context + scale - 1, _LAGS_A_MODE * (count + 4)) + 1 - scale
+        # Ripples are evenly spread in the logarithm of the lag, but crowd towards the last one.
+        last = self._context + scale - 1
+        steps = np.linspace(0, math.acosh(math.sqrt(max(last / scale, 1))), _LAGS_A_MODE * (count + 4))
+        late = last / np.cosh(steps) ** 2 + 1 - scale
         return np.unique(np.clip(np.round(np.append(early if scale > 2 else [], late)), 1, self._context))
 
     def _fitter(self, lags: Floats, emphasis: Floats | float) -> Fitter:
@@ -78,19 +83,20 @@ class UniformFits:
         """Least squares, reweighted until the ripples of the error are level."""
         lags, fit = self._lags(count), self.least_squares(count)
         emphasis, best = np.ones(len(lags)), Uniform(NO_MODES, 1.0)
-        for _ in range(_LEVELLING_ROUNDS):
+        for _ in range(_LEVELLING_ROUNDS + _SPARE_ROUNDS // count):
             errors = np.abs(fit.residuals / emphasis)
             if errors.max() < best.relative_error and (fit.modes.weights.real * self._law.amplitude >= 0).all():
                 best = Uniform(fit.modes, float(errors.max()))
-            places = summits(errors)
-            ripples = np.interp(np.arange(len(lags)), places, errors[places])
+            # At the first lags a ripple is a single point, so ripples are told apart by their signs.
+            starts = np.flatnonzero(np.diff(fit.residuals > 0, prepend=fit.residuals[0] <= 0))
+            ripples = np.repeat(np.maximum.reduceat(errors, starts), np.diff(starts, append=len(lags)))
             if ripples.min() > 0.98 * ripples.max() or ripples.max() < 100 * EPSILON:
                 break
-            emphasis *= np.maximum(ripples / ripples.max(), 0.01) ** 0.8
+            emphasis *= np.sqrt(np.maximum(ripples / ripples.max(), 0.01))
             fitter = self._fitter(lags, emphasis)
-            fit = fitter.improved(fitter.weighted(fit.modes), steps=6, progress=1e-2)
+            fit = fitter.improved(fitter.weighted(fit.modes), steps=4 + _SPARE_ROUNDS * 2 // count)
         kernel = slowest_first(best.kernel[best.kernel.weights != 0])
-        return Uniform(kernel, self._largest_error(kernel, lags))
+        return Uniform(kernel, self._largest_error(kernel, self._lags(4 * count + 16)))
 
     def _largest_error(self, kernel: Modes, lags: Floats) -> float:
         """Over every whole lag. It is rounded up for the error of this evaluation."""

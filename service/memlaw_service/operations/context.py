@@ -1,8 +1,12 @@
 """context/…"""
 
+from functools import cache
+
+import numpy as np
+
 import memlaw
-from memlaw.context.gap import flagged_gap, flagged_gaps
-from memlaw.outcomes import Rough
+from memlaw.context.gap import flagged_curve, flagged_gaps
+from memlaw.numerics.arrays import Floats
 from memlaw_client.contract import context as wire
 from memlaw_client.contract import operations
 from memlaw_client.contract.base import Quantity
@@ -29,20 +33,25 @@ def _gap(request: wire.GapRequest) -> wire.GapReply:
 def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
     law = to_law(request.law)
     predictor = memlaw.finite_predictor(law, request.context)
-    gaps = map(Rough, (predictor.gaps / law.variance).tolist(), (predictor.gap_errors / law.variance).tolist())
-    contexts = range(1, request.context + 1)
-    leading = [value for each in contexts if (value := _leading_order(law, each)) is not None]
+    contexts = np.arange(1.0, request.context + 1)
+
+    def listed(gaps: Floats, errors: Floats) -> list[Quantity]:
+        flag = cache(quantity)
+        values = flagged_curve(law, contexts, gaps, errors)
+        return [each if isinstance(each, float) else flag(each) for each in values]
+
+    leading = 0 * contexts if law.is_zero else law.leading_gap(contexts)
     return wire.PredictorReply.model_construct(
         weights=predictor.weights.tolist(),
         partial_autocorrelations=predictor.partial_autocorrelations.tolist(),
-        gaps=[quantity(flagged_gap(law, *each)) for each in zip(contexts, gaps, strict=True)],
-        leading_order=leading or None,
+        gaps=listed(predictor.gaps / law.variance, predictor.gap_errors / law.variance),
+        leading_order=None if leading is None else listed(leading, 0 * contexts),
     )
 
 
 def _predictor_cost(request: wire.PredictorRequest) -> float:
     each = effort(request.law)
-    return 1e-3 + 6e-6 * request.context + (0 if each.has_closed_forms else each.gap * (10 + 1e-4 * request.context))
+    return 1e-3 + 2.5e-6 * request.context + (0 if each.has_closed_forms else each.gap * (10 + 1e-4 * request.context))
 
 
 HANDLERS = [
