@@ -43,7 +43,7 @@ def run(seed: int) -> None:
             print(f"  {label}: median {median:.2f} ms, 99th percentile {rare:.2f}, worst {worst:.1f}")
 
         report("latency alone")
-        slow = [{"law": {"kind": "fractional", "d": 0.3}, "modes": [64] * 20}]
+        slow = [{"law": {"kind": "fractional", "d": 0.3}, "modes": list(range(40, 65))}]
         with ThreadPoolExecutor() as pool:
             pool.submit(latencies, service.port, "/v1/state/bounds", slow, connections=4, seconds=_SECONDS + 0.5)
             report("beside four slow callers")

@@ -71,7 +71,7 @@ def test_plan_of_the_nile_file_reads_as_a_table(data_file):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_command_prints_what_the_service_answers(service, http, arguments, name, body):
-    expected = http.post(f"/v1/{name}", json=body).json()
+    expected = http.post(f"/v1/{name}", json=body, headers={"Prefer": "wait=60"}).json()
     for place in ([], ["--server", service.url]):
         assert json.loads(run_memlaw(*arguments.split(), "--json", *place, stdin=TABLE).stdout) == expected
     table = run_memlaw(*arguments.split(), stdin=TABLE)

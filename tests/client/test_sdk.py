@@ -42,7 +42,7 @@ def client(service):
 
 
 def test_every_operation_has_a_method():
-    assert all(callable(getattr(Client, name.replace("/", "_"))) for name in OPERATIONS)
+    assert all(callable(getattr(Client, name.replace("/", "_").replace("-", "_"))) for name in OPERATIONS)
 
 
 def test_the_nile_series(client, data_series):
@@ -120,7 +120,7 @@ def test_a_job_that_nobody_asked_for_goes_however_the_call_ends(service, client)
 
     async def cancel():
         async with AsyncClient(service.url) as connected:
-            call = asyncio.create_task(connected.state_bounds(**slow_body(256)))
+            call = asyncio.create_task(connected.information_pole_cusp(**slow_body(256)))
             await asyncio.to_thread(wait_until, is_awaited)
             call.cancel()
             with pytest.raises(asyncio.CancelledError):
@@ -131,7 +131,7 @@ def test_a_job_that_nobody_asked_for_goes_however_the_call_ends(service, client)
         client.information_kl({"kind": "algebraic", "alpha": 2, "c": 9}, range(1, 999))
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
-        client.state_bounds(**slow_body(256))
+        client.information_pole_cusp(**slow_body(256))
     asyncio.run(cancel())
     assert {job.id for job in client.jobs().jobs} <= earlier
 

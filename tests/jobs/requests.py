@@ -17,6 +17,9 @@ def plan_lines(count):
     ]
 
 
-def slow_body(rows):
-    """About 25 ms a row."""
-    return {"law": LAW, "modes": [64] * rows}
+SLOW = "information/pole-cusp"
+
+
+def slow_body(size):
+    """A request to `SLOW` that takes about 25 ms for each unit of size."""
+    return {"frequency": 1, "d": 0.3, "shift": [0.1] * 3 * size}

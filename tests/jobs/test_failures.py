@@ -13,7 +13,7 @@ import redis
 
 from memlaw_client import Client
 from memlaw_service.operations.lines import answer_line
-from tests.jobs.requests import LAW, gap_lines, plan_lines, slow_body
+from tests.jobs.requests import LAW, SLOW, gap_lines, plan_lines, slow_body
 from tests.processes import Redis, Service, Stack, Worker, wait_until
 
 LINES = plan_lines(700)
@@ -135,7 +135,7 @@ def test_without_redis_analytic_calls_answer_and_job_calls_are_refused_quickly(t
             ("POST", f"{job}/cancel", None),
             ("GET", "/readyz", None),
         ]
-        calls += [("POST", "/v1/batches", {"requests": gap_lines(9)}), ("POST", "/v1/state/bounds", slow_body(99))]
+        calls += [("POST", "/v1/batches", {"requests": gap_lines(9)}), ("POST", f"/v1/{SLOW}", slow_body(99))]
         with ThreadPoolExecutor(30) as pool:
             refusals = pool.map(lambda call: web.request(call[0], call[1], json=call[2]), calls * 5)
             assert web.post("/v1/context/gap", json={"law": LAW, "context": 1}).status_code == 200
@@ -153,7 +153,7 @@ def test_without_redis_analytic_calls_answer_and_job_calls_are_refused_quickly(t
 
 def test_a_stopped_service_hands_its_work_back(tmp_path):
     with Stack("embedded", tmp_path, lease_seconds=600) as stack, Client(stack.url) as client:
-        job = client.submit("state/bounds", slow_body(80))
+        job = client.submit(SLOW, slow_body(80))
         wait_until(lambda: client.job(job).status == "running")
         stack.service.process.terminate()
         stack.service.process.wait(30)

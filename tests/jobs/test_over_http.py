@@ -13,7 +13,7 @@ import pytest
 
 from memlaw_client import AccessDenied, AsyncClient, Client, InvalidRequest, NoResult, NotFound
 from memlaw_service.operations.registry import HANDLERS, answer
-from tests.jobs.requests import LAW, gap_lines, plan_lines, slow_body
+from tests.jobs.requests import LAW, SLOW, gap_lines, plan_lines, slow_body
 from tests.processes import MEMLAW, Redis, Stack, environment, run_memlaw, wait_until
 from tests.support import fractional_noise
 
@@ -86,7 +86,7 @@ def test_a_job_gives_the_direct_answer_within_its_reserved_size(web, ann, name):
 
 
 def test_a_costly_call_becomes_a_job_and_the_sdk_hides_that(stack, web, ann):
-    accepted = web.post("/v1/state/bounds", json=slow_body(50))
+    accepted = web.post(f"/v1/{SLOW}", json=slow_body(50))
     assert accepted.status_code == 202
     ann.delete(accepted.json()["id"])
     law = {"kind": "algebraic", "alpha": 9, "c": 0.5, "input": "observations"}
@@ -107,7 +107,7 @@ def test_prefer_wait_holds_the_call_for_its_result(web, ann):
     first = web.get(held.headers["Content-Location"]).json()
     rest = web.get(held.headers["Content-Location"], params={"cursor": first["next_cursor"]}).json()
     assert (len(first["rows"]), first["rows"] + rest["rows"]) == (1000, held.json()["rows"])
-    assert web.post("/v1/state/bounds", json=slow_body(256), headers={"Prefer": "wait=1"}).status_code == 202
+    assert web.post(f"/v1/{SLOW}", json=slow_body(256), headers={"Prefer": "wait=1"}).status_code == 202
     assert ann.jobs().jobs[0].status == "running"
 
 
@@ -210,13 +210,13 @@ def test_listing_is_paged_and_idempotency_keys_replay(ann):
 
 def test_too_many_jobs_get_429(web, ann):
     for _ in range(4):
-        ann.submit("state/bounds", slow_body(256))
+        ann.submit(SLOW, slow_body(256))
     refused = web.post("/v1/batches", json={"requests": gap_lines(1)})
     assert (refused.status_code, refused.headers["Retry-After"], refused.json()["code"]) == (429, "5", "too_many_jobs")
 
 
 def test_one_owner_cannot_touch_the_job_of_another(stack, ann):
-    job = ann.submit("state/bounds", slow_body(256))
+    job = ann.submit(SLOW, slow_body(256))
     bob = Client(stack.url, api_key="bob-secret")
     for action in (bob.job, bob.cancel, bob.delete, bob.result):
         with pytest.raises(NotFound):

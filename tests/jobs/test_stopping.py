@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from memlaw_client import Client
-from tests.jobs.requests import slow_body
+from tests.jobs.requests import SLOW, slow_body
 from tests.processes import MEMLAW, Process, Service, Stack, environment, free_port, wait_until
 
 # Holds an import until the test has sent its signal. Python runs sitecustomize in every process.
@@ -33,7 +33,7 @@ def test_a_stopping_service_answers_what_it_holds(tmp_path):
         httpx.Client(base_url=service.url, timeout=60, headers={"Prefer": "wait=60"}) as web,
         ThreadPoolExecutor() as pool,
     ):
-        held = pool.submit(web.post, "/v1/state/bounds", json=slow_body(256))
+        held = pool.submit(web.post, f"/v1/{SLOW}", json=slow_body(256))
         (job,) = wait_until(lambda: web.get("/v1/jobs").json()["jobs"])
         with web.stream("GET", f"/v1/jobs/{job['id']}/events") as stream:
             service.signal_group(signal.SIGINT)
@@ -47,7 +47,7 @@ def test_a_stopping_service_answers_what_it_holds(tmp_path):
 
 def test_a_worker_finishes_what_it_holds_before_it_stops(tmp_path):
     with Stack("celery", tmp_path) as stack, Client(stack.url) as client:
-        job = client.submit("state/bounds", slow_body(80))
+        job = client.submit(SLOW, slow_body(80))
         wait_until(lambda: client.job(job).status == "running")
         stack.worker.signal_group(signal.SIGTERM)
         assert stack.worker.process.wait(30) == 0

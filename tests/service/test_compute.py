@@ -11,7 +11,7 @@ from memlaw_client import Unavailable
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.pool import Pool
 from memlaw_service.operations.lines import Lines
-from tests.jobs.requests import slow_body
+from tests.jobs.requests import SLOW, slow_body
 
 PADDING = b" " * 5000
 
@@ -27,11 +27,11 @@ def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_jo
             async def behind_a_full_slow_lane(meanwhile):
                 compute.slow.total_tokens = 1
                 async with compute.slow:
-                    waiting = asyncio.create_task(compute.answer("state/bounds", costly, as_job=False))
+                    waiting = asyncio.create_task(compute.answer(SLOW, costly, as_job=False))
                     while not (waiting.done() or compute.slow.statistics().tasks_waiting):
                         await asyncio.sleep(0.01)
                     assert not waiting.done()
-                    assert isinstance(await compute.answer("state/bounds", cheap, as_job=False), bytes)
+                    assert isinstance(await compute.answer(SLOW, cheap, as_job=False), bytes)
                     meanwhile()
                 return await waiting
 

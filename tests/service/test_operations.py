@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from memlaw_client import Client
+from tests.jobs.requests import SLOW, slow_body
 from tests.support import close_to, fractional_noise, reference_rows
 
 FRACTIONAL = {"kind": "fractional", "d": 0.3}
@@ -228,8 +229,7 @@ def test_malformed_requests_get_a_problem_document(http, method, path, content, 
 
 def test_cheap_calls_are_answered_while_slow_ones_run(service, ask):
     def slow():
-        body = {"law": FRACTIONAL, "modes": [64] * 40}
-        return httpx.post(f"{service.url}/v1/state/bounds", json=body, timeout=60).status_code
+        return httpx.post(f"{service.url}/v1/{SLOW}", json=slow_body(25), timeout=60).status_code
 
     with ThreadPoolExecutor() as pool:
         running = [pool.submit(slow) for _ in range(3)]

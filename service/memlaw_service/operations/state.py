@@ -106,7 +106,7 @@ HANDLERS = [
     Handler(
         operations.STATE_BOUNDS,
         _bounds,
-        lambda request: sum(effort(request.law).design(modes, request.horizon) for modes in request.modes),
+        lambda request: sum(effort(request.law).design(modes, request.horizon) for modes in set(request.modes)),
         rows(ROW_BYTES, "modes"),
     ),
     Handler(
