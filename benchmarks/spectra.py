@@ -1,25 +1,15 @@
 """Gaps, curves and determinants of general spectra, against Levinson's recursion in scipy."""
 
 import math
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
 
-from benchmarks.timing import timed
+from benchmarks.timing import peak_memory, timed
 from memlaw import Cyclic, Pole, context_gap, context_gaps, finite_predictor, kl_divergence
-from memlaw.prediction.polynomials import autocovariances
 
 LENGTH = 65_536
-
-# The kernel's own high-water mark: getrusage would count the parent's memory too.
-_PEAK_MEMORY = """
-from memlaw import Cyclic, Pole, finite_predictor
-finite_predictor({law!r}, 2**20)
-print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
-"""
 
 
 def run(seed: int) -> None:
@@ -40,7 +30,7 @@ def run(seed: int) -> None:
 
 def _compare(law: Cyclic) -> None:
     """Each call gets a fresh copy of the law, so that nothing is cached. scipy gets its autocovariances for free."""
-    covariances = autocovariances(law.process.reflections(LENGTH))
+    covariances = law.process.autocovariances(LENGTH)
     theirs, weights = timed(lambda: linalg.solve_toeplitz(covariances[:-1], covariances[1:]))
     their_gap = covariances[0] - weights @ covariances[1:] - 1
     print(f"  solve_toeplitz  {theirs * 1e3:7.0f} ms, gap off by {their_gap / context_gap(law, LENGTH) - 1:.0e}")
@@ -60,5 +50,5 @@ def _growth(law: Cyclic) -> None:
         seconds, _ = timed(lambda n=2**power: finite_predictor(replace(law), n), 3)
         nanoseconds = 1e9 * seconds / math.ldexp(power**2, power)
         print(f"  2^{power} lags with weights: {seconds:.2f} s, or {nanoseconds:.1f} ns times n·log²n")
-    peak = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY.format(law=law)], text=True)
-    print(f"  peak memory of that process: {peak.strip()} MB")
+    megabytes = peak_memory(f"from memlaw import *; finite_predictor({law!r}, 2**20)")
+    print(f"  peak memory of a process that does the last: {megabytes} MB")

@@ -1,6 +1,8 @@
-"""One way to time a call."""
+"""One way to time a call, and one to weigh a program."""
 
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -16,3 +18,9 @@ def timed(call: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
         result = call()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds), result
+
+
+def peak_memory(program: str) -> int:
+    """In MB, by Linux's own high-water mark. getrusage would count the parent's memory too."""
+    report = '\nprint(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
+    return int(subprocess.check_output([sys.executable, "-c", program + report])) // 1024

@@ -3,6 +3,10 @@
 from memlaw.context.gap import context_gap, context_gaps, leading_order, zero_memory_risk
 from memlaw.context.predictor import finite_predictor
 from memlaw.errors import InputError
+from memlaw.forecasting.backtest import backtest
+from memlaw.forecasting.difference import Differencer, difference
+from memlaw.forecasting.exact import forecast
+from memlaw.forecasting.streaming import Forecaster
 from memlaw.information.cusp import cusp_slope, moved_pole_risk
 from memlaw.information.fisher import estimation_risk, fisher_information, local_divergence
 from memlaw.information.fisher_hartwig import FisherHartwig
@@ -15,10 +19,14 @@ from memlaw.laws.explicit import Coefficients, Exponential
 from memlaw.laws.fractional import Fractional
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
+from memlaw.layers.audit import audit
+from memlaw.layers.export import export
 from memlaw.outcomes import Unresolved
 from memlaw.planning import plan
 from memlaw.risk.excess import excess_risk
 from memlaw.series.estimate import estimate_memory
+from memlaw.series.model import Model
+from memlaw.series.simulate import simulate
 from memlaw.stability.capped import capped_kernel
 from memlaw.stability.floor import stability_floor
 from memlaw.state.bounds import state_bounds
@@ -31,13 +39,16 @@ __all__ = [
     "Algebraic",
     "Coefficients",
     "Cyclic",
+    "Differencer",
     "Exponential",
     "FisherHartwig",
+    "Forecaster",
     "Fractional",
     "Gate",
     "InputError",
     "Law",
     "Mixture",
+    "Model",
     "Modes",
     "Pole",
     "Seasonal",
@@ -45,18 +56,23 @@ __all__ = [
     "Term",
     "Unresolved",
     "arfima",
+    "audit",
+    "backtest",
     "capped_kernel",
     "compress",
     "context_gap",
     "context_gaps",
     "cusp_slope",
+    "difference",
     "estimate_memory",
     "estimation_risk",
     "excess_risk",
+    "export",
     "finite_context_bounds",
     "finite_predictor",
     "first_chaos",
     "fisher_information",
+    "forecast",
     "gate_bounds",
     "kl_divergence",
     "leading_order",
@@ -64,6 +80,7 @@ __all__ = [
     "moved_pole_risk",
     "plan",
     "short_memory",
+    "simulate",
     "stability_floor",
     "state_bounds",
     "zero_memory_risk",

@@ -22,7 +22,6 @@ from memlaw import (
     kl_divergence,
     leading_order,
 )
-from memlaw.prediction.polynomials import autocovariances
 from tests import random_laws
 from tests.core.test_laws import AWKWARD
 from tests.random_laws import each_law
@@ -94,9 +93,7 @@ def test_the_fast_polynomials_match_the_plain_recursion(law):
         weights = np.append(weights - partial * weights[::-1], partial)
     assert found.weights == pytest.approx(weights, rel=1e-9, abs=1e-14)
     expected = dense.autocovariances(law, LONGEST).astype(float)
-    assert autocovariances(law.process.reflections(count))[: LONGEST + 1] == pytest.approx(
-        expected, abs=1e-9 * expected[0]
-    )
+    assert law.process.autocovariances(count)[: LONGEST + 1] == pytest.approx(expected, abs=1e-9 * expected[0])
 
 
 @pytest.mark.parametrize("d", [1e-7, 0.1, 0.45, 0.4999, -0.3, -0.4999])

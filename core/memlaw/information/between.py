@@ -14,7 +14,7 @@ from memlaw.numerics.arrays import Floats
 from memlaw.numerics.gamma import exp_remainder
 from memlaw.outcomes import EPSILON, Rough
 from memlaw.prediction.levinson import LONGEST_PRECISE
-from memlaw.prediction.polynomials import autocovariances, predictor_weights
+from memlaw.prediction.polynomials import predictor_weights
 from memlaw.prediction.process import Process, Reflections
 
 _GOOD_SHARE = 1e-9
@@ -103,5 +103,5 @@ def _by_trace(own: Reflections, other: Reflections, log_scale: float, length: in
     plain, ramped = fft.rfft(error_filter, size), fft.rfft(error_filter * (length / 2 - lags), size)
     diagonals = fft.irfft(2 * (ramped * plain.conj()).real, size)[:length]
     diagonals[1:] *= 2
-    trace = np.exp(log_scale - other.log_variances[-1]) * (diagonals @ autocovariances(own))
+    trace = np.exp(log_scale - other.log_variances[-1]) * (diagonals @ own.autocovariances())
     return float(trace - length * (1 + log_scale) - np.sum(own.log_variances - other.log_variances)) / 2

@@ -10,7 +10,7 @@ from memlaw.numerics.arithmetic import Arithmetic
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.gamma import SERIES_START, odd_series, second_difference_series, second_difference_sum
 from memlaw.outcomes import Rough
-from memlaw.prediction.process import Process, Reflections
+from memlaw.prediction.process import ErrorFilter, Process, Reflections
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,23 @@ class FractionalProcess(Process):
         partials = np.zeros(count)
         partials[self.period - 1 :: self.period] = self.d / (np.arange(1, count // self.period + 1) - self.d)
         return Reflections(partials, log_prediction_variances(self.d, np.arange(count + 1.0) // self.period))
+
+    def autocovariances(self, count: int) -> Floats:
+        lags = np.arange(1.0, count // self.period + 1)
+        return (1 + self.gap(0).value) * self._products((lags - 1 + self.d) / (lags - self.d), count)
+
+    def error_filter(self, order: int) -> ErrorFilter:
+        lags = np.arange(1.0, order // self.period + 1)
+        ratios = (1 - (1 + self.d) / lags) * (lags / (lags - self.d))[::-1]
+        log_variance = log_prediction_variance(self.d, len(lags))
+        return ErrorFilter(self._products(ratios, order), log_variance, self.log_determinant(order).value)
+
+    def _products(self, ratios: Floats, count: int) -> Floats:
+        """Lags 0 to `count`, from 1 and the ratio of each season's value to the one before."""
+        values = np.zeros(count + 1)
+        values[0] = 1
+        np.cumprod(ratios, out=values[self.period :: self.period])
+        return values
 
     def precise_partials(self, count: int, arithmetic: Arithmetic) -> tuple[Any, Any]:
         d, partials = arithmetic.number(self.d), arithmetic.number(np.zeros(count))

@@ -1,6 +1,4 @@
-"""Predictor weights and autocovariances from partial autocorrelations, in O(n·log² n)."""
-
-import math
+"""Predictor weights and autocorrelations from partial autocorrelations, in O(n·log² n)."""
 
 import numpy as np
 
@@ -9,7 +7,6 @@ from numpy import fft
 from scipy.fft import next_fast_len
 
 from memlaw.numerics.arrays import Floats
-from memlaw.prediction.process import Reflections
 
 # Up to here the plain recursion is as quick, and it keeps the relative accuracy of tiny weights.
 _LONGEST_PLAIN = 4096
@@ -18,7 +15,7 @@ _SHORTEST_RUN = 16
 
 def predictor_weights(partials: Floats) -> Floats:
     """The weight of each lag in the best predictor."""
-    used = np.trim_zeros(partials, "b")
+    used = np.trim_zeros(partials, "b") if len(partials) > _LONGEST_PLAIN else partials
     if len(used) > _LONGEST_PLAIN:
         even, odd = _wall_pair(partials)
         return (odd - even)[1:]
@@ -28,9 +25,9 @@ def predictor_weights(partials: Floats) -> Floats:
     return weights
 
 
-def autocovariances(reflections: Reflections) -> Floats:
+def autocorrelations(partials: Floats) -> Floats:
     """Lags 0 to n. 1 + 2·Σ ρ(h)·z^h is the ratio of the error filters for −α and for α."""
-    even, odd = _wall_pair(reflections.partials)
+    even, odd = _wall_pair(partials)
     denominator, inverse = even - odd, np.ones(1)
     denominator[0] = 1
     while len(inverse) < len(odd):
@@ -39,7 +36,7 @@ def autocovariances(reflections: Reflections) -> Floats:
         inverse = np.append(inverse, -_product(residual, inverse))
     correlations = _product(odd, inverse)
     correlations[0] = 1
-    return math.exp(reflections.log_variances[0]) * correlations
+    return correlations
 
 
 def _product(first: Floats, second: Floats) -> Floats:
@@ -83,3 +80,32 @@ def _joined(even: Floats, odd: Floats) -> tuple[Floats, Floats]:
     joined[1, :, : steps + 1] += odd[::2]
     joined[1, :, steps:] += odd[1::2]
     return joined[0], joined[1]
+
+
+def filter_sums(partials: Floats, coefficients: Floats) -> Floats:
+    """Σ coefficients[k]·Φ_k for each row, where Φ_k is the error filter of order k with its oldest lag first.
+
+    Over a run of steps, such a sum is U·Φ + W·Φ* in the first Φ and its reverse. Runs are joined in pairs.
+    """
+    rows, count = coefficients.shape
+    size = 1 << (count - 1).bit_length()
+    sums = np.zeros((2, rows, size, 1))
+    sums[0, :, :count, 0] = coefficients
+    # A run takes Φ to own·Φ + other·Φ*.
+    own, other = np.tile([0.0, 1.0], (size, 1)), np.zeros((size, 2))
+    other[: len(partials), 0] = -partials
+    while len(own) > 1:
+        steps = own.shape[1] - 1
+        first = fft.rfft([own[::2], other[::2]], 2 * steps)
+        # Φ* goes to the reverse of that.
+        mirrored = first[::-1].conj()
+        mirrored[..., 1::2] *= -1
+        later = fft.rfft(sums[:, :, 1::2], 2 * steps)
+        joined = fft.irfft(later[0] * first[:, None] + later[1] * mirrored[:, None])
+        joined[..., :steps] += sums[:, :, ::2]
+        second = fft.rfft([own[1::2], other[1::2]], 2 * steps)
+        both = fft.irfft(second[0] * first + second[1] * mirrored)
+        # `own` has no constant term and `other` no highest one, so the circular products are unambiguous.
+        own, other = np.pad(both, ((0, 0), (0, 0), (0, 1)))
+        own[:, [0, -1]], sums = own[:, [-1, 0]], joined
+    return sums.sum(axis=0)[:, 0, :count]

@@ -3,13 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from memlaw.numerics.arithmetic import Arithmetic
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Rough
+from memlaw.prediction.polynomials import autocorrelations, predictor_weights
 
 # Whole curves are held in memory up to this context.
 LONGEST_CURVE = 2**20
@@ -46,9 +47,21 @@ class Reflections:
         gaps, errors = replace(self, log_variances=self.log_variances[context : context + 1]).gaps()
         return Rough(float(gaps[0]), float(errors[0]))
 
+    def autocovariances(self) -> Floats:
+        """Lags 0 to n."""
+        return math.exp(self.log_variances[0]) * autocorrelations(self.partials)
+
     def log_determinant(self, length: int) -> Rough:
         total = float(self.log_variances[:length].sum())
         return Rough(total, abs(total) * self.error + length * self.blur)
+
+
+class ErrorFilter(NamedTuple):
+    """1 followed by minus the weights of the predictor of order n, log V_n, and the log-determinant of n values."""
+
+    taps: Floats
+    log_variance: float
+    log_determinant: float
 
 
 class Window(ABC):
@@ -78,6 +91,15 @@ class Process(Window):
     @abstractmethod
     def log_determinant(self, length: int) -> Rough:
         """log det of the covariance of a block, which is Σ log V_L over L < length."""
+
+    def autocovariances(self, count: int) -> Floats:
+        """Lags 0 to `count`."""
+        return self.reflections(count).autocovariances()
+
+    def error_filter(self, order: int) -> ErrorFilter:
+        reflections = self.reflections(order)
+        logs = reflections.log_variances
+        return ErrorFilter(np.append(1, -predictor_weights(reflections.partials)), logs[-1], logs[:-1].sum())
 
     def precise_partials(self, count: int, arithmetic: Arithmetic) -> tuple[Any, Any] | None:
         """α_1 … α_count and V_0 with more digits than doubles have, if the process can give them."""

@@ -1,57 +1,116 @@
-"""The exact Gaussian likelihood of fractional noise, in O(T·log T)."""
+"""The exact Gaussian likelihood of a series with gaps, in O(T·log T) once a law's predictor is known."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy import fft, linalg, optimize
+from numpy.typing import NDArray
+from scipy import linalg
 
+from memlaw.laws.cyclic import Cyclic
+from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
-from memlaw.prediction.fractional import log_prediction_variances
+from memlaw.prediction.precision import Precision
+from memlaw.prediction.process import ErrorFilter
+from memlaw.series.regressors import Regressors
 
-# The search for d stays this close to 0.
-EDGE = 0.5 - 1e-6
+# Each missing value adds a regressor as long as its stretch.
+MOST_MISSING = 500
+MOST_CELLS = 4_000_000
+
+_MOST_MISSING_IN_A_PIECE = 64
+_MOST_CELLS_IN_A_PIECE = 200_000
+_FEWEST_IN_A_PIECE = 8
+_LONGEST_QUICK_FILTER = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Consecutive values. Those at the places in `missing` are arbitrary."""
+
+    values: Floats
+    missing: NDArray[np.intp]
+
+    def unknowns(self, regressors: Regressors, differences: int, extra: int = 0) -> Floats:
+        """An indicator for each missing value, and the regressors, all continued for `extra` more steps."""
+        length = len(self.values)
+        indicators = np.zeros((len(self.missing), length + extra))
+        indicators[np.arange(len(self.missing)), self.missing] = 1
+        if not regressors.count(differences):
+            return indicators
+        return np.vstack([indicators, regressors.rows(np.arange(float(length + extra)) - length // 2, differences)])
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`deviance` is −2·log-likelihood up to a constant, at the best `variance`."""
+    """`deviance` is −2·log-likelihood up to a constant, at the best `variance`.
+
+    `last_score` is the squared t-statistic of the last unknown of the last stretch.
+    """
 
     deviance: float
     variance: float
-    innovations: Floats
+    last_score: float
 
 
-def fit_at(d: float, columns: Floats) -> Fit:
-    """Fit the last row. The rows above it are directions that were not observed, and are integrated out."""
-    whitened, log_determinant = _whiten(d, columns)
-    innovations, unknowns = whitened[-1], whitened[:-1]
-    if len(unknowns):
-        factor = linalg.cho_factor(unknowns @ unknowns.T)
-        innovations = innovations - linalg.cho_solve(factor, unknowns @ innovations) @ unknowns
-        log_determinant += 2 * float(np.log(np.diag(factor[0])).sum())
-    count = len(innovations) - len(unknowns)
-    variance = float(innovations @ innovations) / count
-    return Fit(count * math.log(variance) + log_determinant, variance, innovations)
+def fit_law(
+    law: Law, differences: int, stretches: list[Stretch], regressors: Regressors, *, restricted: bool = True
+) -> Fit:
+    """Stretches count as independent. In each, the regressors take their best coefficients.
 
-
-def best_d(deviance: Callable[[float], float], low: float = -EDGE, high: float = EDGE, *, tolerance: float) -> float:
-    return float(optimize.minimize_scalar(deviance, bounds=(low, high), options={"xatol": tolerance}).x)
-
-
-def _whiten(d: float, columns: Floats) -> tuple[Floats, float]:
-    """Standardised finite-past prediction errors of each row, and the log-determinant of the covariance.
-
-    The Durbin–Levinson weights factor, so the errors are g·(π ∗ (x/g)) with g_t = t!/Γ(t+1−d) and π the
-    coefficients of (1 − z)^d. That holds for every d < ½.
+    The restricted likelihood integrates them out instead. With a constant among them it is the likelihood of the
+    differences, so it is smooth across d = ½.
     """
-    length = columns.shape[1]
-    times = np.arange(float(length))
-    difference, growth = np.ones(length), np.ones(length)
-    np.cumprod((times[:-1] - d) / times[1:], out=difference[1:])
-    np.cumprod(times[1:] / (times[1:] - d), out=growth[1:])
-    size = fft.next_fast_len(2 * length - 1, real=True)
-    filtered = fft.irfft(fft.rfft(columns / growth, size) * fft.rfft(difference, size), size)[:, :length]
-    log_variances = log_prediction_variances(d, times)
-    return filtered * (growth * np.exp(-log_variances / 2)), float(log_variances.sum())
+    precision_of = cache(lambda length: Precision(_error_filter(law, length)))
+    squares, log_determinant, count, explained = 0.0, 0.0, 0, np.zeros(0)
+    for stretch in stretches:
+        precision, unknowns = precision_of(len(stretch.values) - differences), stretch.unknowns(regressors, differences)
+        rows = np.vstack([unknowns, stretch.values]) if len(unknowns) else stretch.values[None]
+        gram = precision.gram(np.diff(rows, differences))
+        factor = np.linalg.cholesky(gram[:-1, :-1])
+        explained = linalg.solve_triangular(factor, gram[:-1, -1], lower=True, check_finite=False)
+        squares += gram[-1, -1] - explained @ explained
+        integrated = len(unknowns) if restricted else len(stretch.missing)
+        log_determinant += precision.log_determinant + 2 * np.log(np.diag(factor)[:integrated]).sum()
+        count += precision.length - integrated
+    variance = max(float(squares) / count, 1e-300)
+    return Fit(
+        count * math.log(variance) + float(log_determinant), variance, float(sum(explained[-1:] ** 2)) / variance
+    )
+
+
+def _error_filter(law: Law, order: int) -> ErrorFilter:
+    if isinstance(law, Cyclic) and order <= _LONGEST_QUICK_FILTER:
+        # Imported here because loading numba takes longer than most answers.
+        from memlaw.series.quick_filter import quick_error_filter
+
+        if found := quick_error_filter(law.factors, order):
+            return found
+    return law.process.error_filter(order)
+
+
+def stretches_of(values: Floats, missing: NDArray[np.intp], longest: int) -> list[Stretch]:
+    """The whole series, unless it is longer than `longest` or has too many gaps."""
+    if len(values) <= longest and len(missing) <= min(MOST_MISSING, MOST_CELLS // len(values)):
+        return [Stretch(values, missing)]
+    return [
+        each for each in _pieces(values, missing, longest) if len(each.values) - len(each.missing) >= _FEWEST_IN_A_PIECE
+    ]
+
+
+def _pieces(values: Floats, missing: NDArray[np.intp], longest: int) -> Iterator[Stretch]:
+    """Their lengths are powers of 2, so that they share a few predictors."""
+    seen = np.delete(np.arange(len(values)), missing)
+    start = 0
+    while True:
+        length, first = 1 << min(len(values) - start, longest).bit_length() - 1, np.searchsorted(missing, start)
+        while (count := np.searchsorted(missing, start + length) - first) > min(
+            _MOST_MISSING_IN_A_PIECE, _MOST_CELLS_IN_A_PIECE // length
+        ):
+            length //= 2
+        yield Stretch(values[start : start + length], missing[first : first + count] - start)
+        if start + length == len(values):
+            return
+        start = int(seen[np.searchsorted(seen, start + length)])

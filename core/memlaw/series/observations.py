@@ -1,6 +1,7 @@
 """A user's series, checked and put on a common scale."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -8,87 +9,103 @@ from numpy.typing import ArrayLike, NDArray
 
 from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
+from memlaw.series.periodogram import Periodogram
 
 SHORTEST_SERIES = 20
-LONGEST_SERIES = 1_000_000
+LONGEST_SERIES = 10_000_000
 
-# Each missing value adds a regressor as long as the series.
-MOST_MISSING_CELLS = 4_000_000
-MOST_MISSING = 1_000
+Transform = Literal["log"] | None
 
+_LARGEST_VALUE = 1e100
 _LEAST_VARIATION = 1e-13
+
+
+def checked(series: ArrayLike, transform: Transform = None) -> Floats:
+    """The series after its transform. NaN marks a missing value."""
+    values = np.asarray(series, dtype=float)
+    if values.ndim != 1:
+        raise refusal(f"It has the shape {values.shape}.", "Give one column of numbers, oldest first.")
+    if len(values) > LONGEST_SERIES:
+        raise refusal(f"It has {len(values):,} values.", f"Give at most {LONGEST_SERIES:,}.")
+    if np.fmax.reduce(values, initial=0) > _LARGEST_VALUE or np.fmin.reduce(values, initial=0) < -_LARGEST_VALUE:
+        index = int(np.nanargmax(np.abs(values)))
+        raise refusal(f"{values[index]:g} is too large.", "Mark it as missing, or change the units.", index)
+    if transform is None:
+        return values
+    if transform != "log":
+        raise InputError("out_of_range", "transform", f"{transform!r} is unknown.", "Give 'log', or none.")
+    if len(bad := np.flatnonzero(values <= 0)):
+        remedy = "Give positive values, or leave out the transform."
+        raise refusal(f"{values[bad[0]]:g} has no logarithm.", remedy, int(bad[0]))
+    return np.log(values)
+
+
+def observed_span(values: Floats, fewest: int) -> slice:
+    """From the first value that is not missing to the last."""
+    absent = np.isnan(values)
+    if (count := len(values) - np.count_nonzero(absent)) < fewest:
+        raise refusal(f"It has only {count} values.", f"Give at least {fewest}.")
+    return slice(int(absent.argmin()), len(values) - int(absent[::-1].argmin()) if absent[-1] else len(values))
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """(series − mean − trend·(t − middle))/scale, with 0 at the positions in `missing`."""
+    """(series − mean − trend·(t − middle))/scale over the observed span, interpolated at the places in `missing`."""
 
     values: Floats
     missing: NDArray[np.intp]
+    start: int
     mean: float
-    trend: float
+    trend: float | None
     scale: float
 
     @classmethod
-    def of(cls, series: ArrayLike, transform: Literal["log"] | None, detrend: bool) -> "Observations":
-        """NaN marks a missing value."""
-        values = _checked(np.asarray(series, dtype=float))
-        if transform == "log":
-            if len(bad := np.flatnonzero(values <= 0)):
-                cause = f"{values[bad[0]]:g} has no logarithm."
-                raise _refusal(cause, "Give positive values, or leave out the transform.", f"series[{bad[0]}]")
-            values = np.log(values)
-        elif transform is not None:
-            raise InputError("out_of_range", "transform", f"{transform!r} is unknown.", "Give 'log', or none.")
-        seen = np.flatnonzero(~np.isnan(values))
-        values = values[seen[0] : seen[-1] + 1]
-        present = ~np.isnan(values)
-        _check_missing(len(values), len(values) - len(seen))
-
-        mean = float(values[present].mean())
-        centred = np.where(present, values - mean, 0.0)
-        trend = 0.0
+    def of(cls, series: Floats, detrend: bool) -> "Observations":
+        span = observed_span(series, SHORTEST_SERIES)
+        values = series[span]
+        missing = np.flatnonzero(np.isnan(values))
+        present = np.delete(values, missing) if len(missing) else values
+        mean, trend = float(present.mean()), None
+        centred = present - mean
         if detrend:
-            time = np.where(present, np.arange(len(values)) - (seen - seen[0]).mean(), 0.0)
+            time = np.delete(np.arange(float(len(values))), missing)
+            time -= time.mean()
             trend = float(time @ centred / (time @ time))
             centred -= trend * time
-        scale = float(np.abs(centred).max())
-        if scale <= _LEAST_VARIATION * np.abs(values[present]).max():
-            cause = "It is a straight line." if trend else "It is constant."
-            raise InputError("constant_series", "series", cause, "Give a series that varies at random.")
+        scale = float(max(centred.max(), -centred.min()))
+        require_variation(scale, abs(mean) + abs(trend or 0) * len(values), is_constant=not trend)
         if not 1e-45 <= scale <= 1e45:
-            raise _refusal(f"It varies by {scale:.3g}, beyond what doubles can square safely.", "Change its units.")
-        return cls(centred / scale, np.flatnonzero(~present), mean, trend, scale)
+            raise refusal(f"It varies by {scale:.3g}, beyond what doubles can square safely.", "Change its units.")
+        centred /= scale
+        if len(missing):
+            centred = interpolated(np.insert(centred, missing - np.arange(len(missing)), np.nan))
+        return cls(centred, missing, span.start, mean, trend, scale)
 
     @property
     def count(self) -> int:
         return len(self.values) - len(self.missing)
 
-    def columns(self) -> Floats:
-        """The values as the last row, under an indicator row for each missing one."""
-        rows = np.zeros((len(self.missing) + 1, len(self.values)))
-        rows[np.arange(len(self.missing)), self.missing] = 1
-        rows[-1] = self.values
-        return rows
+    @cached_property
+    def _periodograms(self) -> dict[int, Periodogram]:
+        return {}
+
+    def periodogram(self, differences: int) -> Periodogram:
+        if differences not in self._periodograms:
+            self._periodograms[differences] = found = Periodogram(self.values, differences)
+            require_variation(float(found.power.mean()) ** 0.5, 1.0, is_constant=False)
+        return self._periodograms[differences]
 
 
-def _checked(values: Floats) -> Floats:
-    if values.ndim != 1:
-        raise _refusal(f"It has the shape {values.shape}.", "Give one column of numbers, oldest first.")
-    if len(values) > LONGEST_SERIES:
-        raise _refusal(f"It has {len(values):,} values.", f"Give at most {LONGEST_SERIES:,}.")
-    if len(bad := np.flatnonzero(np.abs(values) > 1e300)):
-        raise _refusal(f"{values[bad[0]]:g} is too large.", "Mark it as missing.", f"series[{bad[0]}]")
-    if (count := np.count_nonzero(~np.isnan(values))) < SHORTEST_SERIES:
-        raise _refusal(f"It has only {count} values.", f"Give at least {SHORTEST_SERIES}.")
-    return values
+def interpolated(values: Floats) -> Floats:
+    seen = np.flatnonzero(~np.isnan(values))
+    return values if len(seen) == len(values) else np.interp(np.arange(len(values)), seen, values[seen])
 
 
-def _check_missing(length: int, missing: int) -> None:
-    if missing > (most := min(MOST_MISSING, MOST_MISSING_CELLS // length)):
-        cause = f"{missing:,} values are missing, and a series of this length may lack {most:,}."
-        raise _refusal(cause, "Give a stretch with fewer gaps.")
+def require_variation(variation: float, size: float, *, is_constant: bool) -> None:
+    if variation <= _LEAST_VARIATION * size:
+        cause = "It is constant." if is_constant else "It follows a fixed rule, with no random variation."
+        raise InputError("constant_series", "series", cause, "Give a series that varies at random.")
 
 
-def _refusal(cause: str, remedy: str, field: str = "series") -> InputError:
-    return InputError("invalid_series", field, cause, remedy)
+def refusal(cause: str, remedy: str, index: int | None = None) -> InputError:
+    return InputError("invalid_series", "series" if index is None else f"series[{index}]", cause, remedy)

@@ -33,13 +33,15 @@ class Samples(ABC):
 
 
 class FrequencySamples(Samples):
-    """The infinite-horizon risk of kernels whose modes lie near those of `near`."""
+    """The infinite-horizon risk of kernels whose modes lie near those of `near`. `is_fine` makes it exact."""
 
-    def __init__(self, law: Law, near: Modes) -> None:
+    def __init__(self, law: Law, near: Modes, *, is_fine: bool = False) -> None:
         self._frequencies, root_weights, values = [], [], []
         for side in sides(law.singularities, np.append(law.input_peaks, near.peaks)):
-            lowest = _BELOW_SLOWEST * min(side.finest_scale, 1 / law.resonance)
-            panels = side.panels(lowest, max(law.degree, near.states) // 4, ratio=_PANEL_RATIO)
+            lowest = _BELOW_SLOWEST ** (1 + is_fine) * min(side.finest_scale, 1 / law.resonance)
+            degree = max(law.degree, near.states)
+            ratio = min(2, 1 + 16 / (1 + near.states)) if is_fine else _PANEL_RATIO
+            panels = side.panels(lowest, degree if is_fine else degree // 4, ratio=ratio)
             frequencies = side.at(np.append(panels.nodes, lowest))
             target = law.transfer(frequencies, None).parts[WHOLE]
             # The last node stands for all the frequencies below it, with their weight and their mean target.
@@ -49,14 +51,18 @@ class FrequencySamples(Samples):
             self._frequencies.append(frequencies)
             root_weights.append(np.sqrt(weights) * law.root_spectrum(frequencies))
             values.append(target)
-        self._root_weights = np.concatenate(root_weights)
-        weighted = self._root_weights * np.concatenate(values)
+        self.root_weights = np.concatenate(root_weights)
+        self.weighted_target = weighted = self.root_weights * np.concatenate(values)
         self.target = np.append(weighted.real, weighted.imag)
 
+    def chords(self, angles: Floats) -> Complexes:
+        """1 − e^(i·angle)·z, with one column an angle."""
+        return np.hstack([each.chords(angles) for each in self._frequencies]).T
+
     def _responses(self, rates: Floats, angles: Floats) -> tuple[Complexes, Complexes]:
-        chords = np.hstack([each.chords(angles) for each in self._frequencies]).T
+        chords = self.chords(angles)
         inverse = 1 / (np.exp(-rates) * chords - np.expm1(-rates))
-        weighted = self._root_weights[:, None] * inverse
+        weighted = self.root_weights[:, None] * inverse
         return weighted, weighted * inverse * (np.exp(-rates) * (1 - chords))
 
     def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
@@ -90,7 +96,7 @@ class LagSamples(Samples):
 class PenalisedSamples(Samples):
     """Other samples, plus Σ |penalty·weight|² for a kernel with so many modes."""
 
-    def __init__(self, samples: Samples, count: int, penalty: float) -> None:
+    def __init__(self, samples: Samples, count: int, penalty: Floats | float) -> None:
         self._samples, self._rows = samples, penalty * np.vstack([np.eye(count), -1j * np.eye(count)])
         self.target = np.append(samples.target, np.zeros(2 * count))
 

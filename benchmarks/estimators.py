@@ -1,0 +1,37 @@
+"""The three estimators of d, against pyelw and whittlehurst."""
+
+import numpy as np
+import pyelw
+import whittlehurst
+
+from benchmarks.timing import peak_memory, timed
+from memlaw import Fractional, estimate_memory, simulate
+
+_TEN_MILLION = """
+import numpy as np, memlaw
+values = memlaw.difference(np.random.default_rng(0).standard_normal(10**7), -{d})
+memlaw.estimate_memory(values, method="{method}")
+"""
+
+
+def run(seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    d = round(rng.uniform(0.05, 0.45), 3)
+    print(f"  d = {d}")
+    peers = {
+        "local_whittle": ("pyelw", lambda values: pyelw.LW().fit(values).d_hat_),
+        "whittle": ("whittlehurst", lambda values: whittlehurst.whittle(values, "arfima") - 0.5),
+        "exact": ("pyelw", lambda values: pyelw.LW().fit(values).d_hat_),
+    }
+    for length in (10**4, 10**5, 10**6, 10**6 + 3):
+        values = simulate(Fractional(d), length, seed=seed).values[0]
+        for method, (name, peer) in peers.items():
+            ours, estimate = timed(lambda x=values, m=method: estimate_memory(x, method=m), 9)
+            theirs, their_d = timed(lambda x=values, call=peer: call(x), 9)
+            print(
+                f"  {length:>9,} {method:13} {ours * 1e3:6.1f} ms, d {estimate.d:.5f}; "
+                f"{name} {theirs * 1e3:.1f} ms, d {their_d:.5f}: ratio {ours / theirs:.2f}"
+            )
+    for method in peers:
+        seconds, megabytes = timed(lambda m=method: peak_memory(_TEN_MILLION.format(d=d, method=m)))
+        print(f"  1e7 values, {method}: {megabytes} MB and {seconds:.1f} s for a process that also makes them")

@@ -1,0 +1,1 @@
+"""Forecasts of a series, and filters that run along one."""

@@ -1,0 +1,44 @@
+"""Gaussian forecasts, brought back to the scale of the series."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from memlaw.errors import require_between
+from memlaw.numerics.arrays import Floats
+from memlaw.series.observations import Transform
+
+LONGEST_HORIZON = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Entry h − 1 is for h steps ahead. `centres` and their root mean squared `errors` are after the transform."""
+
+    centres: Floats
+    errors: Floats
+    transform: Transform
+
+    def _original(self, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.exp(values) if self.transform else values
+
+    @property
+    def median(self) -> Floats:
+        return self._original(self.centres)
+
+    @property
+    def mean(self) -> Floats:
+        return self._original(self.centres + self.errors**2 / 2) if self.transform else self.centres
+
+    def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        require_between("level", level, 0.01, 0.999999)
+        spread = special.ndtri((1 + level) / 2) * self.errors
+        return self._original(self.centres - spread), self._original(self.centres + spread)
+
+
+def integrated(rows: Floats, times: int) -> Floats:
+    for _ in range(times):
+        rows = np.cumsum(rows, axis=-1)
+    return rows

@@ -1,0 +1,113 @@
+"""A forecaster with a few modes, which takes one observation at a time in constant memory."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from memlaw.errors import InputError, require_whole
+from memlaw.forecasting.exact import require_recent
+from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast
+from memlaw.forecasting.own_error import own_variances
+from memlaw.forecasting.recurrence import Recurrence
+from memlaw.kernels.modes import Modes
+from memlaw.laws.law import Law
+from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import ceiling
+from memlaw.series.model import Model
+from memlaw.series.observations import checked, interpolated, observed_span
+from memlaw.state.bounds import state_bounds
+from memlaw.state.budget import state_budget
+
+MOST_STREAMING_MODES = 256
+
+# By default the modes add this share of what estimating one parameter costs.
+_DEFAULT_SHARE = 0.1
+
+
+@dataclass(eq=False)
+class Forecaster:
+    """The recurrence reads the transformed series less its fixed part, whose time is 0 at the first value.
+
+    It has taken `count` values, of which the first `fitted` gave the `coefficients` and the last `unseen` were missing.
+    """
+
+    model: Model
+    recurrence: Recurrence
+    coefficients: Floats
+    count: int
+    fitted: int
+    unseen: int = 0
+
+    def __post_init__(self) -> None:
+        _require_observations(self.model.law)
+        require_whole("modes", len(self.recurrence.kernel), 0, MOST_STREAMING_MODES)
+        require_whole("fitted", self.fitted, self.model.fewest_values, self.count)
+        require_whole("unseen", self.unseen, 0, self.count - self.fitted)
+        recurrence, differences = self.recurrence, self.model.differences
+        sizes = len(recurrence.kernel), differences, self.model.regressors.count(differences)
+        if (len(recurrence.states), len(recurrence.levels), len(self.coefficients)) != sizes:
+            cause = "Its numbers do not match its kernel and its model."
+            raise InputError("shape_mismatch", "states", cause, "Send the forecaster back unchanged.")
+
+    @classmethod
+    def start(cls, model: Model, series: ArrayLike, modes: int | Modes | None = None) -> "Forecaster":
+        """After the whole series. `modes` is a kernel, or a number of states; by default, enough for this length."""
+        values = checked(series, model.transform)
+        span = observed_span(values, model.fewest_values)
+        seen, differences = values[span], model.differences
+        kernel = modes if isinstance(modes, Modes) else design(model.law, len(seen), modes)
+        coefficients = model.coefficients(seen)
+        first = interpolated(seen)[:differences] - model.fixed_part(coefficients, 0, differences)
+        levels = np.array([np.diff(first, order)[-1] for order in range(differences)])
+        recurrence = replace(Recurrence.at_rest(kernel, differences), levels=levels)
+        forecaster = cls(model, recurrence, coefficients, len(seen), len(seen))
+        forecaster.count = differences
+        forecaster._take(values[span.start + differences :])
+        return forecaster
+
+    def update(self, series: ArrayLike) -> None:
+        """Take one new value, or several. NaN marks a missing one."""
+        self._take(checked(np.atleast_1d(np.asarray(series, dtype=float)), self.model.transform))
+
+    def _take(self, values: Floats) -> None:
+        _, self.recurrence = self.recurrence.read(
+            values - self.model.fixed_part(self.coefficients, self.count, len(values))
+        )
+        seen = np.flatnonzero(~np.isnan(values))
+        self.unseen = len(values) - 1 - int(seen[-1]) if len(seen) else self.unseen + len(values)
+        self.count += len(values)
+
+    def predict(self, horizon: int = 1) -> Floats:
+        """The point forecasts after the transform, in O(modes) a step."""
+        require_whole("horizon", horizon, 1, LONGEST_HORIZON)
+        fixed = self.model.fixed_part(self.coefficients, self.count, int(horizon))
+        return fixed + self.recurrence.generate(np.zeros(len(fixed)))[0]
+
+    def forecast(self, horizon: int = 1) -> Forecast:
+        """With the errors that this forecaster makes if the law is right."""
+        centres, unseen = self.predict(horizon), require_recent(self.unseen)
+        with np.errstate(over="ignore", invalid="ignore"):
+            kernel = self.recurrence.kernel
+            variances = own_variances(self.model, kernel, self.count - unseen, self.fitted, unseen + len(centres))
+        if not (np.isfinite(centres).all() and np.isfinite(variances).all()):
+            cause = "Fed with its own forecasts, this kernel grows without bound."
+            raise InputError("unstable_candidate", "modes", cause, "Use another number of modes, or a shorter horizon.")
+        return Forecast(centres, np.sqrt(variances[unseen:]), self.model.transform)
+
+
+def design(law: Law, length: int, modes: int | None) -> Modes:
+    """The best kernel of this size, with weights that do not cancel if that costs little."""
+    _require_observations(law)
+    if modes is None:
+        return state_budget(law, _DEFAULT_SHARE * law.variance / length).kernel
+    best = state_bounds(law, modes)
+    if best.kernel.gain < 1e3:
+        return best.kernel
+    return state_budget(law, max(2 * ceiling(best.upper), 1e-12 * law.variance)).kernel
+
+
+def _require_observations(law: Law) -> None:
+    if law.reads_innovations:
+        cause = "A streaming forecaster reads the series itself, and this kernel reads its innovations."
+        raise InputError("not_applicable", "law", cause, "Leave out the streaming, or use input 'observations'.")
