@@ -158,7 +158,7 @@ def test_an_export_that_rounding_breaks_is_refused(name, modes, precision):
 def test_log_rates_survive_float32_and_a_horizon_forgives_a_decay_of_one():
     assert export(Fractional(0.3), 20, "s4d").risk < 1.1 * state_bounds(Fractional(0.3), 20).upper
     kernel = Modes.of([0.01, 0.9], [1e-9, 0.6])
-    found = export(Algebraic(1.1), kernel, "sections", horizon=64)
+    found = export(Algebraic(1.1), kernel, "sections", precision="float32", horizon=64)
     assert found.parameters["decays_real"][0] == 1 and found.risk == close_to(found.exact_risk, 1e-4)
 
 

@@ -8,9 +8,16 @@ from typing import Literal
 from memlaw_cli.errors import UsageError
 
 
+def read_bytes(path: Path) -> bytes:
+    return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+
+
 def read_text(path: Path, errors: Literal["strict", "replace"]) -> str:
-    data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    return decoded(read_bytes(path), str(path), errors)
+
+
+def decoded(data: bytes, name: str, errors: Literal["strict", "replace"]) -> str:
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:
             return data.decode("utf-8-sig", errors)
-    raise UsageError(f"{path} is not UTF-8 text. Save it as plain text in UTF-8, or as 'CSV UTF-8'.")
+    raise UsageError(f"{name} is not UTF-8 text. Save it as plain text in UTF-8, or as 'CSV UTF-8'.")

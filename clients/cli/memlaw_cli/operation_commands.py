@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from pydantic.fields import FieldInfo
 
 from memlaw_cli.errors import UsageError
-from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option
+from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
 from memlaw_client.contract.operations import OPERATIONS, Operation, R
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import error_for
@@ -17,8 +17,9 @@ from memlaw_client.errors import error_for
 _JSON_FIELDS = {
     "candidate": " As JSON, @FILE, or zero.",
     "reference": " As JSON or @FILE.",
-    "gate": " As JSON or @FILE.",
+    **dict.fromkeys(["gate", "layer", "kernel", "forecaster", "state"], " As JSON or @FILE."),
 }
+_WORD_FIELDS = ("orders", "cycles")
 
 
 def add_operation_commands(app: App) -> None:
@@ -37,21 +38,21 @@ def add_operation_commands(app: App) -> None:
 def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
     def command(file: Path | None = None, /, *, output: OutputOptions | None = None, **given: Any) -> None:
         # Imported here so that --help stays quick.
-        from memlaw_cli.render import show
+        from memlaw_cli.report import show
         from memlaw_cli.tables.series import read_series
 
         output = output or OutputOptions()
         body = {name: json_option(name, value) if name in _JSON_FIELDS else value for name, value in given.items()}
+        body |= {name: words_or_numbers(given[name]) for name in _WORD_FIELDS if given.get(name)}
         body["law"] = body.pop("law_options", LawOptions()).body()
         table = body.pop("file_options", FileOptions())
         source = None
         if file is not None:
             column = read_series(file, table.column, table.decimal)
             body["series"], source = column.values, f"{file}, column {column.name}"
-        elif body["law"] is None and "law" in operation.request.model_fields:
-            alternative = "a FILE, or " if "series" in operation.request.model_fields else ""
-            raise UsageError(f"Give {alternative}a law by --d, --alpha or --law.")
-        show(_answer(operation, body, output.server), source, as_json=output.json)
+        else:
+            _require_subject(operation, body)
+        show(_answer(operation, body, output.server), source, output)
 
     parameters = [each for name, field in operation.request.model_fields.items() for each in _parameters(name, field)]
     parameters.append(_keyword("output", OutputOptions | None, None))
@@ -59,6 +60,16 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def _require_subject(operation: Operation[Any, Any], body: dict[str, Any]) -> None:
+    """For a command that got no FILE."""
+    ways = {"series": "a FILE", "law": "a law by --d, --alpha or --law", "forecaster": "--forecaster"}
+    names = [name for name in ways if name in operation.request.model_fields]
+    if "forecaster" in names:
+        names.remove("law")
+    if names and all(body.get(name) is None for name in names):
+        raise UsageError(f"Give {', or '.join(ways[name] for name in names)}.")
 
 
 def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
@@ -69,7 +80,7 @@ def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
         file = inspect.Parameter("file", inspect.Parameter.POSITIONAL_ONLY, default=None, annotation=path)
         return [file, _keyword("file_options", FileOptions | None, None)]
     description = (field.description or "") + _JSON_FIELDS.get(name, "")
-    kind = str if name in _JSON_FIELDS else _plain_type(field.annotation)
+    kind = str if name in _JSON_FIELDS else list[str] if name in _WORD_FIELDS else _plain_type(field.annotation)
     option = Parameter(help=description, negative="", consume_multiple=get_origin(kind) is list, show_default=False)
     if field.is_required():
         return [_keyword(name, Annotated[kind, option], inspect.Parameter.empty)]

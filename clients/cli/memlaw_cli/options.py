@@ -15,13 +15,20 @@ _Numbers = Annotated[list[float] | None, Parameter(negative="", consume_multiple
 
 
 def json_option(name: str, text: str) -> Any:
-    """Inline JSON, `@FILE` for the JSON in a file, or a bare kind such as `zero`."""
+    """Inline JSON, `@FILE` for the JSON in a file, or a bare kind such as `zero`. A whole reply gives its own field."""
     if text.isidentifier():
         return {"kind": text}
     try:
-        return json.loads(read_text(Path(text[1:]), errors="strict") if text.startswith("@") else text)
+        value = json.loads(read_text(Path(text[1:]), errors="strict") if text.startswith("@") else text)
     except json.JSONDecodeError as error:
         raise UsageError(f"--{name} is not JSON: {error}. Give an object with a kind, or @FILE.") from None
+    return value.get(name, value) if isinstance(value, dict) else value
+
+
+def words_or_numbers(words: list[str]) -> Any:
+    """For `--orders 1 1` and `--cycles auto`. The request model refuses what is neither."""
+    values = [int(word) if word.isdecimal() else word for word in words]
+    return values[0] if len(values) == 1 else values
 
 
 @Parameter(name="*", group="Law")
@@ -76,5 +83,7 @@ class FileOptions:
 class OutputOptions:
     json: Annotated[bool, Parameter(negative="")] = False
     """Print the reply as JSON."""
+    csv: Annotated[bool, Parameter(negative="")] = False
+    """Print its rows as CSV."""
     server: str | None = None
     """Ask the service at this URL instead of computing here. MEMLAW_API_KEY holds its key."""

@@ -2,6 +2,7 @@
 
 from memlaw_client.client import AsyncClient, Client
 from memlaw_client.contract.base import Infinite, Unattainable, Unresolved
+from memlaw_client.contract.forecast import Forecaster
 from memlaw_client.contract.gate import SampledGate, SigmoidGate
 from memlaw_client.contract.jobs import BatchLine, BatchRow, Job
 from memlaw_client.contract.laws import (
@@ -18,6 +19,7 @@ from memlaw_client.contract.laws import (
     Term,
     Zero,
 )
+from memlaw_client.contract.layers import LruLayer, MambaLayer, PolesLayer, RatesLayer, S4dLayer
 from memlaw_client.errors import (
     AccessDenied,
     ConnectionFailed,
@@ -39,18 +41,24 @@ __all__ = [
     "Coefficients",
     "ConnectionFailed",
     "Exponential",
+    "Forecaster",
     "Fractional",
     "Harmonic",
     "Infinite",
     "InvalidRequest",
     "Job",
+    "LruLayer",
+    "MambaLayer",
     "MemlawError",
     "Mixture",
     "NoResult",
     "NotFound",
     "Pole",
     "Poles",
+    "PolesLayer",
     "ProblemError",
+    "RatesLayer",
+    "S4dLayer",
     "SampledGate",
     "Seasonal",
     "SigmoidGate",

@@ -56,13 +56,13 @@ def _records(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
             shared["error"] = {"code": error["code"], "detail": error["detail"]}
         response = row.get("response", {})
         for part in response.pop("rows", [{}]):
-            yield dict(_cells(shared | part | response))
+            yield dict(flat_cells(shared | part | response))
 
 
-def _cells(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flat_cells(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
         if isinstance(value, dict):
-            yield from _cells(value, f"{prefix}{name}.")
+            yield from flat_cells(value, f"{prefix}{name}.")
         elif isinstance(value, list):
             yield prefix + name, json.dumps(value)
         else:

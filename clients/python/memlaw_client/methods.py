@@ -1,12 +1,13 @@
 """The SDK's methods for the operations. A law or candidate is a model from this package, or the same as a dict."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 from memlaw_client import job_methods
 from memlaw_client.binding import Method
 from memlaw_client.contract import operations
 from memlaw_client.contract.context import GapReply, PredictorReply
+from memlaw_client.contract.forecast import BacktestReply, Forecaster, ForecastReply
 from memlaw_client.contract.gate import Gate, GateBoundsReply, GateReply
 from memlaw_client.contract.information import (
     EstimationRiskReply,
@@ -18,9 +19,12 @@ from memlaw_client.contract.information import (
 )
 from memlaw_client.contract.jobs import Job
 from memlaw_client.contract.laws import Candidate, Kernel, Law
+from memlaw_client.contract.layers import AuditReply, ExportReply, Format, Layer, Precision
 from memlaw_client.contract.operations import Operation, R
 from memlaw_client.contract.plan import PlanReply
 from memlaw_client.contract.risk import RiskReply
+from memlaw_client.contract.series import DifferenceReply, DifferenceState, Estimate, SimulateReply, Transform
+from memlaw_client.contract.series import Method as FitMethod
 from memlaw_client.contract.stability import FloorReply
 from memlaw_client.contract.state import (
     CappedReply,
@@ -33,6 +37,18 @@ from memlaw_client.flows import Exchange, Flow
 
 LawLike = Law | Mapping[str, Any]
 Numbers = float | Iterable[float]
+Values = Iterable[float | None]
+
+
+class Fitting(TypedDict, total=False):
+    """How to estimate a law from a series."""
+
+    method: FitMethod
+    orders: Iterable[int] | Literal["auto"]
+    cycles: int | Literal["auto"]
+    bandwidth: int
+    transform: Transform | None
+    detrend: bool
 
 
 def call(operation: Operation[Any, R], **fields: Any) -> Flow[R]:
@@ -47,27 +63,17 @@ def call(operation: Operation[Any, R], **fields: Any) -> Flow[R]:
 def plan(
     law: LawLike | None = None,
     *,
-    series: Iterable[float | None] | None = None,
+    series: Values | None = None,
     tolerance: float | None = None,
     gain: float | None = None,
     horizon: int | None = None,
-    transform: Literal["log"] | None = None,
-    detrend: bool | None = None,
+    **fitting: Unpack[Fitting],
 ) -> Flow[PlanReply]:
     """The states, context and stability margin that a tolerance needs, for a law or a series.
 
     A series is a list, a numpy array or a pandas series, oldest first. NaN marks a missing value.
     """
-    return call(
-        operations.PLAN,
-        law=law,
-        series=series,
-        tolerance=tolerance,
-        gain=gain,
-        horizon=horizon,
-        transform=transform,
-        detrend=detrend,
-    )
+    return call(operations.PLAN, law=law, series=series, tolerance=tolerance, gain=gain, horizon=horizon, **fitting)
 
 
 def state_bounds(law: LawLike, modes: Numbers, horizon: int | None = None) -> Flow[StateBoundsReply]:
@@ -162,6 +168,84 @@ def risk(
     return call(operations.RISK, law=law, candidate=candidate, context=context)
 
 
+def estimate(series: Values, **fitting: Unpack[Fitting]) -> Flow[Estimate]:
+    """The series' d with its standard error, its law, and what speaks against that law."""
+    return call(operations.ESTIMATE, series=series, **fitting)
+
+
+def forecast(
+    series: Values | None = None,
+    horizon: int | None = None,
+    *,
+    level: float | None = None,
+    law: LawLike | None = None,
+    mean: float | None = None,
+    streaming: bool | None = None,
+    modes: int | None = None,
+    forecaster: Forecaster | Mapping[str, Any] | None = None,
+    **fitting: Unpack[Fitting],
+) -> Flow[ForecastReply]:
+    """Forecasts with intervals. With `streaming` the reply has a forecaster, to pass again with new observations."""
+    given = {"law": law, "mean": mean, "streaming": streaming, "modes": modes, "forecaster": forecaster}
+    return call(operations.FORECAST, series=series, horizon=horizon, level=level, **given, **fitting)
+
+
+def backtest(
+    series: Values,
+    horizon: Numbers | None = None,
+    *,
+    window: int | None = None,
+    refit_every: int | None = None,
+    modes: int | None = None,
+    lags: int | None = None,
+    ar_order: int | None = None,
+    **fitting: Unpack[Fitting],
+) -> Flow[BacktestReply]:
+    """Rolling out-of-sample errors of the streaming forecaster, beside five rivals."""
+    sizes = {"window": window, "refit_every": refit_every, "modes": modes, "lags": lags, "ar_order": ar_order}
+    return call(operations.BACKTEST, series=series, horizon=horizon, **sizes, **fitting)
+
+
+def difference(
+    series: Values,
+    d: float,
+    *,
+    inverse: bool | None = None,
+    streaming: bool | None = None,
+    state: DifferenceState | Mapping[str, Any] | None = None,
+) -> Flow[DifferenceReply]:
+    """(1 − B)^d of a series or its exact inverse, with one output for each value."""
+    return call(operations.DIFFERENCE, series=series, d=d, inverse=inverse, streaming=streaming, state=state)
+
+
+def simulate(law: LawLike, length: int, paths: int | None = None, seed: int | None = None) -> Flow[SimulateReply]:
+    """Exact Gaussian paths of a law."""
+    return call(operations.SIMULATE, law=law, length=length, paths=paths, seed=seed)
+
+
+def audit(
+    law: LawLike, layer: Layer | Mapping[str, Any], *, gain: float | None = None, horizon: int | None = None
+) -> Flow[AuditReply]:
+    """The least risk of any readout of a trained layer's timescales, beside the optimum of the same size."""
+    return call(operations.AUDIT, law=law, layer=layer, gain=gain, horizon=horizon)
+
+
+def export(
+    law: LawLike,
+    format: Format,
+    *,
+    modes: int | None = None,
+    kernel: Kernel | Mapping[str, Any] | None = None,
+    precision: Precision | None = None,
+    step: float | None = None,
+    tolerance: float | None = None,
+    horizon: int | None = None,
+) -> Flow[ExportReply]:
+    """A kernel, or the best one with so many modes, as another tool's parameters, with its risk after rounding."""
+    options = {"precision": precision, "step": step, "tolerance": tolerance, "horizon": horizon}
+    return call(operations.EXPORT, law=law, format=format, modes=modes, kernel=kernel, **options)
+
+
 class Methods(job_methods.JobMethods):
     plan = Method(plan)
     state_bounds = Method(state_bounds)
@@ -181,3 +265,10 @@ class Methods(job_methods.JobMethods):
     information_estimation_risk = Method(information_estimation_risk)
     information_pole_cusp = Method(information_pole_cusp)
     risk = Method(risk)
+    estimate = Method(estimate)
+    forecast = Method(forecast)
+    backtest = Method(backtest)
+    difference = Method(difference)
+    simulate = Method(simulate)
+    audit = Method(audit)
+    export = Method(export)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy import linalg
 
-from memlaw.errors import InputError, require_between
+from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.modes import SLOWEST_RATE, Modes
 from memlaw.laws.law import Law, check_horizon
 from memlaw.layers import parameters
@@ -38,6 +38,7 @@ class Export:
     """`kernel` is what the rounded `parameters` compute, and has the `risk`. `exact_risk` is without rounding."""
 
     parameters: Arrays
+    precision: Precision
     recurrence: str
     step: float
     kernel: Modes
@@ -63,7 +64,7 @@ def export(
     modes: int | Modes,
     format: Format,
     *,
-    precision: Precision = "float32",
+    precision: Precision | None = None,
     step: float = 1.0,
     tolerance: float | None = None,
     horizon: int | None = None,
@@ -73,6 +74,7 @@ def export(
     It is refused if rounding takes the risk above `tolerance`, which defaults to twice the exact risk.
     """
     check_horizon(law, horizon)
+    precision = precision or ("float64" if format in ("scipy", "sections") else "float32")
     target = _checked_target(format, precision, step)
     designer = GeneralDesigner(law, horizon)
     kernel = modes if isinstance(modes, Modes) else state_bounds(law, modes, horizon).kernel
@@ -100,7 +102,7 @@ def export(
         raise _broken(
             format, precision, f"Rounding takes the risk from {ceiling(exact_risk):.3g} to {ceiling(risk):.3g}."
         )
-    return Export(target.readout(stored, result, readout), target.recurrence, step, result, risk, exact_risk)
+    return Export(target.readout(stored, result, readout), precision, target.recurrence, step, result, risk, exact_risk)
 
 
 def rounded(values: Floats, precision: Precision) -> Floats:
@@ -127,6 +129,7 @@ def _checked_target(format: str, precision: str, step: float) -> _Target:
 def _check_kernel(kernel: Modes, target: _Target, format: str) -> None:
     if not len(kernel):
         raise InputError("not_applicable", "modes", "The kernel has no modes.", "Give a law with memory, and a mode.")
+    require_whole("kernel", len(kernel), 1, parameters.MOST_LAYER_MODES)
     if target.is_real and kernel.frequencies.any():
         cause = f"This kernel has negative or complex decays, and {format} has only positive ones."
         raise InputError("not_applicable", "format", cause, "Use lru, or export a kernel from state/capped.")

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import special
 
 from memlaw.numerics.arrays import Floats
-from memlaw.numerics.minimise import minimise
 from memlaw.series.exact import Fitted
-from memlaw.series.likelihood import Fit, Stretch, fit_law
+from memlaw.series.likelihood import Stretch, fit_law
 from memlaw.series.observations import Observations
+from memlaw.series.periodogram import Periodogram
 from memlaw.series.regressors import Regressors
 from memlaw.series.shape import Shape
-from memlaw.series.whittle import SpectralFit
+from memlaw.series.whittle import SpectralFit, local_whittle
 
 _SIGNIFICANCE = 1e-3
 _SHORT_LENGTH = 250
@@ -75,16 +75,13 @@ def _has_trend(values: Floats, d: float) -> bool:
     """
     width = math.ceil(len(values) / _TREND_POINTS)
     means = values[: len(values) // width * width].reshape(-1, width).mean(axis=1)
-    stretches, shape = [Stretch(means, np.empty(0, dtype=int))], Shape()
-
-    def fit(vector: Floats) -> Fit:
-        return fit_law(*shape.law(vector), stretches, Regressors(2))
-
-    best = minimise(
-        lambda vector: fit(vector).deviance, np.array([d]), *shape.bounds(min(d, 0), _HIGHEST_D_WITH_A_SLOPE)
-    )
+    times = np.arange(len(means)) - (len(means) - 1) / 2
+    residuals = means - times * (times @ means) / (times @ times)
+    beside = local_whittle(Periodogram(residuals, int(d > 0.9)), max(len(means) // 4, 7))
     # The slope's error depends steeply on d, so allow for an estimate that is one standard error too low.
-    return bool(special.chdtrc(1, fit(best.point + best.errors).last_score) < _SIGNIFICANCE)
+    cautious = np.clip(beside.vector + beside.errors, min(d, 0), 1.499)
+    fit = fit_law(*Shape().law(cautious), [Stretch(means, np.empty(0, dtype=int))], Regressors(2))
+    return bool(special.chdtrc(1, fit.last_score) < _SIGNIFICANCE)
 
 
 def _is_skewed(series: Floats) -> bool:

@@ -41,6 +41,11 @@ class Periodogram:
         starts = np.unique(np.concatenate([np.arange(0, count, widest), *near]).astype(int))
         return Bins(self, starts[(starts >= 0) & (starts < count)], poles)
 
+    def share_at(self, frequency: float) -> float:
+        """Of the variance, in the three nearest ordinates."""
+        place = round(frequency / self.spacing) - 1
+        return float(self.power[place - 1 : place + 2].sum() / self.power.sum())
+
     def unbinned(self, poles: Sequence[float]) -> "Bins":
         return Bins(self, np.arange(len(self.power)), poles)
 

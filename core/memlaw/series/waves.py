@@ -31,7 +31,9 @@ def without_waves(
 ) -> tuple[Observations, list[Wave]]:
     """Takes out one line after another, as long as `fit` leaves one."""
     left, spectral, waves = observations, fit(observations), list[Wave]()
-    if if_dominant and spectral.line_share < DOMINANT_SHARE:
+    if spectral.line is None:
+        return left, waves
+    if if_dominant and max(spectral.line_share, left.periodogram(0).share_at(spectral.line)) < DOMINANT_SHARE:
         return left, waves
     while spectral.line is not None and len(waves) < min(MOST_WAVES, observations.count // 10):
         differences, spacing = min(spectral.periodogram.differences, 1), spectral.periodogram.spacing

@@ -85,8 +85,7 @@ class SpectralFit:
         """The share of the variance, or of the prediction error's, that lies at that frequency."""
         if self.line is None:
             return 0.0
-        power, place = self.periodogram.power, round(self.line / self.periodogram.spacing) - 1
-        return max(float(power[place - 1 : place + 2].sum() / power.sum()), self._tallest[1] / len(power))
+        return max(self.periodogram.share_at(self.line), self._tallest[1] / len(self.periodogram.power))
 
 
 def whittle(periodogram: Periodogram, shape: Shape, start: Floats) -> SpectralFit:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import memlaw
 from memlaw.laws.cyclic import simplest
@@ -36,24 +37,38 @@ def to_law(wire: laws.Law, field: str = "law") -> memlaw.Law:
                 terms = [memlaw.Term(term.c, term.alpha, term.shift) for term in wire.terms]
                 return memlaw.Mixture(terms, wire.input, wire.variance)
             case "exponential":
-                return memlaw.Exponential(_modes(wire), wire.input, wire.variance)
+                return memlaw.Exponential(to_modes(wire), wire.input, wire.variance)
             case "coefficients":
                 return memlaw.Coefficients(wire.values, wire.input, wire.variance)
 
 
+def from_model(model: memlaw.Model) -> laws.Law:
+    """The law of an estimate."""
+    law = model.law
+    if isinstance(law, memlaw.Fractional):
+        return laws.Fractional(d=law.d, differences=model.differences, variance=law.variance)
+    assert isinstance(law, memlaw.Cyclic)
+    shared: dict[str, Any] = {"ar": law.ar, "ma": law.ma, "differences": model.differences, "variance": law.variance}
+    if [pole.frequency for pole in law.poles] == [0]:
+        return laws.Fractional(d=law.poles[0].d, **shared)
+    return laws.Poles(poles=[laws.Pole(**pole._asdict()) for pole in law.poles], **shared)
+
+
 def to_other_law(wire: laws.Law, law: laws.Law, field: str) -> memlaw.Law:
     """A law that is compared with `law`, so both must be about the same series."""
-    if wire.kind in ("fractional", "poles", "seasonal") and _differences(wire) != _differences(law):
-        cause = f"It is about the series differenced {_differences(wire)} times, and the law {_differences(law)} times."
+    if wire.kind in ("fractional", "poles", "seasonal") and differences_of(wire) != differences_of(law):
+        cause = (
+            f"It is about the series differenced {differences_of(wire)} times, and the law {differences_of(law)} times."
+        )
         raise memlaw.InputError("conflicting_fields", field, cause, "Give both the same differences.")
     return to_law(wire, field)
 
 
-def _differences(wire: laws.Law) -> int:
-    return wire.differences if wire.kind == "fractional" else 0
+def differences_of(wire: laws.Law) -> int:
+    return wire.differences if wire.kind == "fractional" or wire.kind == "poles" else 0
 
 
-def _modes(wire: laws.Exponential) -> memlaw.Modes:
+def to_modes(wire: laws.Exponential) -> memlaw.Modes:
     return memlaw.Modes.of(wire.weights, wire.rates, wire.frequencies, wire.phases)
 
 

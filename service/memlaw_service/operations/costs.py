@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from memlaw_client.contract import laws
+from memlaw_client.contract.series import Fitting
 
 _CLOSED_FORM = 6e-6
 
@@ -75,3 +76,17 @@ def _cyclic(singularities: int, terms: int) -> Effort:
         0.02 * (1 + singularities**2) + 5e-3 * terms,
         0.04 * (1 + singularities**1.5) + 5e-3 * terms,
     )
+
+
+def estimation_seconds(request: Fitting, series: list[float | None]) -> float:
+    """A dominant cycle takes longer than this, but only the series tells of one."""
+    length, orders = len(series), request.orders
+    parameters = 1 + (3 if orders == "auto" else sum(orders) if isinstance(orders, list) else 0)
+    parameters += 3 if request.cycles == "auto" else request.cycles or 0
+    seconds = (
+        3e-3 + 1e-7 * length + (parameters > 1) * (0.1 + 0.02 * parameters**2 + bool(request.cycles) * 2e-6 * length)
+    )
+    if request.method in (None, "exact"):
+        each = 2e-4 + 1.5e-7 * length * (1 + min(series.count(None), 64)) + (parameters > 1) * (4e-3 + 2e-6 * length)
+        seconds += (4 + 6 * parameters**2) * each
+    return seconds

@@ -35,7 +35,7 @@ def rows(row_bytes: int, *lists: str) -> Callable[[Fields], int]:
     def size(fields: Fields) -> int:
         count = 1
         for name in lists:
-            count *= len(items) if isinstance(items := fields.get(name), list) else 1
+            count *= items_of(fields, name)
         return row_bytes * min(count, MOST_ROWS)
 
     return size
@@ -43,6 +43,24 @@ def rows(row_bytes: int, *lists: str) -> Callable[[Fields], int]:
 
 def lags(lag_bytes: int, name: str, *, default: int, most: int) -> Callable[[Fields], int]:
     """The size of a reply with entries for as many lags as this field says."""
-    return lambda fields: (
-        lag_bytes * int(count if isinstance(count := fields.get(name), int | float) and 0 < count <= most else default)
-    )
+    return lambda fields: lag_bytes * count_of(fields, name, default=default, most=most)
+
+
+def count_of(fields: Fields, name: str, *, default: int, most: int) -> int:
+    return int(count if isinstance(count := fields.get(name), int | float) and 0 < count <= most else default)
+
+
+def items_of(fields: Fields, name: str) -> int:
+    return len(items) if isinstance(items := fields.get(name), list) else 1
+
+
+def fields_of(fields: Fields, name: str) -> Fields:
+    """Those of a nested object."""
+    inner = fields.get(name)
+    return inner if isinstance(inner, dict) else getattr(inner, "__dict__", {})
+
+
+def law_bytes(fields: Fields) -> int:
+    """For a reply that repeats the law."""
+    law = fields_of(fields, "law")
+    return 100 * sum(items_of(law, name) for name in law)

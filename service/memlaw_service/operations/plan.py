@@ -1,8 +1,8 @@
 """plan"""
 
 import math
-
-import numpy as np
+from collections.abc import Iterator
+from contextlib import suppress
 
 import memlaw
 from memlaw.planning import Plan
@@ -10,27 +10,24 @@ from memlaw.series.estimate import Estimate
 from memlaw_client.contract import operations
 from memlaw_client.contract import plan as wire
 from memlaw_client.contract.base import Infinite, Unattainable
-from memlaw_client.contract.laws import Fractional
 from memlaw_service.operations.convert import kernel, quantity, to_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Fields, Handler
+from memlaw_service.operations.costs import effort, estimation_seconds
+from memlaw_service.operations.handler import Fields, Handler, fields_of, law_bytes
+from memlaw_service.operations.series import ESTIMATE_BYTES, estimator, refuse_fitting, to_estimate, values_of
 from memlaw_service.operations.stability import scope
 from memlaw_service.operations.state import ROW_BYTES
 
 
 def _run(request: wire.PlanRequest) -> wire.PlanReply:
-    wire_law, tolerance, wire_estimate = request.law, request.tolerance, None
+    wire_law, tolerance, estimate, wire_estimate = request.law, request.tolerance, None, None
     if request.series is not None:
         if wire_law is not None:
             raise memlaw.InputError("conflicting_fields", "series", "A law is given too.", "Give a law or a series.")
-        values = np.array(request.series, dtype=float)
-        estimate = memlaw.estimate_memory(values, transform=request.transform, detrend=request.detrend)
-        wire_law = Fractional(d=estimate.law.d, variance=estimate.law.variance)
-        wire_estimate = _estimate(estimate)
-        tolerance = tolerance or estimate.estimation_risk
-    elif request.transform or request.detrend:
-        field = "transform" if request.transform else "detrend"
-        raise memlaw.InputError("conflicting_fields", field, "It applies to a series only.", "Leave it out.")
+        estimate = estimator(request)(values_of(request.series))
+        wire_estimate = to_estimate(estimate, request)
+        wire_law, tolerance = wire_estimate.law, tolerance or estimate.estimation_risk
+    else:
+        refuse_fitting(request, "It applies to a series only.")
     if wire_law is None:
         raise memlaw.InputError("missing_field", "law", "There is nothing to plan for.", "Give a law or a series.")
     law = to_law(wire_law)
@@ -54,19 +51,22 @@ def _run(request: wire.PlanRequest) -> wire.PlanReply:
             length=context.length, gap=quantity(context.gap), length_if_cut=context.length_if_cut
         ),
         stability=_stability(plan, law),
+        across_interval=list(_across_interval(estimate, tolerance, request.gain)) if estimate else None,
     )
 
 
-def _estimate(estimate: Estimate) -> wire.Estimate:
-    return wire.Estimate(
-        d=estimate.law.d,
-        standard_error=estimate.standard_error,
-        mean=estimate.mean,
-        trend=estimate.trend,
-        length=estimate.length,
-        missing=estimate.missing,
-        diagnostics=[wire.Diagnostic(code=each.code, message=each.message) for each in estimate.diagnostics],
-    )
+def _across_interval(estimate: Estimate, tolerance: float, gain: float | None) -> Iterator[wire.IntervalEnd]:
+    for d, model in estimate.interval_models():
+        with suppress(memlaw.InputError):
+            plan = memlaw.plan(model.law, tolerance, gain=gain)
+            yield wire.IntervalEnd(
+                d=d,
+                differences=model.differences,
+                modes=plan.state.modes,
+                modes_lower=plan.state.modes_lower,
+                length=plan.context.length,
+                max_margin=_stability(plan, model.law).max_margin,
+            )
 
 
 def _stability(plan: Plan, law: memlaw.Law) -> wire.StabilityBudget:
@@ -84,8 +84,8 @@ def _stability(plan: Plan, law: memlaw.Law) -> wire.StabilityBudget:
 
 def _cost(request: wire.PlanRequest) -> float:
     if request.law is None:
-        series = request.series or []
-        return 1e-2 + len(series) * (6e-6 + 3e-6 * series.count(None))
+        is_general = bool(request.orders or request.cycles)
+        return (2.0 if is_general else 2e-2) + estimation_seconds(request, request.series or [])
     each = effort(request.law)
     if request.law.kind == "seasonal":
         return 0.2 + 3 * each.search * (request.law.period < 64)
@@ -96,10 +96,8 @@ def _cost(request: wire.PlanRequest) -> float:
 
 def _size(fields: Fields) -> int:
     """The reply repeats the law. A seasonal kernel has modes at every harmonic."""
-    law = fields.get("law") or {}
-    law = law if isinstance(law, dict) else vars(law)
-    entries = sum(len(each) for each in law.values() if isinstance(each, list))
-    return 1000 + 100 * entries + (110_000 if law.get("kind") == "seasonal" else ROW_BYTES)
+    is_seasonal = fields_of(fields, "law").get("kind") == "seasonal"
+    return 2 * ESTIMATE_BYTES + law_bytes(fields) + (110_000 if is_seasonal else ROW_BYTES)
 
 
 HANDLERS = [Handler(operations.PLAN, _run, _cost, _size)]

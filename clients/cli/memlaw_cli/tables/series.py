@@ -1,11 +1,14 @@
 """The one column of a table that is the series, oldest value first."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from memlaw_cli.errors import UsageError
-from memlaw_cli.files import read_text
+from memlaw_cli.files import decoded, read_bytes
+from memlaw_cli.tables.binary import as_text, binary_columns
 from memlaw_cli.tables.cells import DecimalMark, decimal_mark, parse_number
 from memlaw_cli.tables.clock import Clock
 from memlaw_cli.tables.rows import COMMA_HINT, Row
@@ -20,9 +23,15 @@ class Column:
 
 
 def read_series(path: Path, column: str | None = None, decimal: DecimalMark | None = None) -> Column:
-    # Only names can hold other characters, and no result depends on them.
-    text = read_text(path, errors="replace")
+    data = read_bytes(path)
     try:
+        if (columns := binary_columns(data)) is None:
+            # Only names can hold other characters, and no result depends on them.
+            text = decoded(data, "It", errors="replace")
+        elif column is None and (plain := _plain_column(columns)):
+            return plain
+        else:
+            text, decimal = as_text(columns), "."
         table = Table.of(text, decimal)
         wanted = None if column is None else _named(table, column)
         clock = Clock.of(table, wanted)
@@ -37,6 +46,16 @@ def read_series(path: Path, column: str | None = None, decimal: DecimalMark | No
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     return Column(table.names[chosen], values[::-1] if newest_first else values)
+
+
+def _plain_column(columns: dict[str, list[Any]]) -> Column | None:
+    """A lone column of numbers leaves nothing to decide."""
+    if len(columns) != 1:
+        return None
+    ((name, cells),) = columns.items()
+    if not all(cell is None or type(cell) in (int, float) for cell in cells):
+        return None
+    return Column(name, [None if cell is None or math.isnan(cell) else float(cell) for cell in cells])
 
 
 def _named(table: Table, wanted: str) -> int:

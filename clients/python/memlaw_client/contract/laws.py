@@ -33,6 +33,8 @@ class _ArmaLaw(_Law):
     """The factor 1 − Σ ar_k·B^k on the series."""
     ma: _Terms = Field(default_factory=list)
     """The factor 1 + Σ ma_k·B^k on the innovations."""
+    differences: Annotated[int, Field(ge=0, le=2), WHOLE] = 0
+    """X is the series differenced this often. Kernels, contexts and lengths are all about X."""
 
 
 class Algebraic(_KernelLaw):
@@ -48,8 +50,6 @@ class Fractional(_ArmaLaw):
 
     kind: Literal["fractional"] = "fractional"
     d: Memory
-    differences: Annotated[int, Field(ge=0, le=2), WHOLE] = 0
-    """X is the series differenced this often. Kernels, contexts and lengths are all about X."""
 
 
 class Pole(Request):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from memlaw_client.contract import context, gate, information, plan, risk, stability, state
+from memlaw_client.contract import context, forecast, gate, information, layers, plan, risk, series, stability, state
 from memlaw_client.contract.base import Reply, Request
 
 Q = TypeVar("Q", bound=Request)
@@ -110,6 +110,23 @@ INFORMATION_POLE_CUSP = Operation(
     "The risk of misplacing a cyclic pole.",
 )
 RISK = Operation("risk", risk.RiskRequest, risk.RiskReply, "The excess risk of a candidate kernel.")
+ESTIMATE = Operation(
+    "estimate", series.EstimateRequest, series.Estimate, "The memory of a series, with its uncertainty."
+)
+FORECAST = Operation(
+    "forecast", forecast.ForecastRequest, forecast.ForecastReply, "Forecasts with intervals, exact or streaming."
+)
+BACKTEST = Operation(
+    "backtest", forecast.BacktestRequest, forecast.BacktestReply, "Out-of-sample errors beside the usual rivals."
+)
+DIFFERENCE = Operation(
+    "difference", series.DifferenceRequest, series.DifferenceReply, "A fractional difference, or its inverse."
+)
+SIMULATE = Operation("simulate", series.SimulateRequest, series.SimulateReply, "Exact Gaussian paths of a law.")
+AUDIT = Operation("audit", layers.AuditRequest, layers.AuditReply, "What a trained layer's timescales can reach.")
+EXPORT = Operation(
+    "export", layers.ExportRequest, layers.ExportReply, "A kernel as the parameters of scipy, S4D, Mamba or an LRU."
+)
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {
     each.name: each for each in list(globals().values()) if isinstance(each, Operation)

@@ -1,6 +1,5 @@
 """plan"""
 
-from typing import Annotated, Literal
 
 from memlaw_client.contract.base import (
     Gain,
@@ -9,29 +8,22 @@ from memlaw_client.contract.base import (
     Positive,
     Quantity,
     Reply,
-    Request,
     Unattainable,
-    at_most,
 )
 from memlaw_client.contract.laws import Kernel, Law
+from memlaw_client.contract.series import Estimate, Fitting, Series
 from memlaw_client.contract.stability import Scoped
 
-Series = Annotated[list[float | None], at_most(1_000_000)]
 
-
-class PlanRequest(Request):
+class PlanRequest(Fitting):
     law: Law | None = None
     series: Series | None = None
-    """Values to estimate fractional noise from, oldest first, with null for a missing one."""
+    """Values to estimate the law from, oldest first, with null for a missing one."""
     tolerance: Positive | None = None
-    """The excess one-step mean squared error to allow. For a series the default is what estimating d costs, σ²/T."""
+    """The excess one-step mean squared error to allow. For a series the default is what its estimate costs, p·σ²/T."""
     gain: Gain | None = None
     """The gain at which to give the stability margin. The default is the sum of the kernel's |weights|."""
     horizon: Horizon = None
-    transform: Literal["log"] | None = None
-    """Take logarithms of the series first."""
-    detrend: bool = False
-    """Remove a straight line from the series first."""
 
 
 class StateBudget(Reply):
@@ -59,22 +51,15 @@ class StabilityBudget(Scoped):
     """The slowest rate of the returned kernel."""
 
 
-class Diagnostic(Reply):
-    code: str
-    message: str
+class IntervalEnd(Reply):
+    """The budgets for the same tolerance, if d lay at one end of its interval."""
 
-
-class Estimate(Reply):
     d: float
-    standard_error: float
-    mean: float
-    trend: float | None = None
-    """The slope per step that `detrend` removed."""
+    differences: int
+    modes: int
+    modes_lower: int
     length: int
-    """The number of values used."""
-    missing: int
-    diagnostics: list[Diagnostic]
-    """Signs that fractional noise does not describe the series."""
+    max_margin: float | Infinite | Unattainable
 
 
 class PlanReply(Reply):
@@ -85,3 +70,5 @@ class PlanReply(Reply):
     state: StateBudget
     context: ContextBudget
     stability: StabilityBudget
+    across_interval: list[IntervalEnd] | None = None
+    """Present with `estimate`. An end at which the tolerance is out of reach is left out."""
