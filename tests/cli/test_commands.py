@@ -57,6 +57,7 @@ def test_plan_of_the_nile_file_reads_as_a_table(data_file):
                 "tolerance": 1e-2,
             },
         ),
+        ("forecast - --horizon 40 --orders 0 0", "forecast", {"series": SERIES, "horizon": 40, "orders": [0, 0]}),
         (
             "context predictor --d 0.2 --period 3 --context 100",
             "context/predictor",
@@ -76,6 +77,22 @@ def test_each_command_prints_what_the_service_answers(service, http, arguments, 
         assert json.loads(run_memlaw(*arguments.split(), "--json", *place, stdin=TABLE).stdout) == expected
     table = run_memlaw(*arguments.split(), stdin=TABLE)
     assert table.returncode == 0 and "──" in table.stdout
+
+
+def test_a_forecaster_goes_on_from_its_saved_output(tmp_path, http):
+    saved = tmp_path / "forecaster.json"
+    saved.write_text(run_memlaw("forecast", "-", "--modes", "3", "--json", stdin=TABLE).stdout)
+    header, row = run_memlaw("forecast", "-", "--forecaster", f"@{saved}", "--csv", stdin="2\n").stdout.split()
+    body = {"forecaster": json.loads(saved.read_text())["forecaster"], "series": [2]}
+    (expected,) = http.post("/v1/forecast", json=body).json()["rows"]
+    assert dict(zip(header.split(","), map(float, row.split(",")), strict=True)) == expected
+
+
+def test_a_path_can_be_piped_through_a_difference_and_back():
+    path = run_memlaw("simulate", "--d", "0.3", "--length", "50", "--seed", "1").stdout
+    differences = run_memlaw("difference", "-", "--d", "0.7", stdin=path).stdout
+    again = run_memlaw("difference", "-", "--d", "0.7", "--inverse", stdin=differences).stdout
+    assert list(map(float, again.split()[1:])) == pytest.approx(list(map(float, path.split()[1:])), abs=1e-13)
 
 
 def test_names_stay_text(tmp_path):

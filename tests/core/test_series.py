@@ -171,6 +171,14 @@ def test_cycles_are_found_and_fitted(method, poles, length):
     )
 
 
+@pytest.mark.parametrize("method", ["exact", "whittle"])
+@pytest.mark.parametrize(("d", "ar", "ma"), [(1.0, [0.4], []), (1.2, [-0.3], []), (0.0, [0.95], []), (1.0, [], [-0.7])])
+def test_a_root_near_one_is_told_from_a_unit_of_d(method, d, ar, ma):
+    paths = (path(d, 1000, seed, ar=ar, ma=ma) for seed in range(8))
+    intervals = [estimate_memory(each, method=method, orders=(len(ar), len(ma))).interval for each in paths]
+    assert sum(low < d < high for low, high in intervals) >= 6
+
+
 def test_short_range_dynamics_are_not_taken_for_a_long_cycle():
     assert codes(estimate_memory(path(0.1, 2000, 0, ar=[-0.6]))) == ["poor_fit"]
     damped = estimate_memory(signal.lfilter([1], [1, -1.2, 0.6], np.random.default_rng(0).standard_normal(3000)))

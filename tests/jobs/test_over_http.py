@@ -21,9 +21,10 @@ KEYS = "ann:ann-secret,ann:ann-new-secret bob:bob-secret"
 ASYNC = {"Prefer": "respond-async"}
 ALGEBRAIC = {"kind": "algebraic", "alpha": 1.1}
 GATE = {"kind": "sigmoid", "bias": [1], "slope": [1], "inflow": [1], "readout": [-1]}
+SERIES = fractional_noise(0.3, 400, 0).tolist()
 
 BODIES = {
-    "plan": {"series": fractional_noise(0.3, 400, 0).tolist()},
+    "plan": {"series": SERIES},
     "state/bounds": {"law": LAW, "modes": [64, 64]},
     "context/gap": {"law": {"kind": "algebraic", "alpha": 10, "c": 1e-99}, "context": [0, 1e15] * 50},
     "stability/floor": {
@@ -45,6 +46,13 @@ BODIES = {
     "information/fisher": {"law": LAW | {"ar": [0.01] * 64, "ma": [0.01] * 64}},
     "information/estimation-risk": {"law": LAW | {"d": 1e-100}, "length": 7, "context": [1e15 - 1] * 50},
     "information/pole-cusp": {"frequency": 1, "d": 1e-100, "shift": [-1.2345678901234567e-200] * 20},
+    "estimate": {"series": SERIES, "method": "whittle", "cycles": 2},
+    "forecast": {"series": SERIES, "horizon": 300, "modes": 30},
+    "backtest": {"series": [1e-20 * (9 + each) for each in SERIES], "refit_every": 100},
+    "difference": {"series": SERIES, "d": 0.4, "streaming": True},
+    "simulate": {"law": ALGEBRAIC | {"variance": 1e-99}, "length": 300, "paths": 3, "seed": 1},
+    "audit": {"law": LAW, "layer": {"kind": "lru", "nu_log": [[-3, -2, -1]] * 9, "theta_log": [-3, -2, -1]}},
+    "export": {"law": LAW, "modes": 24, "format": "scipy"},
 }
 
 

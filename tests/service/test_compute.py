@@ -35,7 +35,7 @@ def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_jo
                     meanwhile()
                 return await waiting
 
-            assert len(json.loads(await behind_a_full_slow_lane(lambda: None))["rows"]) == 6
+            assert len(json.loads(await behind_a_full_slow_lane(lambda: None))["rows"]) == 18
             assert isinstance(await behind_a_full_slow_lane(stopping.set), Lines)
 
     asyncio.run(scenario())

@@ -12,6 +12,7 @@ from tests.support import close_to, fractional_noise, reference_rows
 FRACTIONAL = {"kind": "fractional", "d": 0.3}
 ALGEBRAIC = {"kind": "algebraic", "alpha": 1.1}
 POLES = {"kind": "poles", "poles": [{"frequency": 1, "d": 0.2}]}
+NOISE = [-1.0, *fractional_noise(0, 60, 0).tolist()]
 
 
 @pytest.fixture
@@ -188,7 +189,33 @@ REFUSALS = [
     ("plan", {"series": []}, "invalid_series", "series"),
     ("plan", {"series": [1, 2, float("inf")]}, "not_finite", "series[2]"),
     ("plan", {"series": ["x"] * 50_000}, "invalid_value", "series[0]"),
-    ("plan", {"series": fractional_noise(0, 300, 0).cumsum().tolist()}, "nonstationary_series", "series"),
+    (
+        "plan",
+        {"series": fractional_noise(0, 300, 0).cumsum().cumsum().cumsum().tolist()},
+        "nonstationary_series",
+        "series",
+    ),
+    ("plan", {"law": FRACTIONAL, "tolerance": 1, "cycles": 0}, "conflicting_fields", "cycles"),
+    ("estimate", {"series": NOISE, "orders": [1]}, "invalid_value", "orders"),
+    ("estimate", {"series": NOISE, "cycles": "all"}, "invalid_value", "cycles"),
+    ("estimate", {"series": NOISE, "transform": "log"}, "invalid_series", "series[0]"),
+    ("forecast", {"horizon": 3}, "missing_field", "series"),
+    ("forecast", {"series": NOISE, "mean": 0}, "conflicting_fields", "mean"),
+    ("forecast", {"series": NOISE, "law": FRACTIONAL, "orders": "auto"}, "conflicting_fields", "orders"),
+    ("forecast", {"series": NOISE, "law": ALGEBRAIC, "streaming": True}, "not_applicable", "law"),
+    ("backtest", {"series": NOISE}, "invalid_series", "series"),
+    ("difference", {"series": [1, None], "d": 0.3}, "invalid_series", "series[1]"),
+    ("simulate", {"law": FRACTIONAL, "length": 1e6, "paths": 1000}, "out_of_range", "paths"),
+    ("audit", {"law": FRACTIONAL, "layer": {"kind": "poles", "real": [1.0]}}, "unstable_candidate", "layer.real"),
+    ("audit", {"law": FRACTIONAL, "layer": {"kind": "mamba", "A_log": [0]}}, "conflicting_fields", "layer.dt"),
+    (
+        "audit",
+        {"law": FRACTIONAL, "layer": {"kind": "s4d", "log_A_real": [[0], [1]], "log_dt": [0, 0, 0]}},
+        "shape_mismatch",
+        "layer.log_A_real",
+    ),
+    ("export", {"law": FRACTIONAL, "format": "lru"}, "missing_field", "modes"),
+    ("export", {"law": FRACTIONAL, "format": "lru", "modes": 20}, "rounding_breaks_kernel", "precision"),
 ]
 
 

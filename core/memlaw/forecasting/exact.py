@@ -1,8 +1,9 @@
 """The best forecast from a finite past, at any horizon, allowing for an unknown mean and for missing values."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import linalg, signal
+from scipy import linalg
 
 from memlaw.errors import require_whole
 from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast, integrated
@@ -70,8 +71,8 @@ class ExactPredictor:
 
     def _variances_if_known(self, taps: Floats) -> Floats:
         """The covariances of the future with the forward and the backward error generate the errors' covariance."""
-        forward = signal.convolve(self._covariances, taps[::-1], "valid")[:-1]
-        backward = signal.convolve(self._covariances, taps, "valid")[1:]
+        forward = scipy.signal.convolve(self._covariances, taps[::-1], "valid")[:-1]
+        backward = scipy.signal.convolve(self._covariances, taps, "valid")[1:]
         forward, backward = integrated(np.array([forward, backward]), self._model.differences)
         return np.cumsum(forward**2 - np.append(0, backward[:-1] ** 2)) / self._precision.variance
 
@@ -81,7 +82,7 @@ class ExactPredictor:
             return np.empty((0, self._horizon))
         differences = self._model.differences
         solved = self._precision.solve(np.diff(rows, differences))
-        predicted = signal.fftconvolve(self._covariances[None, 1:], solved, axes=1)
+        predicted = scipy.signal.fftconvolve(self._covariances[None, 1:], solved, axes=1)
         predicted = predicted[:, self._precision.length - 1 :][:, : self._horizon]
         for order in reversed(range(differences)):
             predicted = np.diff(rows[:, -1 - order :], order) + np.cumsum(predicted, axis=1)

@@ -5,7 +5,8 @@ those. So the autocovariances give the error exactly, whatever the kernel.
 """
 
 import numpy as np
-from scipy import fft, signal
+import scipy
+from scipy import fft
 
 from memlaw.forecasting.outcome import integrated
 from memlaw.forecasting.recurrence import Recurrence
@@ -53,7 +54,7 @@ def _state_maps(kernel: Modes, length: int, horizon: int) -> tuple[Floats, Float
     loadings, gains = [np.empty((0, length))], [np.empty((0, horizon))]
     for weight, decay, is_pair in zip(kernel.weights, kernel.decays, kernel.paired, strict=True):
         powers = np.vander([decay], length)
-        gain = signal.lfilter([weight], [1, -decay], responses[None])
+        gain = scipy.signal.lfilter([weight], [1, -decay], responses[None])
         loadings += [powers.real, powers.imag][: 1 + is_pair]
         gains += [gain.real, -gain.imag][: 1 + is_pair]
     return np.vstack(loadings), np.vstack(gains)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from memlaw.errors import InputError, require_between
 from memlaw.kernels.expansion import Expansion
@@ -117,7 +117,11 @@ class Coefficients(Law):
     def whitened(self, longest: float) -> Expansion:
         """a′_j = a_j + Σ a_k·a′_(j+k), from the last lag back."""
         head = self._kernel.head
-        return self._kernel if self.reads_innovations else Expansion(signal.lfilter([1], [1, *-head], head[::-1])[::-1])
+        return (
+            self._kernel
+            if self.reads_innovations
+            else Expansion(scipy.signal.lfilter([1], [1, *-head], head[::-1])[::-1])
+        )
 
     def _autoregression(self) -> Process:
         return Autoregression(self._kernel.head, self.survey.condition)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.polynomial import polynomial
-from scipy import signal, special
+from scipy import special
 
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, unit
@@ -58,7 +59,7 @@ class Factors:
         values = np.ones(count + 1)
         for power in range(1, count + 1):
             values[power] = slopes[power:0:-1] @ values[:power] / power
-        return signal.lfilter(self.phi, self.theta, values)
+        return scipy.signal.lfilter(self.phi, self.theta, values)
 
 
 def peaks_of(decays: Complexes) -> Complexes:

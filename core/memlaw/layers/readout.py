@@ -7,7 +7,7 @@ an orthonormal basis of the same span.
 from collections.abc import Callable
 
 import numpy as np
-from scipy import signal
+import scipy
 
 from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
@@ -74,6 +74,6 @@ def _on_circle(law: Law, modes: Modes) -> Sampled:
 
 def _on_lags(law: Law, horizon: int) -> Sampled:
     def advance(values: Complexes, rate: float, angle: float, is_delayed: bool) -> Complexes:
-        return signal.lfilter([1 - is_delayed, is_delayed], [1, -np.exp(1j * angle - rate)], values)
+        return scipy.signal.lfilter([1 - is_delayed, is_delayed], [1, -np.exp(1j * angle - rate)], values)
 
     return law.first_coefficients(horizon) + 0j, np.eye(1, horizon, dtype=complex)[0], advance

@@ -10,10 +10,11 @@ from memlaw.numerics.arrays import Floats
 from memlaw.series.exact import Fitted
 from memlaw.series.likelihood import Stretch, fit_law
 from memlaw.series.observations import Observations
+from memlaw.series.peaks import Peak
 from memlaw.series.periodogram import Periodogram
 from memlaw.series.regressors import Regressors
 from memlaw.series.shape import Shape
-from memlaw.series.whittle import SpectralFit, local_whittle
+from memlaw.series.whittle import local_whittle
 
 _SIGNIFICANCE = 1e-3
 _SHORT_LENGTH = 250
@@ -34,6 +35,7 @@ _MESSAGES = {
     "nonstationary": "d is ½ or more, so the series is not stationary. The law is that of its differences.",
     "near_nonstationary": "The 95% interval of d spans ½, so the series may or may not be stationary.",
     "no_memory": "The 95% interval of d includes 0: the series shows no long memory.",
+    "ambiguous": "Another d with other ARMA terms fits about as well. Only the interval allows for it.",
     "short_series": f"With fewer than {_SHORT_LENGTH} values, d comes out about 5/length too low.",
     "trend": "The series has a linear trend, which mimics memory and inflates d. Use detrend.",
     "skewed": "The values are positive and strongly skewed. Take their logarithm, with the transform 'log'.",
@@ -44,24 +46,21 @@ _MESSAGES = {
 }
 
 
-def diagnose(
-    series: Floats | None, observations: Observations, fitted: Fitted, spectral: SpectralFit
-) -> tuple[Diagnostic, ...]:
+def diagnose(series: Floats | None, observations: Observations, fitted: Fitted, peak: Peak) -> tuple[Diagnostic, ...]:
     """`series` is None if it has been transformed already."""
-    low, high = (fitted.centre + sign * 1.96 * fitted.spreads for sign in (-1, 1))
-    shape, d = fitted.shape, float(fitted.vector[0])
-    # Interpolated values would make the errors look correlated.
-    is_complete = len(observations.missing) ** 2 <= len(observations.values)
+    low, high = fitted.interval(0)
+    shape, d, spectral = fitted.shape, float(fitted.vector[0]), peak.fit
     found = {
         "nonstationary": d >= 0.5,
-        "near_nonstationary": low[0] < 0.5 <= high[0],
-        "no_memory": low[0] <= 0 <= high[0] and not shape.frequencies,
+        "near_nonstationary": low < 0.5 <= high,
+        "no_memory": low <= 0 <= high and not shape.frequencies,
+        "ambiguous": peak.is_ambiguous,
         "short_series": observations.count < _SHORT_LENGTH,
         "trend": observations.trend is None and d < _HIGHEST_D_WITH_A_SLOPE and _has_trend(observations.values, d),
         "skewed": series is not None and _is_skewed(series),
         "cycle": spectral.line is not None and not shape.frequencies,
         "persistent_cycle": (shape.split(fitted.vector)[0] > 0.49).any(),
-        "poor_fit": is_complete and spectral.predictable_share > 0,
+        "poor_fit": observations.is_nearly_complete and spectral.predictable_share > 0,
         "stretches": fitted.stretches > 1,
     }
     facts = {"period": 2 * math.pi / (spectral.line or 1), "stretches": fitted.stretches}

@@ -1,7 +1,6 @@
 """The memory of a series: its d, cycles and ARMA terms, with their uncertainty."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -15,9 +14,9 @@ from memlaw.series.diagnostics import Diagnostic, diagnose
 from memlaw.series.exact import Fitted, exact_fit
 from memlaw.series.model import Model
 from memlaw.series.observations import Observations, Transform, checked, refusal
-from memlaw.series.periodogram import Periodogram
+from memlaw.series.peaks import best_peak, on_differences
 from memlaw.series.selection import MOST_CYCLES, Cycles, Orders, select
-from memlaw.series.shape import HIGHEST_D, MOST_DIFFERENCES, STRONGEST
+from memlaw.series.shape import HIGHEST_D, STRONGEST
 from memlaw.series.waves import Wave, without_waves
 from memlaw.series.whittle import SpectralFit, local_whittle
 
@@ -27,8 +26,7 @@ HIGHEST_FITTED_ORDER = 8
 
 _VALUES_A_PARAMETER = 10
 
-# A periodogram is blind to d above 1, and its estimates lose their normal errors from ¾.
-_HIGHEST_FOR_WHITTLE = 0.6
+# Higher than for Whittle's method, since published estimates are of the levels up to here.
 _HIGHEST_FOR_LOCAL_WHITTLE = 0.9
 
 
@@ -75,8 +73,7 @@ class Estimate:
     @property
     def interval(self) -> tuple[float, float]:
         """At 95%."""
-        centre, spread = float(self.fitted.centre[self._main]), float(self.fitted.spreads[self._main])
-        return centre - 1.96 * spread, centre + 1.96 * spread
+        return self.fitted.interval(self._main)
 
     @property
     def cycles(self) -> list[Cycle]:
@@ -119,16 +116,18 @@ def estimate_memory(
     waves: list[Wave] = []
     if method == "local_whittle":
         lowest = bandwidth = int(bandwidth or max(observations.count**0.65, 7))
-        spectral = _on_differences(observations, lambda each: local_whittle(each, lowest), _HIGHEST_FOR_LOCAL_WHITTLE)
+        fits = on_differences(observations, lambda each: local_whittle(each, lowest), _HIGHEST_FOR_LOCAL_WHITTLE)
     else:
-        observations, spectral, waves = _selected(observations, orders, cycles)
+        observations, fits, waves = _selected(observations, orders, cycles)
+    peak = best_peak(observations, fits)
     frequencies = tuple(wave.frequency for wave in waves)
-    shape, vector, errors = spectral.shape, spectral.vector, spectral.errors
+    shape, vector, errors = peak.fit.shape, peak.fit.vector, peak.fit.errors
     if method == "exact":
         fitted = exact_fit(observations, shape, vector, errors, frequencies)
     else:
-        fitted = Fitted(shape, vector, errors, spectral.variance, vector, errors)
+        fitted = Fitted(shape, vector, errors, peak.fit.variance, vector, errors)
     _require_inside(fitted.centre)
+    fitted = replace(fitted, profile_interval=peak.interval)
     law, differences = fitted.shape.law(fitted.vector, fitted.variance * observations.scale**2)
     return Estimate(
         Model(law, differences, transform, detrend, waves=frequencies),
@@ -138,33 +137,21 @@ def estimate_memory(
         len(observations.missing),
         bandwidth,
         waves,
-        diagnose(None if transform else values, observations, fitted, spectral),
+        diagnose(None if transform else values, observations, fitted, peak),
         fitted,
     )
 
 
 def _selected(
     observations: Observations, orders: Orders, cycles: Cycles
-) -> tuple[Observations, SpectralFit, list[Wave]]:
+) -> tuple[Observations, list[SpectralFit], list[Wave]]:
     def plain_fit(values: Observations) -> SpectralFit:
-        return _on_differences(values, lambda each: select(each, None, 0), _HIGHEST_FOR_WHITTLE)
+        return on_differences(values, lambda each: select(each, None, 0))[0]
 
     waves: list[Wave] = []
     if cycles in (None, "auto"):
         observations, waves = without_waves(observations, plain_fit, if_dominant=cycles is None)
-    found = _on_differences(observations, lambda each: select(each, orders, cycles), _HIGHEST_FOR_WHITTLE)
-    return observations, found, waves
-
-
-def _on_differences(
-    observations: Observations, fit: Callable[[Periodogram], SpectralFit], highest: float
-) -> SpectralFit:
-    """The fit to the fewest differences that leave a d below `highest`."""
-    for differences in range(MOST_DIFFERENCES + 1):
-        found = fit(observations.periodogram(differences))
-        if found.vector[0] - differences < highest:
-            break
-    return found
+    return observations, on_differences(observations, lambda each: select(each, orders, cycles)), waves
 
 
 def _checked_options(
@@ -177,7 +164,7 @@ def _checked_options(
         raise InputError("conflicting_fields", name, f"The method {method} has no use for it.", "Leave it out.")
     if bandwidth is not None:
         require_whole("bandwidth", bandwidth, 3, (len(observations.values) - 1) // 2)
-    if method != "exact" and len(observations.missing) ** 2 > len(observations.values):
+    if method != "exact" and not observations.is_nearly_complete:
         cause = f"This is the first of {len(observations.missing):,} missing values, which would bias a periodogram."
         raise refusal(cause, "Use the method 'exact'.", observations.start + int(observations.missing[0]))
     parameters = 1

@@ -21,7 +21,10 @@ _NARROWEST_BLEND = 0.005
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """The 95% interval of each entry of `vector` is centred on `centre`, and is 1.96 `spreads` to either side."""
+    """The 95% interval of each entry of `vector` reaches 1.96 `spreads` to either side of `centre`.
+
+    That of the first entry is `profile_interval` instead, if there is one.
+    """
 
     shape: Shape
     vector: Floats
@@ -30,6 +33,13 @@ class Fitted:
     centre: Floats
     spreads: Floats
     stretches: int = 1
+    profile_interval: tuple[float, float] | None = None
+
+    def interval(self, entry: int) -> tuple[float, float]:
+        low, high = (float(self.centre[entry] + sign * 1.96 * self.spreads[entry]) for sign in (-1, 1))
+        if entry == 0 and self.profile_interval:
+            low, high = self.profile_interval
+        return min(low, float(self.vector[entry])), max(high, float(self.vector[entry]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,6 +85,11 @@ class Observations:
     def count(self) -> int:
         return len(self.values) - len(self.missing)
 
+    @property
+    def is_nearly_complete(self) -> bool:
+        """Whether the interpolated values bias a periodogram by less than its own error."""
+        return len(self.missing) ** 2 <= len(self.values)
+
     @cached_property
     def _periodograms(self) -> dict[int, Periodogram]:
         return {}

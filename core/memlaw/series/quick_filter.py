@@ -4,7 +4,7 @@ import math
 
 import numba
 import numpy as np
-from scipy import signal
+import scipy
 
 from memlaw.kernels.modes import Modes
 from memlaw.laws.factors import Factors
@@ -27,7 +27,7 @@ def quick_error_filter(factors: Factors, order: int) -> ErrorFilter | None:
     covariances = _of_poles(factors.poles, order + padding)
     covariances = np.append(covariances[padding:0:-1], covariances)
     for _ in range(2):
-        covariances = signal.lfilter(factors.theta, factors.phi, covariances)[::-1]
+        covariances = scipy.signal.lfilter(factors.theta, factors.phi, covariances)[::-1]
     weights, variances = _durbin(covariances[padding : padding + order + 1].copy())
     if not (variances > 0.99).all():
         return None

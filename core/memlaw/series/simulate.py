@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy import fft
-from scipy import signal
 from scipy.fft import next_fast_len
 
 from memlaw.errors import InputError, require_whole
@@ -57,7 +57,7 @@ def _stationary(process: Process, shape: tuple[int, int], rng: np.random.Generat
     reflections = process.reflections(length - 1)
     sums = filter_sums(reflections.partials, rng.standard_normal(shape) * np.exp(-reflections.log_variances / 2))
     both_sides = np.append(covariances[length - 1 : 0 : -1], covariances[:length])
-    return signal.fftconvolve(both_sides[None], sums, axes=1)[:, length - 1 : 2 * length - 1]
+    return scipy.signal.fftconvolve(both_sides[None], sums, axes=1)[:, length - 1 : 2 * length - 1]
 
 
 def _moving_average(kernel: Expansion, shape: tuple[int, int], rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -65,7 +65,7 @@ def _moving_average(kernel: Expansion, shape: tuple[int, int], rng: np.random.Ge
     (paths, length), head, modes = shape, kernel.degree, kernel.modes
     noise = rng.standard_normal((paths, head + length))
     taps = np.append(1, kernel.coefficients(head + length - 1))
-    values = signal.fftconvolve(noise, taps[None], axes=1)[:, head : head + length]
+    values = scipy.signal.fftconvolve(noise, taps[None], axes=1)[:, head : head + length]
     if len(modes):
         plain, crossed = modes.products(modes, conjugate=False) + 0j, modes.products(modes, conjugate=True) + 0j
         scales = np.tile(np.sqrt(np.diag(crossed).real), 2)

@@ -42,10 +42,14 @@ class SpectralFit:
         return self.periodogram.length * math.log(self.variance)
 
     @property
-    def bic(self) -> float:
+    def penalty(self) -> float:
         """A frequency below π counts twice, because it is estimated at the rate 1/T."""
         free = sum(frequency < math.pi for frequency in self.shape.frequencies)
-        return self.deviance + (self.shape.parameters + 2 * free) * math.log(self.periodogram.length)
+        return (self.shape.parameters + 2 * free) * math.log(self.periodogram.length)
+
+    @property
+    def bic(self) -> float:
+        return self.deviance + self.penalty
 
     @cached_property
     def _correlations(self) -> Floats:
@@ -88,13 +92,13 @@ class SpectralFit:
         return max(self.periodogram.share_at(self.line), self._tallest[1] / len(self.periodogram.power))
 
 
-def whittle(periodogram: Periodogram, shape: Shape, start: Floats) -> SpectralFit:
+def whittle(periodogram: Periodogram, shape: Shape, start: Floats, fixed_d: float | None = None) -> SpectralFit:
     bins = periodogram.around(shape.frequencies)
 
     def deviance(vector: Floats) -> float:
         return periodogram.length * math.log(bins.power @ bins.whitening(shape, vector))
 
-    best = minimise(deviance, start, *shape.bounds())
+    best = minimise(deviance, start, *(shape.bounds() if fixed_d is None else shape.bounds(fixed_d, fixed_d)))
     return SpectralFit(periodogram, shape, best.point, best.errors)
 
 

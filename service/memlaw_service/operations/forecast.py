@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import memlaw
-from memlaw.forecasting.backtest import MOST_REFITS, Score
+from memlaw.forecasting.backtest import MOST_REFITS, SHORTEST_WINDOW, Score
 from memlaw.forecasting.outcome import Forecast
 from memlaw.forecasting.recurrence import Recurrence
 from memlaw_client.contract import forecast as wire
@@ -155,7 +155,7 @@ def _score(score: Score) -> wire.BacktestRow:
 def _backtest_cost(request: wire.BacktestRequest) -> float:
     length = len(request.series)
     window = request.window or min(length // 2, 1000)
-    refits = min(length / request.refit_every, MOST_REFITS) if request.refit_every else 50
+    refits = min(length / request.refit_every, MOST_REFITS) if request.refit_every else 50 * (length > SHORTEST_WINDOW)
     return refits * (0.02 + estimation_seconds(request, request.series[:window])) + min(length, 5000) * (
         4e-4 + 2e-7 * window
     )

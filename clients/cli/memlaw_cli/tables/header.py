@@ -81,9 +81,13 @@ def _refuse_numeric_header(rows: list[Row], numeric: list[int], labels: dict[int
     """Stop if the first row stands out from the others as names would."""
     first, others = rows[0], rows[1:]
     advice = "Add a header of words, or name the columns with words."
-    if first.cells == list(map(str, range(width))) and all(row[width - 1] != first[width - 1] for row in others):
+    if (
+        others
+        and first.cells == list(map(str, range(width)))
+        and all(row[width - 1] != first[width - 1] for row in others)
+    ):
         raise UsageError(f"Line {first.line} can be data or the column names that pandas gives. {advice}")
-    if labels or len(numeric) > 1:
+    if labels or len(numeric) > 1 or not others:
         return
     value, values = first[numeric[0]], [row[numeric[0]] for row in others if looks_numeric(row[numeric[0]])]
     odd_label = 0 not in numeric and all(row[0] != first[0] for row in others)

@@ -1,6 +1,5 @@
 """plan"""
 
-
 from memlaw_client.contract.base import (
     Gain,
     Horizon,
