@@ -150,10 +150,7 @@ class Cyclic(Law):
         """The modes of a′ beyond the head, the relative error of their weights, and the rates of each pole's run."""
         radial = Radial(self.factors, self._log_scale(max(longest, self.degree)) - depth, _OPERATOR_STEP)
         modes, noise = radial.modes()
-        circle = Modes(np.ones(len(self.factors.angles)), np.zeros(len(self.factors.angles)), self.factors.angles)
-        log_outer = np.log(modes.products(circle, conjugate=True) + 0j) @ self.factors.strengths
-        outer = np.exp(log_outer - self.factors.log_rational(modes.decays + 0j))
-        return modes.times(outer), noise, radial.rates
+        return modes.times(self.factors.outer(modes)), noise, radial.rates
 
     def whitened(self, longest: float) -> Expansion:
         """The head is the Fourier series of the phase function −W̄/W, which is analytic between the poles."""

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.polynomial import polynomial
 from scipy import signal, special
 
+from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, unit
+from memlaw.numerics.roots import decays_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +34,19 @@ class Factors:
     @cached_property
     def ar_decays(self) -> Complexes:
         """The reciprocals of φ's roots."""
-        return np.roots(self.phi) + 0j
+        return decays_of(self.phi)
 
     @cached_property
     def ma_decays(self) -> Complexes:
-        return np.roots(self.theta) + 0j
+        return decays_of(self.theta)
+
+    def outer(self, points: Modes) -> Complexes:
+        """1/W at the decays of these modes. θ is a product over its decays, which keeps its digits next to them."""
+        angles = np.append(self.angles, np.angle(self.ma_decays))
+        rates = np.append(0 * self.angles, -np.log(np.abs(self.ma_decays)))
+        inverses = points.products(Modes(np.ones(len(rates)), rates, angles), conjugate=True) + 0j
+        powers = np.append(self.strengths, -np.ones(len(self.ma_decays)))
+        return np.exp(np.log(inverses) @ powers) / polynomial.polyval(points.decays, self.phi)
 
     def log_rational(self, z: Complexes) -> Complexes:
         """log(φ/θ), which keeps its digits for weak terms."""

@@ -159,7 +159,10 @@ class Laplace(Law):
     def _moving_average(self) -> Process:
         if not self.is_one_signed:
             return super()._moving_average()
-        return ModalProcess(lambda longest: moving_average_operator(self.modes(self._invisible_log_rate(longest))))
+        return ModalProcess(
+            lambda longest: moving_average_operator(self.modes(self._invisible_log_rate(longest))),
+            self.tail_energy(0).value,
+        )
 
 
 def one_signed(law: Law) -> Laplace | None:

@@ -202,7 +202,7 @@ class Law(ABC):
         return self._moving_average()
 
     def _autoregression(self) -> Process:
-        return ModalProcess(lambda longest: Hankel(self.whitened(longest).modes))
+        return ModalProcess(lambda longest: Hankel(self.whitened(longest).modes), self.resonance)
 
     def _moving_average(self) -> Process:
         excess = self.tail_energy(0).value

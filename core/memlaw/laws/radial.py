@@ -44,21 +44,25 @@ class Radial:
     def modes(self) -> tuple[Modes, Floats]:
         """One run of `rates` for each pole, then the decays of θ. Also the relative error of each weight."""
         modes = NO_MODES
-        theta = self._factors.theta
-        for frequency in self._factors.poles:
+        places = self._places(self._factors.ma_decays)
+        for index, frequency in enumerate(self._factors.poles):
             decays = np.exp(-self.rates) * unit(np.array(frequency))
             weights = self._step * self.rates * self._jump(frequency, self.rates + 0j) * decays
-            weights *= self._numerator(decays) / np.prod(decays[:, None] - self._factors.ma_decays, axis=1)
+            # Subtracting the decays themselves would round the rates away.
+            differences = -decays[:, None] * np.expm1(self.rates[:, None] - places[:, index])
+            weights *= self._numerator(decays) / np.prod(differences, axis=1)
             pairs = 2 if 0 < frequency < math.pi else 1
             modes += Modes.from_complex(pairs * weights, self.rates, np.full(len(weights), frequency))
-        if len(theta) > 1:
-            modes += self._poles()
+        crowding = np.zeros(len(modes))
+        if len(self._factors.ma_decays):
+            poles, own_crowding = self._poles()
+            modes, crowding = modes + poles, np.append(crowding, own_crowding)
         phi = self._factors.phi[::-1]
         with np.errstate(divide="ignore"):
             cancellation = polynomial.polyval(np.exp(-modes.rates), np.abs(phi)) / np.abs(
                 polynomial.polyval(modes.decays, phi)
             )
-        return modes, EPSILON * np.minimum(cancellation, 1e30)
+        return modes, EPSILON * np.minimum(cancellation + crowding, 1e30)
 
     def _numerator(self, decays: Complexes) -> Complexes:
         """x^start·φ(1/x)/θ(1/x), times Π (x − decay of θ)."""
@@ -94,7 +98,8 @@ class Radial:
             closeness = [np.abs(self._aliases(places, origin)).max(initial=0) for origin in origins]
         return float(origins[np.nanargmin(closeness)])
 
-    def _poles(self) -> Modes:
+    def _poles(self) -> tuple[Modes, Floats]:
+        """Also by how much its neighbours magnify the rounding of each complex decay."""
         decays, residues = _partial_fractions(self._factors.ma_decays)
         upper = decays.imag >= 0
         decays, residues = decays[upper], residues[upper]
@@ -105,7 +110,9 @@ class Radial:
             power -= 2j * np.pi * self._jump(angle, places[:, index]) * aliases[:, index]
         peaks = peaks_of(decays)
         weights = -(1 + (decays.imag > 0)) * residues * self._numerator(decays) * power
-        return Modes.from_complex(weights, peaks.imag, peaks.real)
+        distances = np.abs(decays[:, None] - self._factors.ma_decays)
+        crowding = np.abs(decays) * (decays.imag > 0) / np.where(distances > 0, distances, np.inf).min(axis=1)
+        return Modes.from_complex(weights, peaks.imag, peaks.real), crowding
 
 
 def _partial_fractions(decays: Complexes) -> tuple[Complexes, Complexes]:

@@ -21,6 +21,9 @@ from memlaw.outcomes import EPSILON, Rough
 _NEGLIGIBLE_SHARE = 1e-19
 _TAIL_TERMS = 400
 
+# First-order error estimates hold while noise moves a matrix by less than this share of its way to a singular one.
+_LINEAR_SHARE = 0.03
+
 
 @dataclass(frozen=True)
 class SlowTail:
@@ -133,15 +136,29 @@ class Section:
                 matrix[:, state] *= scales[state]
                 matrix[state, state] = sign
         factors, pivots, _ = lapack.dgetrf(matrix.T, overwrite_a=True)
+        # A pivot that has cancelled altogether must leave the solution finite, so that it can be flagged.
+        np.fill_diagonal(factors, np.where(np.diag(factors), np.diag(factors), EPSILON**2))
         return (factors, pivots), scales
+
+    @cached_property
+    def _factors(self) -> list[tuple[tuple[Floats, NDArray[np.intc]], Floats]]:
+        return [self._factor(1), self._factor(-1)]
+
+    @cached_property
+    def _inverse_norms(self) -> list[float]:
+        return [1 / max(lapack.dgecon(factors, 1.0)[0], 1e-100) for (factors, _), _ in self._factors]
+
+    def _trusted(self, error: float) -> float:
+        """Once noise swamps an eigenvalue of I ∓ H, the solution loses that direction and looks well conditioned."""
+        noise = float(np.max((self._noise + EPSILON) * np.abs(self._gram).sum(axis=1)))
+        return error if noise * max(self._inverse_norms) < _LINEAR_SHARE else math.inf
 
     @cached_property
     def _solutions(self) -> list[Floats]:
         """y with (I ∓ H)⁻¹·e₀ = e₀ ± B·y."""
         start = self._scales.real
         return [
-            scales * linalg.lu_solve(factors, scales * start, check_finite=False)
-            for factors, scales in map(self._factor, (1, -1))
+            scales * linalg.lu_solve(factors, scales * start, check_finite=False) for factors, scales in self._factors
         ]
 
     def gap(self) -> Rough:
@@ -155,7 +172,7 @@ class Section:
             difference[state] *= math.sqrt(tail.diagonal[1])
             spread[state] *= math.sqrt(tail.diagonal[1])
         error = self._noise @ (np.abs(difference) * spread) + EPSILON * spread @ np.abs(self._gram) @ spread
-        return Rough(float(plus @ self._gram @ minus), float(error))
+        return Rough(float(plus @ self._gram @ minus), self._trusted(float(error)))
 
     def predictor_pair(self) -> tuple[Complexes, Complexes]:
         """The generating functions of (I − H²)⁻¹·e₀ and of H times that, at the decay of every mode."""
@@ -178,8 +195,5 @@ class Section:
             factors = lapack.dgetrf(np.eye(len(square)) - square)[0]
             distances = np.diag(square) + np.einsum("ij,ji->i", np.tril(factors, -1), factors)
             return float(np.log1p(-distances).sum()), 2 * error
-        total, amplification = 0.0, 0.0
-        for (factors, _), scales in map(self._factor, (1, -1)):
-            total += float(np.log(np.abs(np.diag(factors)) / scales**2).sum())
-            amplification += 1 / max(lapack.dgecon(factors, 1.0)[0], 1e-300)
-        return total, error * amplification
+        pivots = np.array([np.abs(np.diag(factors)) / scales**2 for (factors, _), scales in self._factors])
+        return float(np.log(pivots).sum()), self._trusted(error * sum(self._inverse_norms))

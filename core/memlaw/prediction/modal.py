@@ -21,9 +21,10 @@ _REACH_FACTOR = 16
 
 
 class ModalProcess(Process):
-    """`operator(L)` serves every context up to L."""
+    """`operator(L)` serves every context up to L. No gap is above `cap`."""
 
-    def __init__(self, operator: Callable[[float], Hankel]) -> None:
+    def __init__(self, operator: Callable[[float], Hankel], cap: float = math.inf) -> None:
+        self._cap = cap
         self._operator_of_level = cache(lambda level: operator(float(_REACH_FACTOR) ** level))
         self._first_fredholm = cache(lambda each: each.at(each.start).log_fredholm())
 
@@ -31,13 +32,13 @@ class ModalProcess(Process):
         return self._operator_of_level(math.ceil(math.log(context + 1, _REACH_FACTOR)))
 
     def gap(self, context: int) -> Rough:
-        return self._operator(context).at(context).gap()
+        return self._operator(context).at(context).gap()._replace(cap=self._cap)
 
     def log_determinant(self, length: int) -> Rough:
         """Σ log V_L from the operator's start on."""
         operator = self._operator(length)
         (first, first_error), (last, last_error) = self._first_fredholm(operator), operator.at(length).log_fredholm()
-        return Rough(last - first, first_error + last_error)
+        return Rough(last - first, first_error + last_error, length * math.log1p(self._cap))
 
     def reflections(self, count: int) -> Reflections:
         """Those from the operator's start on."""
