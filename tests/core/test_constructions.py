@@ -9,10 +9,12 @@ from scipy import optimize, special
 from memlaw import (
     Algebraic,
     Coefficients,
+    Exponential,
     Fractional,
     Gate,
     InputError,
     Mixture,
+    Modes,
     Term,
     arfima,
     capped_kernel,
@@ -162,3 +164,20 @@ def test_a_gate_that_has_no_risk_is_refused(law, transition, code):
     with pytest.raises(InputError) as caught:
         first_chaos(law, Gate.sampled([[[transition]], [[-transition]]], [[1], [2]], [[1], [1]], [0, 0]), 3)
     assert caught.value.code == code
+
+
+def test_a_long_horizon_of_an_oscillating_law_is_not_taken_for_an_endless_one():
+    law = Exponential(Modes.of([1, 0.5, 0.3], [1e-7, 1e-6, 1e-3], [0, 0, math.pi]))
+    short, long = (capped_kernel(law, 2, 0.99999, 10, horizon) for horizon in (16_384, 16_500))
+    errors = dense.coefficients(law, 16_500) - dense.mode_coefficients(short.kernel, 16_500)
+    assert short.lower <= long.lower <= long.upper <= 1.001 * (errors @ errors)
+    found = state_bounds(law, 2, 10**5)
+    assert found.upper < 10 * found.lower
+
+
+def test_a_gate_whose_decay_is_lost_in_rounding_is_flagged():
+    def risk(bias):
+        return first_chaos(Coefficients([]), Gate.sigmoid([bias], [0], [1], [1]), 1).first_chaos_risk
+
+    assert risk(16) == close_to(1 / (special.expit(-16) * (1 + special.expit(16))), 1e-8)
+    assert risk(27).at_most >= 1 / (2 * special.expit(-27))

@@ -6,7 +6,7 @@ number of modes it is convex, so any residual gives a lower bound by duality.
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import linalg, optimize
@@ -22,7 +22,7 @@ from memlaw.state.bounds import bounds_curve
 from memlaw.state.designer import MOST_MODES
 from memlaw.state.fitting import Fit, Fitter, least_squares
 from memlaw.state.general import GeneralDesigner, with_another
-from memlaw.state.samples import samples_of
+from memlaw.state.samples import faithful_horizon, samples_of
 
 # Covers the quadrature error of the samples.
 _ALLOWANCE = 1e-3
@@ -49,7 +49,7 @@ class CappedSearch:
         self._law, self._gain, self._horizon = law, gain, horizon
         self._floor = floor_by_margin(law, gain, horizon)
         self._free, self._designer = bounds_curve(law, horizon), GeneralDesigner(law, horizon)
-        self._ladders: dict[float, _Ladder] = {}
+        self._ladder = cache(lambda lags, margin: _Ladder(law, lags, min(margin, FASTEST_RATE), gain))
 
     def best(self, modes: int, contraction: float) -> Capped:
         require_whole("modes", modes, 0, MOST_MODES)
@@ -60,11 +60,11 @@ class CappedSearch:
         positive = not kernel.frequencies.any()
         if positive and kernel.rates.min(initial=math.inf) >= margin and kernel.gain <= self._gain:
             return Capped(free.upper, lower, floor, kernel)
-        if margin not in self._ladders:
-            self._ladders[margin] = _Ladder(law, self._horizon, min(margin, FASTEST_RATE), self._gain)
-        ladder = self._ladders[margin]
+        ladder = self._ladder(self._horizon, margin)
         kernel, risk = self._designer.score(ladder.best(int(modes), kernel if positive else NO_MODES).modes)
-        dual = min(ladder.dual_bound(int(modes) + _SPARE_MODES), ceiling(risk)) * (1 - _ALLOWANCE)
+        # A bound for fewer lags holds for more.
+        faithful = self._ladder(faithful_horizon(law, self._horizon), margin)
+        dual = min(faithful.dual_bound(int(modes) + _SPARE_MODES), ceiling(risk)) * (1 - _ALLOWANCE)
         return Capped(scaled(risk, law.variance), max(lower, law.variance * dual), floor, kernel)
 
 

@@ -16,7 +16,7 @@ from memlaw.kernels.modes import LARGEST_WEIGHT
 from memlaw.kernels.state_space import StateSpace
 from memlaw.laws.law import Law, require_innovations
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EPSILON, Rough, Unresolved
+from memlaw.outcomes import EPSILON, Rough, Unresolved, ceiling
 from memlaw.risk.excess import excess_risk
 from memlaw.state.bounds import StateBounds, bounds_curve
 
@@ -107,9 +107,16 @@ def first_chaos(law: Law, gate: Gate, lags: int) -> FirstChaos:
     for lag in range(1, len(coefficients)):
         coefficients[lag], state = readout @ state, transition @ state
 
-    later = excess_risk(law.without_first_lag(), StateSpace(transition, readout, inflow))
+    # Averaging rounds the transition, which matters for a decay within about 1e-9 of 1.
+    later, moved = (
+        excess_risk(law.without_first_lag(), StateSpace(each, readout, inflow))
+        for each in (transition, transition * (1 - 2 * EPSILON))
+    )
     newest = law.variance * (law.first_coefficients(1)[0] - first) ** 2
-    linear = Rough(newest + later, 0.0) if not isinstance(later, Unresolved) else Rough(newest, later.at_most)
+    if isinstance(later, Unresolved):
+        linear = Rough(newest, later.at_most)
+    else:
+        linear = Rough(newest + later, abs(later - ceiling(moved)))
 
     # What is left of the output's mean square lies in the other chaoses, and is all error.
     covariance = solve(injections.T * chances @ injections)

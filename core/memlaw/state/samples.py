@@ -12,6 +12,7 @@ from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.sides import sides
 from memlaw.numerics.sums import log_panels
+from memlaw.outcomes import EPSILON
 
 _PANEL_RATIO = 16
 _BELOW_SLOWEST = 1e-5
@@ -20,6 +21,7 @@ _DEPTHS = -np.exp(np.arange(-20, 43, _DEPTH_STEP))
 
 _DENSE_LAGS = 256
 LONGEST_DENSE = 16_384
+_SCATTERED_LAGS = 3072
 
 
 class Samples(ABC):
@@ -107,13 +109,39 @@ def lag_rule(horizon: int) -> tuple[Floats, Floats]:
     return np.append(np.arange(1.0, _DENSE_LAGS + 1), lags), np.append(np.ones(_DENSE_LAGS), weights)
 
 
+def _scattered(law: Law, horizon: int) -> LagSamples:
+    """The first lags, then one from each of many growing cells. Random places keep any wave from aliasing."""
+    dense = max(_SCATTERED_LAGS, law.degree)
+    widths = np.diff(edges := np.unique(np.round(np.geomspace(dense, horizon, _SCATTERED_LAGS))))
+    steps = edges[:-1] + np.floor(widths * np.random.default_rng(0).random(len(widths)))
+    modes = law.expansion(horizon).modes
+    late = np.exp(np.outer(steps - law.degree, 1j * modes.peaks)) @ modes.weights
+    return LagSamples(
+        np.append(np.arange(1.0, dense + 1), steps + 1),
+        np.append(law.first_coefficients(dense), late.real),
+        np.sqrt(np.append(np.ones(dense), widths)),
+    )
+
+
+def _is_smooth(law: Law) -> bool:
+    return isinstance(law, Laplace) or not (law.degree or law.peaks.real.any())
+
+
+def faithful_horizon(law: Law, horizon: int | None) -> int | None:
+    """The longest horizon up to this one whose samples give the risk itself, rather than a stand-in for a search."""
+    return horizon if horizon is None or _is_smooth(law) else min(horizon, LONGEST_DENSE)
+
+
 def samples_of(law: Law, horizon: int | None, near: Modes) -> Samples:
     if horizon is None:
         return FrequencySamples(law, near)
-    if isinstance(law, Laplace) or not (law.degree or law.peaks.real.any()):
+    if _is_smooth(law):
         lags, weights = lag_rule(horizon)
         if isinstance(law, Laplace):
             return LagSamples(lags, law.coefficients(lags), np.sqrt(weights))
         modes = law.expansion(horizon).modes
         return LagSamples(lags, np.exp(-np.outer(lags - 1, modes.rates)) @ modes.weights.real, np.sqrt(weights))
-    return LagSamples.of(law.first_coefficients(horizon)) if horizon <= LONGEST_DENSE else FrequencySamples(law, near)
+    if horizon <= LONGEST_DENSE:
+        return LagSamples.of(law.first_coefficients(horizon))
+    ends_early = law.tail_energy(horizon // 100).value <= EPSILON**2 * law.tail_energy(0).value
+    return FrequencySamples(law, near) if ends_early else _scattered(law, horizon)
