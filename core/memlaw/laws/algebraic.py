@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,13 +16,15 @@ from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import LARGEST_WEIGHT
 from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import SMALLEST_MARGIN, Input, check_input, check_scales, instability
-from memlaw.numerics.arithmetic import DOUBLES, Arithmetic
+from memlaw.numerics.arithmetic import DOUBLES, Arithmetic, with_digits
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import Rough
 from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.process import Window
 
 LARGEST_SHIFT = 1e9
+
+_WORST_CANCELLATION = 1e3
 
 
 class Term(NamedTuple):
@@ -65,7 +68,12 @@ class _PowerSum(Laplace):
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        at_one = sum(c * (special.zeta(alpha, 1 + shift) if alpha > 1 else math.inf) for c, alpha, shift in self._terms)
+        at_one = sum(
+            c * (special.zeta(alpha, 1 + shift) if alpha > 1 else -special.digamma(1 + shift))
+            for c, alpha, shift in self._terms
+        )
+        if harmonic := math.fsum(term.c for term in self._terms if term.alpha == 1):
+            at_one = harmonic * math.inf
         return float(at_one), -float(self.modes_down_to(1).residues.sum())
 
     def without_first_lag(self) -> "Mixture":
@@ -76,17 +84,29 @@ class _PowerSum(Laplace):
         return sum((c * (lags + shift) ** -alpha for c, alpha, shift in self._terms), 0 * lags)
 
     def density(self, rates: Any, arithmetic: Arithmetic = DOUBLES) -> Any:
-        total = 0 * rates
+        total = sizes = 0 * rates
         for c, alpha, shift in self._terms:
             decay = arithmetic.exp(-rates * (1 + arithmetic.number(shift)))
-            total = total + c / arithmetic.gamma(alpha) * (rates ** (alpha - 1) * decay)
+            term = c / arithmetic.gamma(alpha) * (rates ** (alpha - 1) * decay)
+            total, sizes = total + term, sizes + abs(term)
+        if arithmetic is DOUBLES and (cancelled := _WORST_CANCELLATION * abs(total) < sizes).any():
+            with with_digits(120) as precise:
+                total[cancelled] = self.density(precise.number(rates[cancelled]), precise)
         return total
 
+    @cached_property
+    def _leading_term(self) -> Term:
+        """What a_j tends to. Terms that cancel at first leave a higher power of their binomial series."""
+        totals: defaultdict[float, Fraction] = defaultdict(Fraction)
+        for c, alpha, shift in self._terms:
+            size = Fraction(c)
+            for order in range(len(self._terms)):
+                totals[alpha + order] += size
+                size *= -Fraction(shift) * (Fraction(alpha) + order) / (order + 1)
+        return next((Term(float(totals[alpha]), alpha) for alpha in sorted(totals) if totals[alpha]), Term(0, 1))
+
     def leading_gap(self, context: Any) -> Any:
-        alpha = self.tail_exponent + 1
-        c = math.fsum(term.c for term in self._terms if term.alpha == self._terms[0].alpha)
-        if not c:
-            return None
+        c, alpha, _ = self._leading_term
         tail = c**2 * context ** (1.0 - 2 * alpha) / (2 * alpha - 1)
         if self.reads_innovations:
             return tail

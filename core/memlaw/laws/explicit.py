@@ -8,16 +8,21 @@ import numpy as np
 from scipy import signal
 
 from memlaw.errors import InputError, require_between
+from memlaw.kernels.energy import precise_energy
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import LARGEST_WEIGHT, Modes
 from memlaw.laws.cyclic import HIGHEST_ORDER, Cyclic
 from memlaw.laws.law import Input, Law, check_input, check_scales
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.outcomes import Rough
 from memlaw.prediction.finite import Autoregression
 from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.process import Process, Window
 
 MOST_COEFFICIENTS = 16_384
+
+_GOOD_SHARE = 1e-10
+_MOST_PRECISE_STATES = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +67,18 @@ class Exponential(Law):
 
     def expansion(self, longest: float) -> Expansion:
         return Expansion.of_modes(self.modes)
+
+    def tail_energy(self, context: int) -> Rough:
+        return self._refined(super().tail_energy(context), context, None)
+
+    def energy_between(self, context: int, horizon: int) -> Rough:
+        return self._refined(super().energy_between(context, horizon), context, horizon)
+
+    def _refined(self, energy: Rough, context: int, horizon: int | None) -> Rough:
+        """Large weights of opposite signs cancel twice over in doubles, and so do the tails of very slow modes."""
+        if energy.is_within(_GOOD_SHARE) or self.rank > _MOST_PRECISE_STATES:
+            return energy
+        return precise_energy(self.modes, context, horizon)
 
     def without_first_lag(self) -> "Exponential":
         return Exponential(self.modes.after(1), variance=self.variance)

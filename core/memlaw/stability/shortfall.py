@@ -11,6 +11,7 @@ from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
 from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import Rough
 from memlaw.stability.envelope import Envelope, SmoothKernel
 
 Shortfall = Callable[[Envelope], float]
@@ -21,6 +22,7 @@ _SHORTEST_DIRECT_SUM = 2**10
 
 # An envelope below this share of the kernel is spent.
 _SPENT = 1e-13
+_GOOD_SHARE = 1e-7
 _BLOCKS = 200
 _FARTHEST_LAG = 1e85
 
@@ -58,7 +60,7 @@ class _Uneven:
         self._expansion = cache(law.expansion)
         self._sizes = cache(lambda count: np.abs(law.first_coefficients(count)))
         self._smooth_beyond = cache(self._smooth_kernel)
-        self._tail = cache(law.tail_energy)
+        self._energy = cache(self._energy_beyond)
 
     def shortfall(self, envelope: Envelope) -> float:
         count = max(_SHORTEST_DIRECT_SUM, self._law.degree)
@@ -68,15 +70,21 @@ class _Uneven:
         excess = np.maximum(sizes - envelope.at(np.arange(2.0, len(sizes) + 2)), 0)
         return float(excess @ excess) + rest
 
+    def _energy_beyond(self, count: int) -> Rough:
+        if self._last == math.inf:
+            return self._law.tail_energy(count)
+        return self._law.energy_between(count, int(self._last))
+
     def _beyond(self, count: int, envelope: Envelope) -> float | None:
         """The part from the lags after `count`, unless more of them should be summed directly."""
         if count >= self._last:
             return 0.0
-        law = self._law
-        energy = (self._tail(count) if self._last == math.inf else law.energy_between(count, int(self._last))).value
+        energy = self._energy(count)
         envelope_norm = float(envelope.at(np.array(count + 1.0))) / math.sqrt(-math.expm1(-2 * envelope.margin))
-        if energy <= 0 or envelope_norm <= _SPENT * math.sqrt(energy):
-            return max(energy, 0.0)
+        if energy.value <= 0 or envelope_norm <= _SPENT * math.sqrt(energy.value):
+            if energy.is_within(_GOOD_SHARE):
+                return energy.value
+            return max(energy.value - energy.error, 0.0) if count == LONGEST_DIRECT_SUM else None
         if kernel := self._smooth_beyond(count):
             return envelope.shortfall(kernel)
         return self._in_blocks(count, envelope) if count == LONGEST_DIRECT_SUM else None
@@ -106,8 +114,8 @@ class _Uneven:
             envelopes[:-1] * np.expm1(-2 * envelope.margin * np.diff(edges)) / math.expm1(-2 * envelope.margin)
         )
         blocks = np.sqrt(np.maximum(-np.diff(energies) - 2 * errors[:-1], 0))
-        beyond = energies[-1] - errors[-1] - (self._tail(int(self._last)).value if self._last < math.inf else 0)
-        return float(np.sum(np.maximum(blocks - norms, 0) ** 2) + max(beyond, 0))
+        beyond = self._energy_beyond(int(edges[-1]))
+        return float(np.sum(np.maximum(blocks - norms, 0) ** 2) + max(beyond.value - beyond.error, 0))
 
 
 def _surviving(modes: Modes) -> Modes:

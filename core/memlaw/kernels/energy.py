@@ -1,0 +1,28 @@
+"""The sum of squares of a kernel of modes, with enough digits for any cancellation between them."""
+
+import math
+
+import numpy as np
+
+from memlaw.kernels.modes import FASTEST_RATE, Modes
+from memlaw.numerics.arithmetic import with_digits
+from memlaw.outcomes import EPSILON, Rough
+
+# The slowest rate alone takes 60.
+_DIGITS = 130
+
+
+def precise_energy(modes: Modes, context: int, horizon: int | None) -> Rough:
+    """Σ b_j² over context < j ≤ horizon. Its error is what rounding the weights can do."""
+    weights = np.where(modes.paired, modes.weights / 2, modes.weights)
+    weights = np.append(weights, weights[modes.paired].conj())
+    rates = np.minimum(np.append(modes.rates, modes.rates[modes.paired]), FASTEST_RATE)
+    frequencies = np.append(modes.frequencies, -modes.frequencies[modes.paired])
+    with with_digits(_DIGITS) as f:
+        logs = 1j * np.array([f.angle_between(each, 0.0) for each in frequencies.tolist()]) - f.number(rates)
+        products = 1 / (1 - np.outer(f.exp(logs), f.exp(logs)))
+        first, last = weights * f.exp(logs * context), weights * f.exp(logs * horizon) if horizon else 0 * logs
+        energy = max(float((first @ products @ first - last @ products @ last).real), 0.0)
+    spans = np.minimum(-1 / np.expm1(-2 * rates), (horizon or math.inf) - context)
+    noise = 2 * EPSILON * float(np.abs(first.astype(complex)) @ np.sqrt(spans))
+    return Rough(energy, noise * (2 * math.sqrt(energy) + noise))
