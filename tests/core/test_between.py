@@ -175,3 +175,15 @@ def test_a_moved_pole_costs_its_shift_times_the_slope(d):
         assert moved_pole_risk(2.0, d, shift) == close_to(expected, 1e-9)
     for shift in (1e-11, -1e-30):
         assert moved_pole_risk(2.0, d, shift) == close_to(cusp_slope(d) * abs(shift), 1e-6)
+
+
+def test_parameters_that_are_hard_to_tell_apart_have_finite_standard_errors():
+    ar, ma = 0.5, -0.49999
+    exact = (1 + ar * ma) / abs(ar + ma) * np.sqrt([1 - ar**2, 1 - ma**2])
+    assert fisher_information(Cyclic(ar=[ar], ma=[ma])).standard_errors == pytest.approx(exact, rel=1e-8)
+    merging = Cyclic([Pole(1, 0.1), Pole(1 + 2**-35, 0.1)])
+    assert fisher_information(merging).standard_errors == pytest.approx((2 * math.pi * 2**-35) ** -0.5, rel=1e-6)
+
+
+def test_a_period_of_one_is_fractional_noise():
+    assert kl_divergence(Seasonal(0.3, 1), 100, Fractional(0.3)).kl == 0

@@ -47,13 +47,14 @@ class Between:
             kl = _rough(*(curve[length - 1] for curve in self._lattice(count)))
         if kl.is_within(_GOOD_SHARE) or length > LONGEST_PRECISE:
             return kl
-        better, worse = self._precise(80), self._precise(55)
+        # The cost grows with the length, and nearby lengths share one curve.
+        count = min(self._longest, LONGEST_PRECISE, 4 ** math.ceil(math.log(length + 3, 4))) - 1
+        better, worse = self._precise(80, count), self._precise(55, count)
         return kl if better is None or worse is None else _rough(better[length - 1], worse[length - 1])
 
-    def _precise_curve(self, digits: int) -> Floats | None:
+    def _precise_curve(self, digits: int, count: int) -> Floats | None:
         from memlaw.information.lattice import stray_energies
 
-        count = min(self._longest, LONGEST_PRECISE) - 1
         with with_digits(digits) as f:
             own, other = (each.precise_partials(count, f) for each in self._processes)
             if own is None or other is None:

@@ -21,7 +21,8 @@ from memlaw.risk.excess import excess_risk
 
 FRACTIONAL_INFORMATION = math.pi**2 / 6
 
-_WORST_CONDITION = 1e9
+# Of the scores. The information matrix has its square.
+_WORST_CONDITION = 1e10
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,23 +53,24 @@ def fisher_information(law: Law) -> Fisher:
     if not isinstance(law, Cyclic):
         cause = "Fisher information is given for the fractional parameters and ARMA terms, and this law has none."
         raise InputError("not_applicable", "law", cause, "Give a fractional, poles or seasonal law.")
-    matrix = _score_products(law)
+    root = _score_factor(law)
+    matrix = root.T @ root
     names = [f"d at frequency {frequency!r}" if frequency else "d" for frequency, _ in law.poles]
     names += [f"{name}[{index}]" for name in ("ar", "ma") for index in range(len(getattr(law, name)))]
     if not names:
         return Fisher(names, matrix, np.empty(0))
     sizes = np.sqrt(np.diag(matrix))
-    values, vectors = linalg.eigh(matrix / sizes / sizes[:, None])
-    if values[0] * _WORST_CONDITION < values[-1]:
+    _, values, vectors = linalg.svd(root / sizes)
+    if values[-1] * _WORST_CONDITION < values[0]:
         return Fisher(names, matrix, None)
-    return Fisher(names, matrix, np.sqrt(vectors**2 @ (1 / values)) / sizes)
+    return Fisher(names, matrix, np.sqrt(values**-2 @ vectors**2) / sizes)
 
 
-def _score_products(law: Cyclic) -> Floats:
-    """(1/2π)·∫ ∂log f·∂log f dω over [0, π]."""
+def _score_factor(law: Cyclic) -> Floats:
+    """R with RᵀR = (1/2π)·∫ ∂log f·∂log f dω over [0, π]. It tells close scores apart where the product cannot."""
     factors, poles = law.factors, [frequency for frequency, _ in law.poles]
     count = len(poles) + len(law.ar) + len(law.ma)
-    matrix = np.zeros((count, count))
+    root = np.zeros((count, count))
     for side in sides(poles, law.process_peaks) if count else []:
         panels = side.panels(1e-20 * side.finest_scale, 2 * max(len(law.ar), len(law.ma)))
         frequencies = side.at(panels.nodes)
@@ -79,8 +81,9 @@ def _score_products(law: Cyclic) -> Floats:
         for terms, coefficients in ((law.ar, factors.phi), (law.ma, factors.theta)):
             inverse = 1 / polynomial.polyval(frequencies.z, coefficients)
             scores += [(frequencies.z_to(lag) * inverse).real for lag in range(1, len(terms) + 1)]
-        matrix += 2 / math.pi * (np.array(scores) * panels.weights.ravel()) @ np.transpose(scores)
-    return matrix
+        rows = np.transpose(np.array(scores) * np.sqrt(2 / math.pi * panels.weights.ravel()))
+        root = linalg.qr(np.vstack([root, rows]), mode="r")[0][:count]
+    return root
 
 
 def estimation_risk(law: Law, length: int, context: int) -> EstimationRisk:

@@ -53,7 +53,7 @@ class Seasonal(Law):
 
     @property
     def kernel_key(self) -> object:
-        return self.d, self.period
+        return (self.d, self.period) if self.period > 1 else self.season.kernel_key
 
     @cached_property
     def singularities(self) -> dict[float, float]:
