@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -23,6 +23,11 @@ _REACH_FACTOR = 1000
 _DEEPEST_LEVEL = 10
 
 _USUAL_GAIN = 1.5
+_SLIGHT_PENALTY = 1e-9
+
+_POOR_SHARE = 0.1
+_MOST_GROWN = 16
+_LONGEST_GROWN = 128
 
 
 class GeneralDesigner(Designer):
@@ -76,12 +81,7 @@ class GeneralDesigner(Designer):
         for penalty in 10.0 ** np.arange(-1.5, -9, -1):
             if kernel.gain * penalty < 3 * size:
                 break
-            fitter = Fitter(PenalisedSamples(plain.samples, len(kernel), penalty), plain.slowest)
-            starts = [
-                Modes(kernel.weights, np.minimum(kernel.rates, fastest), kernel.frequencies) for fastest in (2, 40)
-            ]
-            fit = min((fitter.improved(fitter.weighted(start)) for start in starts), key=lambda each: each.risk)
-            if ceiling((scored := self.score(fit.modes)).risk) <= allowed_risk:
+            if ceiling((scored := self.score(_tamed(plain, kernel, penalty))).risk) <= allowed_risk:
                 return scored
         return best
 
@@ -106,12 +106,27 @@ class GeneralDesigner(Designer):
         if isinstance(law, Exponential) and states >= law.rank:
             return Scored(law.modes, 0.0)
         searched = self._from_truncation(states)
+        if 1 < states <= _MOST_GROWN and self._is_poor(searched):
+            searched = _least(searched, self._grown(states), self._best(states - 1))
         if (lags := min(law.window.order, self._horizon or math.inf)) > states:
             return searched
         # No modes make a delay line, but those on a small circle come as close as rounding lets them.
         angles = np.pi * (2 * np.arange(lags // 2 + 1) / lags)
         ring = Modes(np.ones(len(angles)), np.full(len(angles), 0.1 if lags == self._horizon else 18 / lags), angles)
-        return min(searched, self.score(self.fitter(ring).weighted(ring).modes), key=lambda each: ceiling(each.risk))
+        return _least(searched, self.score(self.fitter(ring).weighted(ring).modes))
+
+    def _is_poor(self, scored: Scored) -> bool:
+        """Far too few states leave many local minima, and a truncation can land in one that fewer states beat."""
+        return self._law.degree <= _LONGEST_GROWN and ceiling(scored.risk) > _POOR_SHARE * self._zero_risk
+
+    @cached_property
+    def _zero_risk(self) -> float:
+        return ceiling(self.score(NO_MODES).risk)
+
+    def _grown(self, states: int) -> Scored:
+        fewer = self._best(states - 1).kernel
+        fitter = self.fitter(fewer)
+        return self.polished(with_another(fitter, fitter.weighted(fewer), (0.0, math.pi)).modes)
 
     def _from_truncation(self, states: int) -> Scored:
         hankel = self.hankel(states + 2)
@@ -130,8 +145,21 @@ class GeneralDesigner(Designer):
         if isinstance(scored.risk, Unresolved) or scored.risk > 1.001 * fit.risk:
             # The search left the region that its samples resolve, or its weights have begun to cancel.
             again = self.score(self.fitter(fit.modes).weighted(fit.modes).modes)
-            return min(scored, again, self.score(first.modes), key=lambda each: ceiling(each.risk))
+            scored = _least(scored, again, self.score(first.modes))
+            if isinstance(scored.risk, Unresolved) and fit.risk > _SLIGHT_PENALTY**2 * np.sum(fitter.samples.target**2):
+                return _least(scored, self.score(_tamed(fitter, fit.modes, _SLIGHT_PENALTY)))
         return scored
+
+
+def _least(*candidates: Scored) -> Scored:
+    return min(candidates, key=lambda each: ceiling(each.risk))
+
+
+def _tamed(plain: Fitter, kernel: Modes, penalty: float) -> Modes:
+    """A kernel near this one that pays for the size of its weights."""
+    fitter = Fitter(PenalisedSamples(plain.samples, len(kernel), penalty), plain.slowest)
+    starts = [Modes(kernel.weights, np.minimum(kernel.rates, fastest), kernel.frequencies) for fastest in (2, 40)]
+    return min((fitter.improved(fitter.weighted(start)) for start in starts), key=lambda each: each.risk).modes
 
 
 def _starts(fitter: Fitter, hankel: WeightedHankel, states: int) -> Iterator[Fit]:
