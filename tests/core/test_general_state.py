@@ -228,3 +228,21 @@ def test_the_papers_curves_lie_outside_the_bracket():
         found = finite_context_bounds(law, states)
         assert found.hankel_lower == close_to(np.sum(singular[states:] ** 2) / 1200, 1e-7)
         assert found.hankel_lower < found.lower < found.upper < found.quadrature_upper
+
+
+@pytest.mark.parametrize("period", [2, 24, 100])
+def test_a_seasonal_law_has_a_finite_context_bound(period):
+    law = Seasonal(0.3, period)
+    found = finite_context_bounds(law, 1)
+    assert 0.15 * found.upper < found.lower < found.upper
+    if period == 2:
+        assert all(found.lower <= least_cut_risk(law, 1, cut) for cut in (2, 3, 4, 6, 20))
+        assert law.tail_energy(0).value == close_to(law.season.tail_energy(0).value, 1e-12)
+
+
+def test_more_states_never_cost_more_on_a_seasonal_autoregression():
+    law = arfima(0, ar=[0] * 6 + [0.3])
+    designer = GeneralDesigner(law)
+    kernels, risks = zip(*map(designer.best, range(1, 5)), strict=True)
+    assert list(risks) == sorted(risks, reverse=True)
+    assert risks[2] == close_to(dense.risk_of_modes(law, kernels[2]), 1e-4)

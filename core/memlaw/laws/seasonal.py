@@ -85,11 +85,15 @@ class Seasonal(Law):
         weights = modes.weights * np.exp(modes.rates - rates) * unit(angles) * (1 + (angles % np.pi != 0)) / self.period
         return Modes.from_complex(*(each.ravel() for each in np.broadcast_arrays(weights, rates, angles)))
 
+    def _expanded(self, season: Expansion) -> Expansion:
+        """Before the first cycle ends, fast modes would have huge weights that cancel."""
+        return Expansion(np.zeros(self.period - 1), self.spread(season.modes).after(self.period - 1))
+
     def expansion(self, longest: float) -> Expansion:
-        return Expansion.of_modes(self.spread(self.season.expansion(longest / self.period).modes))
+        return self._expanded(self.season.expansion(longest / self.period))
 
     def whitened(self, longest: float) -> Expansion:
-        return Expansion.of_modes(self.spread(self.season.whitened(max(longest / self.period, 1)).modes))
+        return self._expanded(self.season.whitened(max(longest / self.period, 1)))
 
     def first_coefficients(self, count: int) -> Floats:
         values = np.zeros(count)

@@ -13,9 +13,11 @@ from memlaw.kernels.modes import Modes
 from memlaw.laws.explicit import Coefficients
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST, Law
+from memlaw.laws.seasonal import Seasonal
 from memlaw.outcomes import Rough, Unresolved, ceiling
 from memlaw.risk.excess import excess_risk
 from memlaw.state.bounds import StateBounds, bounds_curve, state_bounds
+from memlaw.state.designer import MOST_MODES
 from memlaw.state.paper_curves import PaperCurves
 from memlaw.state.weighted_hankel import WeightedHankel
 
@@ -64,15 +66,17 @@ class _Cuts:
 
     def __init__(self, law: Law) -> None:
         self._law = law
+        # A seasonal kernel's matrix is that of one season, with `period` rows for each of its rows.
+        self._season, self._period = (law.season, law.period) if isinstance(law, Seasonal) else (law, 1)
         self._section = cache(self._section_of)
 
     def _section_of(self, rows: int) -> tuple[WeightedHankel, list[tuple[int, int, float]]]:
         """The matrix, and for some of its edges: the edge, the last context that is too short for it, and that tail."""
-        kernel = self._law.expansion(2 * rows)
+        kernel = self._season.expansion(2 * rows)
         hankel = WeightedHankel(kernel, rows)
         edges = [edge for edge, row in enumerate(hankel.edges) if edge and (edge < 32 or row > edge or _is_round(edge))]
-        contexts = [2 * hankel.edges[edge] - 2 for edge in edges]
-        energies, errors = kernel.tail_energies(contexts)
+        contexts = [2 * self._period * hankel.edges[edge] - 2 for edge in edges]
+        energies, errors = kernel.tail_energies([context // self._period for context in contexts])
         return hankel, list(zip(edges, contexts, np.maximum(energies - errors, 0).tolist(), strict=True))
 
     def bounds(self, endless: StateBounds) -> tuple[float | Unresolved, float, Modes, int | None]:
@@ -107,16 +111,16 @@ class _Cuts:
 
         The last range is endless. Ranges that cannot hold the minimum are merged.
         """
-        rows = max(1000, self._law.degree)
-        while self._law.tail_energy(rows).value > 1e-4 * reachable and rows < 1e30:
+        rows = max(1000, self._season.degree)
+        while self._season.tail_energy(rows).value > 1e-4 * reachable and rows < 1e30:
             rows *= 100
         hankel, ends = self._section(rows)
-        cells, section, least = [], 0.0, hankel.lower(states)
+        cells, section, least = [], 0.0, hankel.lower(states / self._period)
         for edge, last, tail in ends:
             if tail > 4 * max(least, reachable):
                 continue
             cells.append((last, section, tail))
-            section = hankel.lower(states, edge)
+            section = hankel.lower(states / self._period, edge)
             if section > max(least, reachable) or tail < 1e-3 * section:
                 break
             least = min(least, section + tail)
@@ -126,6 +130,9 @@ class _Cuts:
         """The best modes for the best predictor with this context, if that predictor beats the risk so far."""
         law = self._law
         longest = LONGEST if law.reads_innovations else _LONGEST_COLOURED_CUT
+        # With fewer states than seasons a cut only loses the later cycles, and scoring one is slow.
+        if self._period > MOST_MODES:
+            return None
         if not 0 < context <= longest or law.variance * law.window.gap(context).value >= to_beat:
             return None
         if not law.reads_innovations:

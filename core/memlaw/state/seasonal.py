@@ -31,9 +31,7 @@ class SeasonalDesigner(Designer):
 
     def lower(self, states: int) -> float:
         """With the weights u_⌊i/period⌋/period, each singular value of one season's matrix comes `period` times."""
-        whole, rest = divmod(states, self._period)
-        hankel = self._season_bound.hankel(whole + 1)
-        return (1 - rest / self._period) * hankel.lower(whole) + rest / self._period * hankel.lower(whole + 1)
+        return self._season_bound.hankel(states // self._period + 1).lower(states / self._period)
 
     def quick_lower(self, states: int) -> float:
         return self._season.quick_lower(min(math.ceil(states / self._period), MOST_MODES))

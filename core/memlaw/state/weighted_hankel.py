@@ -89,8 +89,11 @@ class WeightedHankel:
         """From below."""
         return np.maximum(np.abs(self._eigensystem[0]) - self._noise, 0)
 
-    def lower(self, states: int, edge: int | None = None) -> float:
-        """No kernel with so many states is closer. With an `edge`, on the lags up to 2·edges[edge] − 1."""
+    def lower(self, states: float, edge: int | None = None) -> float:
+        """No kernel with so many states is closer. With an `edge`, on the lags up to 2·edges[edge] − 1.
+
+        A seasonal law has each singular value of one season once for each season, so it counts states per season.
+        """
         values = self.singular_values
         if edge is not None:
             if self._dense > _LARGEST_DENSE:
@@ -101,7 +104,7 @@ class WeightedHankel:
                 )
             size = self.sizes[edge]
             values = np.sort(np.abs(linalg.eigvalsh(self._pencil[0][:size, :size])))[::-1] - self._noise
-        return float(np.sum(np.maximum(values[states:], 0) ** 2))
+        return float(np.maximum(values, 0) ** 2 @ np.clip(np.arange(1, len(values) + 1) - states, 0, 1))
 
     @property
     def rank(self) -> int:
