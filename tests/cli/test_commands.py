@@ -101,3 +101,9 @@ def test_mistakes_are_explained_without_a_traceback(arguments, message):
     result = run_memlaw(*arguments.split())
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_the_rows_of_a_matrix_line_up():
+    lines = run_memlaw("information", "fisher", "--d", "0.3", "--ar", "0.5", "--ma", "0.2").stdout.splitlines()
+    rows = [line for line in lines if line.split()[:1] in (["d"], ["ar[0]"], ["ma[0]"])]
+    assert len(rows) == 3 and len({row.rindex(row.split()[3]) for row in rows}) == 1

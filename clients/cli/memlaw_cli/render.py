@@ -111,6 +111,9 @@ def _show_kernels(reply: Reply) -> None:
 
 
 def _cell(name: str, value: Any) -> str:
+    if isinstance(value, list):
+        # The rows of a matrix line up only at a fixed width.
+        return " ".join(f"{text(each):<12}" for each in value)
     return repr(value) if name == "contraction" else text(value, 8)
 
 
