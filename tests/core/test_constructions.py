@@ -181,3 +181,11 @@ def test_a_gate_whose_decay_is_lost_in_rounding_is_flagged():
 
     assert risk(16) == close_to(1 / (special.expit(-16) * (1 + special.expit(16))), 1e-8)
     assert risk(27).at_most >= 1 / (2 * special.expit(-27))
+
+
+@pytest.mark.parametrize("horizon", [None, 10**9])
+def test_a_capped_fit_to_a_long_finite_kernel_meets_its_bound(horizon):
+    law = Coefficients(np.arange(1, 3001) ** -1.1)
+    found = capped_kernel(law, 4, 0.9, 2, horizon)
+    assert found.upper == close_to(dense.risk_of_modes(law, found.kernel), 1e-9)
+    assert 0.99 * found.upper < found.lower < found.upper

@@ -22,7 +22,7 @@ from memlaw.state.bounds import bounds_curve
 from memlaw.state.designer import MOST_MODES
 from memlaw.state.fitting import Fit, Fitter, least_squares
 from memlaw.state.general import GeneralDesigner, with_another
-from memlaw.state.samples import faithful_horizon, samples_of
+from memlaw.state.samples import decay_samples, faithful_horizon
 
 # Covers the quadrature error of the samples.
 _ALLOWANCE = 1e-3
@@ -73,8 +73,7 @@ class _Ladder:
 
     def __init__(self, law: Law, horizon: int | None, margin: float, gain: float) -> None:
         self._gain = gain
-        samples = samples_of(law, horizon, Modes(np.ones(1), np.array([margin])))
-        self._fitter = Fitter(samples, margin, partial(_within_gain, gain=gain))
+        self._fitter = Fitter(decay_samples(law, horizon, margin), margin, partial(_within_gain, gain=gain))
         self._fits = [self._fitter.weighted(NO_MODES)]
         self._rates = np.geomspace(
             margin, max(margin, 40), 2 + math.ceil(_RATES_A_UNIT * max(math.log(40 / margin), 0))

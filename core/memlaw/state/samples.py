@@ -8,7 +8,7 @@ import numpy as np
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import WHOLE
 from memlaw.laws.laplace import Laplace
-from memlaw.laws.law import Law
+from memlaw.laws.law import NEGLIGIBLE_LOG, Law
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.sides import sides
 from memlaw.numerics.sums import log_panels
@@ -101,12 +101,12 @@ class PenalisedSamples(Samples):
         return np.vstack([values, self._rows]), np.vstack([slopes, 0 * self._rows])
 
 
-def lag_rule(horizon: int) -> tuple[Floats, Floats]:
-    """Nodes and weights for the sum of a smooth function over the lags up to a horizon."""
-    if horizon <= 2 * _DENSE_LAGS:
+def lag_rule(horizon: int, dense: int = _DENSE_LAGS) -> tuple[Floats, Floats]:
+    """Nodes and weights for a sum over the lags up to a horizon, of a function that is smooth after the dense ones."""
+    if horizon <= dense + _DENSE_LAGS:
         return np.arange(1.0, horizon + 1), np.ones(horizon)
-    lags, weights = log_panels(_DENSE_LAGS + 0.5, horizon + 0.5)
-    return np.append(np.arange(1.0, _DENSE_LAGS + 1), lags), np.append(np.ones(_DENSE_LAGS), weights)
+    lags, weights = log_panels(dense + 0.5, horizon + 0.5)
+    return np.append(np.arange(1.0, dense + 1), lags), np.append(np.ones(dense), weights)
 
 
 def _scattered(law: Law, horizon: int) -> LagSamples:
@@ -127,9 +127,23 @@ def _is_smooth(law: Law) -> bool:
     return isinstance(law, Laplace) or not (law.degree or law.peaks.real.any())
 
 
+def _is_finite(law: Law) -> bool:
+    return law.reads_innovations and law.window.order < math.inf
+
+
 def faithful_horizon(law: Law, horizon: int | None) -> int | None:
-    """The longest horizon up to this one whose samples give the risk itself, rather than a stand-in for a search."""
-    return horizon if horizon is None or _is_smooth(law) else min(horizon, LONGEST_DENSE)
+    """The longest horizon up to this one whose `decay_samples` give the risk itself, rather than a stand-in."""
+    return horizon if horizon is None or _is_smooth(law) or _is_finite(law) else min(horizon, LONGEST_DENSE)
+
+
+def decay_samples(law: Law, horizon: int | None, slowest: float) -> Samples:
+    """For kernels of positive decays with at least this rate, whose error is smooth once a finite law has ended."""
+    if not _is_finite(law):
+        return samples_of(law, horizon, Modes(np.ones(1), np.array([slowest])))
+    reach = law.degree + math.ceil(NEGLIGIBLE_LOG / slowest)
+    lags, weights = lag_rule(min(horizon or reach, reach), max(law.degree, _DENSE_LAGS))
+    values = law.first_coefficients(len(lags))
+    return LagSamples(lags, values, np.sqrt(weights))
 
 
 def samples_of(law: Law, horizon: int | None, near: Modes) -> Samples:
