@@ -1,9 +1,9 @@
-"""Moving averages whose roots crowd the unit circle, against Schur's recursion with many digits."""
+"""Filters whose roots crowd the unit circle, against recursions with many digits."""
 
 import numpy as np
 import pytest
 
-from memlaw import Unresolved, arfima, context_gap, kl_divergence
+from memlaw import Coefficients, Unresolved, arfima, context_gap, kl_divergence
 from memlaw.numerics.arithmetic import with_digits
 from memlaw.numerics.roots import decays_of
 from tests.support import close_to
@@ -51,3 +51,10 @@ def test_crowded_decays_are_right_to_rounding():
     exact = np.array(mp.polyroots(terms[::-1].tolist(), asc=True, maxsteps=500, extraprec=300), dtype=complex)
     assert np.abs(np.sort(decays_of(terms)) - np.sort(exact)).max() < 3e-16
     assert decays_of(np.poly([0.875] * 6)) == pytest.approx([0.875] * 6, abs=0.01)
+
+
+def test_a_long_autoregression_next_to_a_unit_root_is_resolved():
+    decay, weight = 1 - 2.0**-20, 2.0**-30
+    law = Coefficients([decay, *[0] * 298, weight], "observations")
+    # So small a last weight only moves the root.
+    assert context_gap(law, 0) == close_to(1 / (1 - (decay + weight) ** 2), 1e-5)

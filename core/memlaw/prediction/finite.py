@@ -13,7 +13,10 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Rough
 from memlaw.prediction.process import LONGEST_CURVE, Process, Reflections
 
-_HIGHEST_PRECISE_ORDER = 256
+# More digits are cheap up to the first order. Up to the second they are spent where doubles would lose too many.
+_CHEAP_ORDER = 256
+_HIGHEST_PRECISE_ORDER = 2048
+_GOOD_SHARE = 1e-8
 _DIGITS = 100
 
 
@@ -29,7 +32,9 @@ class Autoregression(Process):
     def _all(self) -> Reflections:
         """The Durbin–Levinson recursion backwards."""
         order = len(self._weights)
-        digits = _DIGITS if order <= _HIGHEST_PRECISE_ORDER else DOUBLES.digits
+        growth = math.sqrt(order) * self._condition
+        highest = _CHEAP_ORDER if 10.0**-DOUBLES.digits * growth < _GOOD_SHARE else _HIGHEST_PRECISE_ORDER
+        digits = _DIGITS if order <= highest else DOUBLES.digits
         partials, log_variances = np.empty(order), np.zeros(order + 1)
         with with_digits(digits) as arithmetic:
             weights = arithmetic.number(self._weights)
@@ -37,7 +42,7 @@ class Autoregression(Process):
                 partials[k] = last = weights[k]
                 log_variances[k] = log_variances[k + 1] - arithmetic.log1p(-last * last)
                 weights = (weights[:k] + last * weights[:k][::-1]) / (1 - last * last)
-        return Reflections(partials, log_variances, 4 * EPSILON + 10.0**-digits * math.sqrt(order) * self._condition)
+        return Reflections(partials, log_variances, 4 * EPSILON + 10.0**-digits * growth)
 
     def gap(self, context: int) -> Rough:
         return self._all.gap(min(context, len(self._weights)))
