@@ -115,7 +115,7 @@ class _Ladder:
             8 * EPSILON * np.abs(residuals) @ (np.abs(target) + self._gain * np.abs(self._dictionary).max(axis=1))
         )
         slack = residuals @ target - self._gain * largest - rounding
-        return float(max(slack, 0) ** 2 / fit.risk) if fit.risk else 0.0
+        return float(max(slack, 0) / math.sqrt(fit.risk)) ** 2 if fit.risk else 0.0
 
 
 def _within_gain(columns: Floats, target: Floats, gain: float) -> tuple[Floats, Floats]:

@@ -112,7 +112,9 @@ class _Cuts:
         The last range is endless. Ranges that cannot hold the minimum are merged.
         """
         rows = max(1000, self._season.degree)
-        while self._season.tail_energy(rows).value > 1e-4 * reachable and rows < 1e30:
+        # Where the spectrum vanishes the bound is 0, and the ranges only suggest short cuts.
+        most_rows = 1e30 if self._law.spectrum_floor else rows
+        while rows < most_rows and self._season.tail_energy(rows).value > 1e-4 * reachable:
             rows *= 100
         hankel, ends = self._section(rows)
         cells, section, least = [], 0.0, hankel.lower(states / self._period)
