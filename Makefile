@@ -26,8 +26,8 @@ tools:
 # Pin the newest releases that resolve together.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet --editable ".[dev,bench]"
-	build/pins/bin/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+	build/pins/bin/python -m pip install --quiet --editable ".[dev,bench]" torch==2.13.0
+	build/pins/bin/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools --exclude torch > constraints.txt
 	echo "torch==2.13.0" >> constraints.txt
 
 $(BIN)/python:

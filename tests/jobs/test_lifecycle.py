@@ -150,7 +150,7 @@ def test_a_line_that_is_nested_too_deeply_gets_a_row():
 
 
 def test_queues_are_separate(desk, leases):
-    job = submit(desk, 1, queue="training")
+    job = submit(desk, 1, runs=[1])
     assert leases.claim("analytic") is None
     assert leases.claim("training").job_id == job.id
 

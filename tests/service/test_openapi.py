@@ -1,8 +1,5 @@
-import subprocess
-import sys
-from pathlib import Path
-
 from memlaw_client.contract.operations import OPERATIONS
+from tests.processes import fuzz
 
 
 def test_every_operation_is_described(http):
@@ -18,8 +15,5 @@ def test_every_operation_is_described(http):
 
 
 def test_generated_requests_find_no_crash_and_no_reply_outside_its_schema(service, tmp_path):
-    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json", "--checks", checks]
-    command += ["--seed", "1", "--max-examples", "25", "--phases", "fuzzing", "--suppress-health-check", "all"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stdout[-4000:]
+    # Sweeps would keep the shared service's workers busy, so they are fuzzed where there is none.
+    fuzz(service, tmp_path, "--exclude-path", "/v1/sweeps")

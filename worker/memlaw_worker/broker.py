@@ -1,5 +1,7 @@
 """Celery as the way to wake workers. A message names only a queue; the store says what to do."""
 
+from collections.abc import Sequence
+
 from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
@@ -11,6 +13,9 @@ from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.settings import Settings
 
 TASK = "memlaw.work"
+
+# Workers report every second.
+_ALIVE_SECONDS = 5
 
 
 def broker_queue(queue: Queue) -> str:
@@ -55,6 +60,15 @@ class Broker:
             self.celery.send_task(TASK, args=[queue], queue=broker_queue(queue))
         except (OperationalError, RedisError) as error:
             raise StoreUnavailable(f"Redis: {error}") from None
+
+    def report_alive(self, queues: Sequence[Queue]) -> None:
+        with self.store.connected() as client:
+            for queue in queues:
+                client.set(f"memlaw:alive:{queue}", 1, ex=_ALIVE_SECONDS)
+
+    def has_worker(self, queue: Queue) -> bool:
+        with self.store.connected() as client:
+            return bool(client.exists(f"memlaw:alive:{queue}"))
 
     def wake_all(self) -> None:
         for queue in QUEUES:

@@ -67,7 +67,7 @@ def run_worker(queues: Sequence[Queue], concurrency: int) -> None:
     configure_logs(_settings)
     caretaker = Caretaker()
     # Workers look for lapsed leases too, so that jobs finish while the API is down.
-    caretaker.chores += [_broker.wake_all, Desk(_broker.store, _settings).expire]
+    caretaker.chores += [lambda: _broker.report_alive(queues), _broker.wake_all, Desk(_broker.store, _settings).expire]
     options = ["--queues", ",".join(map(broker_queue, queues)), "--concurrency", str(concurrency), "--pool", "prefork"]
     with caretaker:
         # Children inherit the block, which covers their start. This process still gets both, on the caretaker's thread.

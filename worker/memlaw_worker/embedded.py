@@ -9,10 +9,10 @@ from typing import Self
 
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.opening import open_store
-from memlaw_service.jobs.record import QUEUES
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.logs import configure_logs, log
 from memlaw_service.settings import Settings
+from memlaw_service.sweeps.extra import servable_queues
 from memlaw_worker.runner import Runner
 
 _IDLE_SECONDS = 0.02
@@ -67,9 +67,10 @@ def work() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)
+    queues = servable_queues()
     while not runner.stopping.is_set():
         try:
-            if not sum(runner.run_slice(queue) for queue in QUEUES):
+            if not sum(runner.run_slice(queue) for queue in queues):
                 runner.stopping.wait(_IDLE_SECONDS)
         except StoreUnavailable as error:
             log.warning("store_unavailable reason=%r", str(error))

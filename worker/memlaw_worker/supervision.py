@@ -47,8 +47,18 @@ class Supervision:
         finally:
             self._line_started = None
 
-    def _interruption(self) -> Interrupted | None:
-        if (started := self._line_started) is None:
+    def start_checks(self) -> Callable[[], None]:
+        """For work that must not be abandoned at just any point, such as an import: a function that raises when due."""
+        started = time.monotonic()
+
+        def check() -> None:
+            if interruption := self._interruption(started):
+                raise interruption
+
+        return check
+
+    def _interruption(self, started: float | None) -> Interrupted | None:
+        if started is None:
             return None
         timed_out = time.monotonic() - started > self._settings.time_limit_seconds
         if timed_out or not self._claim_stands or self._stopping.is_set():
@@ -57,7 +67,7 @@ class Supervision:
 
     def _on_signal(self, *_: object) -> None:
         """A SIGINT from outside finds no reason here, and is ignored."""
-        if interruption := self._interruption():
+        if interruption := self._interruption(self._line_started):
             self._line_started = None
             raise interruption
 
@@ -69,7 +79,7 @@ class Supervision:
                 renewed = time.monotonic()
                 with suppress(StoreUnavailable):
                     self._claim_stands = self._renew()
-            if self._interruption():
+            if self._interruption(self._line_started):
                 _thread.interrupt_main(signal.SIGINT)
 
     def __enter__(self) -> Self:

@@ -6,6 +6,7 @@ from memlaw_cli import jobs
 from memlaw_cli.batch import batch
 from memlaw_cli.operation_commands import add_operation_commands
 from memlaw_cli.serve import serve, worker
+from memlaw_cli.sweep import sweep
 from memlaw_client.version import __version__
 
 
@@ -18,6 +19,7 @@ def create_app() -> App:
     )
     add_operation_commands(app)
     app.command(batch)
+    app.command(sweep)
     app.command(jobs.app)
     app.command(serve)
     app.command(worker)

@@ -1,19 +1,17 @@
 """`memlaw batch`"""
 
 import json
-import os
-import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
 from memlaw_cli.errors import UsageError
 from memlaw_cli.files import read_text
+from memlaw_cli.following import check_output, conclude, following
 from memlaw_client.client import Client
+from memlaw_client.contract.jobs import BATCHES
 from memlaw_client.export import Format
-from memlaw_client.job_methods import require_batch
-
-_INTERRUPTED = 130
+from memlaw_client.job_methods import of_operation
 
 
 def batch(
@@ -42,32 +40,13 @@ def batch(
     """
     if (file is None) == (job is None):
         raise UsageError("Give a FILE to submit, or --job ID to re-attach.")
-    if output:
-        _check_output(output, file)
+    check_output(output, file)
     with Client(server) as client:
-        current = client.submit_batch(_requests(file)) if file else client.job(job or "")
-        require_batch(current)
-        print(f"job {current.id}", file=sys.stderr)
-        try:
+        current = client.submit_batch(_requests(file)) if file else client.run(of_operation(job or "", BATCHES))
+        with following("batch", current, output=output, format=format, server=server):
             current = client.wait(current, progress=True)
             client.save_batch(current, output or sys.stdout, format)
-        except KeyboardInterrupt:
-            options = {"--job": current.id, "--output": output, "--format": format, "--server": server}
-            again = shlex.join(str(part) for option in options.items() if option[1] for part in option)
-            print(f"The job goes on. Re-attach with: memlaw batch {again}", file=sys.stderr)
-            sys.exit(_INTERRUPTED)
-    progress = current.progress
-    summary = f"{current.status}: {progress.completed:,} answered and {progress.failed:,} failed, of {progress.total:,}"
-    if current.status != "succeeded":
-        raise UsageError(summary)
-    print(summary, file=sys.stderr)
-
-
-def _check_output(output: Path, file: Path | None) -> None:
-    if file and output.exists() and file.exists() and output.samefile(file):
-        raise UsageError("The output would overwrite the requests. Give another name.")
-    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise UsageError(f"{output} cannot be written. Give a file in a folder that exists.")
+    conclude(current, "answered")
 
 
 def _requests(file: Path) -> list[Any]:

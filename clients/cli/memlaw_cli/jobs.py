@@ -72,6 +72,8 @@ def _print_job(job: Job, options: Options) -> None:
         print(job.model_dump_json(exclude_none=True, indent=2))
         return
     _print_jobs([job])
+    if job.waiting_for:
+        print(f"Waiting for: {job.waiting_for}")
     if job.error:
         print(job.error.detail)
 

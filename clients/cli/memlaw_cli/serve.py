@@ -3,7 +3,7 @@
 import os
 import re
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -40,9 +40,10 @@ def serve(
     from memlaw_service.api.server import run_server
     from memlaw_service.jobs.desk import Desk
     from memlaw_service.jobs.opening import open_store
-    from memlaw_service.jobs.record import NewerFormat
+    from memlaw_service.jobs.record import NewerFormat, Queue
     from memlaw_service.jobs.store import StoreUnavailable
     from memlaw_service.logs import configure_logs
+    from memlaw_service.sweeps.extra import servable_queues
     from memlaw_worker.caretaker import Caretaker
     from memlaw_worker.embedded import EmbeddedWorkers
 
@@ -51,19 +52,22 @@ def serve(
         raise UsageError(f"Other machines could reach '{host}'. Set MEMLAW_API_KEYS=owner:secret, or leave out --host.")
     configure_logs(settings)
     caretaker = Caretaker()
+    has_worker: Callable[[Queue], bool] = servable_queues().__contains__
+    if settings.redis_url:
+        from memlaw_worker.broker import Broker
+
+        broker = Broker(settings)
+        caretaker.chores.append(broker.wake_all)
+        has_worker = broker.has_worker
     try:
-        desk = Desk(open_store(settings), settings, announce=caretaker.nudge)
+        desk = Desk(open_store(settings), settings, caretaker.nudge, has_worker)
     except (NewerFormat, StoreUnavailable) as error:
         raise UsageError(str(error)) from None
 
     @contextmanager
     def background() -> Iterator[None]:
         with ExitStack() as stack:
-            if settings.redis_url:
-                from memlaw_worker.broker import Broker
-
-                caretaker.chores.append(Broker(settings).wake_all)
-            else:
+            if not settings.redis_url:
                 caretaker.chores.append(stack.enter_context(EmbeddedWorkers(settings)).replenish)
             caretaker.chores.append(desk.expire)
             stack.enter_context(caretaker)
@@ -85,7 +89,7 @@ def worker(
     Parameters
     ----------
     queues
-        The queues to serve. The default is both.
+        The queues to serve. The default is both, or analytic alone without torch.
     concurrency
         The number of processes. The default is one for each core, or one on a GPU.
     device
@@ -99,10 +103,12 @@ def worker(
     if device == "cpu" or ":" in device:
         os.environ["CUDA_VISIBLE_DEVICES"] = device.partition(":")[2]
 
-    from memlaw_service.jobs.record import QUEUES
+    from memlaw_service.sweeps.extra import TORCH_MISSING, servable_queues
     from memlaw_worker.celery_app import run_worker
 
-    run_worker(queues or QUEUES, concurrency or (1 if device.startswith("cuda") else os.cpu_count() or 1))
+    if not set(queues or ()) <= set(servable_queues()):
+        raise UsageError(TORCH_MISSING.detail)
+    run_worker(queues or servable_queues(), concurrency or (1 if device.startswith("cuda") else os.cpu_count() or 1))
 
 
 def _exit_at_once_on_interrupt() -> None:

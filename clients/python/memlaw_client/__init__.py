@@ -18,6 +18,7 @@ from memlaw_client.contract.laws import (
     Term,
     Zero,
 )
+from memlaw_client.contract.sweeps import Budgets, Grid, SweepRow, Target
 from memlaw_client.errors import (
     AccessDenied,
     ConnectionFailed,
@@ -35,11 +36,13 @@ __all__ = [
     "AsyncClient",
     "BatchLine",
     "BatchRow",
+    "Budgets",
     "Client",
     "Coefficients",
     "ConnectionFailed",
     "Exponential",
     "Fractional",
+    "Grid",
     "Harmonic",
     "Infinite",
     "InvalidRequest",
@@ -55,6 +58,8 @@ __all__ = [
     "Seasonal",
     "SigmoidGate",
     "StateSpace",
+    "SweepRow",
+    "Target",
     "Term",
     "Unattainable",
     "Unavailable",

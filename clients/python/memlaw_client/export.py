@@ -1,4 +1,4 @@
-"""Batch rows as JSONL or CSV."""
+"""The rows of batches and sweeps as files."""
 
 import csv
 import json
@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -26,37 +26,39 @@ def row_writer(destination: Destination, format: Format | None) -> Iterator[Call
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
         yield lambda rows: spool.writelines(pydantic_core.to_json(row).decode() + "\n" for row in rows)
         spool.seek(0)
-        with (
-            Path(destination).open("w", encoding="utf-8", newline="")
-            if isinstance(destination, str | os.PathLike)
-            else nullcontext(destination)
-        ) as output:
+        with opened(destination) as output:
             if is_csv:
-                _write_csv(spool, output)
+                write_csv(lambda: _records(spool), _LEADING_COLUMNS, output)
             else:
                 shutil.copyfileobj(spool, output)
 
 
-def _write_csv(spool: IO[str], output: IO[str]) -> None:
-    """A batch may mix operations, so a first pass collects the columns."""
-    columns = dict.fromkeys(_LEADING_COLUMNS)
-    for record in _records(spool):
-        columns.update(dict.fromkeys(record))
-    spool.seek(0)
+def opened(destination: Destination) -> AbstractContextManager[IO[str]]:
+    if isinstance(destination, str | os.PathLike):
+        return Path(destination).open("w", encoding="utf-8", newline="")
+    return nullcontext(destination)
+
+
+def write_csv(records: Callable[[], Iterable[dict[str, Any]]], leading: Iterable[str], output: IO[str]) -> None:
+    """Records may differ in their fields, so a first pass collects the columns. Nested fields get dotted names."""
+    columns = dict.fromkeys(leading)
+    for record in records():
+        columns.update(dict.fromkeys(name for name, _ in _cells(record)))
     writer = csv.DictWriter(output, list(columns), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    writer.writerows(_records(spool))
+    writer.writerows(dict(_cells(record)) for record in records())
 
 
-def _records(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
-    """One flat record for each row of each response."""
-    for row in map(json.loads, lines):
+def _records(spool: IO[str]) -> Iterator[dict[str, Any]]:
+    """One record for each row of each response."""
+    spool.seek(0)
+    for row in map(json.loads, spool):
         shared = {"custom_id": row.get("custom_id", ""), "index": row["index"]}
         if error := row.get("error"):
             shared["error"] = {"code": error["code"], "detail": error["detail"]}
         response = row.get("response", {})
         for part in response.pop("rows", [{}]):
-            yield dict(_cells(shared | part | response))
+            yield shared | part | response
 
 
 def _cells(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -24,9 +24,12 @@ def _known(job: JobLike) -> Flow[Job]:
     return (yield from _job_from(Exchange("GET", job_path(job)))) if isinstance(job, str) else job
 
 
-def require_batch(job: Job) -> None:
-    if job.operation != BATCHES:
-        raise MemlawError(f"That job is not a batch. Read it with `result`, or with: memlaw jobs result {job.id}")
+def of_operation(job: JobLike, operation: str) -> Flow[Job]:
+    """The job, if it is a batch or a sweep as `operation` says."""
+    if (found := (yield from _known(job))).operation != operation:
+        kind = "batch" if operation == BATCHES else "sweep"
+        raise MemlawError(f"That job is not a {kind}. Read it with `result`, or with: memlaw jobs result {found.id}")
+    return found
 
 
 def submit(operation: str, body: Mapping[str, Any], *, idempotency_key: str | None = None) -> Flow[Job]:
@@ -91,7 +94,7 @@ def result(job: JobLike) -> Flow[dict[str, Any]]:
 
 def save_batch(job: JobLike, destination: Destination, format: Format | None = None) -> Flow[None]:
     """Write the rows of a batch that has ended, a page at a time. A name ending in .csv gives CSV, others JSONL."""
-    require_batch((yield from _known(job)))
+    yield from of_operation(job, BATCHES)
     with row_writer(destination, format) as write:
         yield from _each_page(job, lambda page: write(page["rows"]))
 

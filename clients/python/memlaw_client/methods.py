@@ -30,6 +30,7 @@ from memlaw_client.contract.state import (
     StateBoundsReply,
 )
 from memlaw_client.flows import Exchange, Flow
+from memlaw_client.sweep_methods import SweepMethods
 
 LawLike = Law | Mapping[str, Any]
 Numbers = float | Iterable[float]
@@ -162,7 +163,7 @@ def risk(
     return call(operations.RISK, law=law, candidate=candidate, context=context)
 
 
-class Methods(job_methods.JobMethods):
+class Methods(job_methods.JobMethods, SweepMethods):
     plan = Method(plan)
     state_bounds = Method(state_bounds)
     state_finite_context_bounds = Method(state_finite_context_bounds)

@@ -26,7 +26,12 @@ def progress_bar(job: Job, *, enabled: bool) -> Iterator[Callable[[Job], None]]:
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
         task = bar.add_task("", total=job.progress.total, failed=0)
 
+        told: set[str] = set()
+
         def update(current: Job) -> None:
+            if current.waiting_for and current.waiting_for not in told:
+                told.add(current.waiting_for)
+                bar.console.print(f"Waiting for: {current.waiting_for}", markup=False, highlight=False, soft_wrap=True)
             done = current.progress.completed + current.progress.failed
             bar.update(task, description=current.status, completed=done, failed=current.progress.failed)
 

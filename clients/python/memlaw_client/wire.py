@@ -19,6 +19,9 @@ from memlaw_client.errors import MemlawError, ProblemError, error_for
 def encode(fields: Mapping[str, Any]) -> bytes:
     """The fields that are not None. Outside a series NaN is sent as it is, so that the service names its field."""
     body = _with_series_encoded({name: value for name, value in fields.items() if value is not None})
+    # For a sweep's budgets, None is a choice. Leaving it out would bring the caps back.
+    if fields.get("budgets", "absent") is None:
+        body["budgets"] = "none"
     if _is_sequence(lines := body.get("requests")):
         body["requests"] = [_line_with_series_encoded(line) for line in lines]
     return dump_json(body)

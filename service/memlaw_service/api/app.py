@@ -28,7 +28,7 @@ def create_app(
 ) -> ASGIApp:
     """`background` is entered for as long as the application serves. Once `stopping` is set, it holds no request."""
     pool = Pool()
-    compute, jobs = Compute(pool, stopping), JobAccess(desk, stopping)
+    compute, jobs = Compute(pool, stopping, settings), JobAccess(desk, stopping)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -12,6 +12,9 @@ from memlaw_client.contract.problem import Problem
 from memlaw_service.api.pool import Pool
 from memlaw_service.operations.lines import Lines, batch_lines, single_line
 from memlaw_service.operations.registry import TooCostly, answer, answer_within
+from memlaw_service.settings import Settings
+from memlaw_service.sweeps.extra import TORCH_MISSING, servable_queues
+from memlaw_service.sweeps.planning import sweep_lines
 
 _INLINE_SECONDS = 2e-4
 _INLINE_BYTES = 4096
@@ -25,8 +28,10 @@ _WARM_UP = b'{"law": {"kind": "fractional", "d": 0.3}, "tolerance": 0.001}'
 class Compute:
     """Quick and slow requests queue apart, so that neither a slow one nor many of them hold up the rest."""
 
-    def __init__(self, pool: Pool, stopping: asyncio.Event) -> None:
-        self._pool, self._stopping = pool, stopping
+    def __init__(self, pool: Pool, stopping: asyncio.Event, settings: Settings) -> None:
+        self._pool, self._stopping, self._time_limit = pool, stopping, settings.time_limit_seconds
+        # With Redis, only the workers need torch.
+        self._can_train = bool(settings.redis_url) or "training" in servable_queues()
         lanes = min(os.cpu_count() or 1, 8)
         self.quick, self.slow = anyio.CapacityLimiter(lanes), anyio.CapacityLimiter(max(lanes - 1, 1))
 
@@ -60,6 +65,12 @@ class Compute:
             return batch_lines(body)
         async with self._reading_lane(body):
             return await self._pool.run(batch_lines, body)
+
+    async def plan_sweep(self, body: bytes) -> Lines | Problem:
+        if not self._can_train:
+            return TORCH_MISSING
+        async with self.slow:
+            return await self._pool.run(sweep_lines, body, self._time_limit)
 
     def _lane(self, seconds: float) -> anyio.CapacityLimiter:
         return self.quick if seconds <= _QUICK_SECONDS else self.slow

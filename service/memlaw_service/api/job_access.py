@@ -7,15 +7,20 @@ from typing import TypeVar
 import anyio
 from anyio import to_thread
 
+from memlaw_client.contract.sweeps import SWEEPS
+from memlaw_service.jobs import results
 from memlaw_service.jobs.desk import Desk
 from memlaw_service.jobs.record import JobRecord
 from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.sweeps import reading
 
 T = TypeVar("T")
 
 _THREADS = 8
 _FIRST_POLL_SECONDS = 0.005
 _LONGEST_POLL_SECONDS = 0.25
+# A sweep's rows are summed up from its runs as they are read.
+_SUMMARY_SECONDS = 10.0
 
 
 class JobAccess:
@@ -29,6 +34,11 @@ class JobAccess:
         with anyio.move_on_after(self.store.patience_seconds + extra_seconds):
             return await to_thread.run_sync(function, *arguments, abandon_on_cancel=True, limiter=self._threads)
         raise StoreUnavailable("no answer in time")
+
+    async def page(self, job: JobRecord, cursor: int, limit: int) -> bytes:
+        if job.operation == SWEEPS:
+            return await self.run(reading.page, self.store, job, cursor, limit, extra_seconds=_SUMMARY_SECONDS)
+        return await self.run(results.page, self.store, job, cursor, limit)
 
     async def watch(self, job: JobRecord, seconds: float) -> AsyncIterator[JobRecord]:
         """The job as it stands, again and again, until it ends, the time is up or the service stops."""

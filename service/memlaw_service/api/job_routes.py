@@ -5,11 +5,12 @@ from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, Job, JobPage
+from memlaw_client.contract.sweeps import MOST_RUNS, RunDetail
 from memlaw_client.errors import ProblemError
 from memlaw_service.api.bodies import JSON
 from memlaw_service.api.errors import PROBLEM_RESPONSES
@@ -19,6 +20,7 @@ from memlaw_service.jobs import results
 from memlaw_service.jobs.record import JobRecord
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.operations.registry import to_json
+from memlaw_service.sweeps.reading import run_detail
 
 _JSON_LINES = "application/x-ndjson"
 
@@ -39,7 +41,7 @@ def job_router(jobs: JobAccess) -> APIRouter:
         cursor: Annotated[str | None, Query(pattern=r"^[0-9]{17}-[0-9a-f]{24}$")] = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     ) -> JobPage:
-        found = await jobs.run(jobs.store.owned, request.state.owner, cursor, limit + 1)
+        found = await jobs.run(jobs.desk.owned, request.state.owner, cursor, limit + 1)
         following = found[limit - 1].position if len(found) > limit else None
         return JobPage(jobs=[job.public() for job in found[:limit]], next_cursor=following)
 
@@ -68,7 +70,7 @@ def job_router(jobs: JobAccess) -> APIRouter:
     ) -> Response:
         """With `Accept: application/x-ndjson`, a batch streams all its rows from the cursor on, one a line."""
         if job.operation != BATCHES or _JSON_LINES not in request.headers.get("accept", ""):
-            return Response(await jobs.run(results.page, jobs.store, job, int(cursor), limit), media_type=JSON)
+            return Response(await jobs.page(job, int(cursor), limit), media_type=JSON)
 
         async def read(start: int) -> tuple[list[bytes], int | None]:
             return await jobs.run(results.rows_from, jobs.store, job, start, PAGE_ROWS)
@@ -81,6 +83,15 @@ def job_router(jobs: JobAccess) -> APIRouter:
                 rows, following = await read(following)
 
         return StreamingResponse(stream(*await read(int(cursor))), media_type=_JSON_LINES)
+
+    @router.get(
+        "/{job_id}/runs/{index}",
+        operation_id="sweep_run",
+        summary="One run of a sweep that has ended, with its trained parameters.",
+        response_model=RunDetail,
+    )
+    async def run(job: Annotated[JobRecord, owned], index: Annotated[int, Path(ge=0, lt=MOST_RUNS)]) -> Response:
+        return Response(await jobs.run(run_detail, jobs.store, job, index), media_type=JSON)
 
     @router.get(
         "/{job_id}/events",

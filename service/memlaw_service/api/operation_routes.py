@@ -1,4 +1,4 @@
-"""One POST route for each operation, and one for batches."""
+"""One POST route for each operation, and one each for batches and sweeps."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,18 +11,19 @@ from memlaw_client.contract.base import Reply
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, BatchPage, BatchRequest, Job
 from memlaw_client.contract.operations import OPERATIONS, Operation
 from memlaw_client.contract.problem import Problem
+from memlaw_client.contract.sweeps import SWEEPS, SweepReply, SweepRequest
 from memlaw_service.api.bodies import JSON, json_body
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.errors import PROBLEM_RESPONSES, error_response, problem_response
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.preferences import PREFER_PARAMETER, Preferences
-from memlaw_service.jobs import results
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.operations.lines import Lines
 from memlaw_service.operations.registry import to_json
 
 _BATCHES = Operation(BATCHES, BatchRequest, BatchPage, "Up to 100,000 mixed requests as one job.")
-_ALL: list[Operation[Any, Any]] = [*OPERATIONS.values(), _BATCHES]
+_SWEEPS = Operation(SWEEPS, SweepRequest, SweepReply, "Train a grid of sequence models as one job.")
+_ALL: list[Operation[Any, Any]] = [*OPERATIONS.values(), _BATCHES, _SWEEPS]
 _BY_PATH = {operation.path: operation for operation in _ALL}
 _KEY_PARAMETER = {
     "name": "Idempotency-Key",
@@ -59,6 +60,8 @@ class OperationRoutes:
             # A dead store is reported before the time goes into reading a large batch.
             await self._jobs.run(self._jobs.store.now)
             outcome: bytes | Problem | Lines = await self._compute.split_batch(body)
+        elif name == SWEEPS:
+            outcome = await self._compute.plan_sweep(body)
         else:
             outcome = await self._compute.answer(name, body, as_job=preferences.respond_async)
         if isinstance(outcome, Lines):
@@ -86,14 +89,15 @@ def describe_operations(app: FastAPI) -> None:
 async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wait: int) -> Response:
     # A large write gets extra time, which a frozen store must not use up.
     await jobs.run(jobs.store.now)
-    arguments = request.state.owner, name, lines.text, lines.reply_bytes, request.headers.get("idempotency-key")
+    key = request.headers.get("idempotency-key")
+    arguments = request.state.owner, name, lines.text, lines.reply_bytes, key, lines.runs
     job = await jobs.run(jobs.desk.submit, *arguments, extra_seconds=len(lines.text) * _WRITING_SECONDS_A_BYTE)
     request.state.job_id = job.id
     location = f"/v1/jobs/{job.id}"
     # The job is stored, so the caller must learn its id even if the store fails now.
     with suppress(StoreUnavailable):
         if wait and (job := await jobs.wait(job, wait)).finished_at is not None:
-            page = await jobs.run(results.page, jobs.store, job, 0, PAGE_ROWS if name == BATCHES else MOST_PAGE_ROWS)
+            page = await jobs.page(job, 0, PAGE_ROWS if name == BATCHES else MOST_PAGE_ROWS)
             return Response(page, headers={"Content-Location": f"{location}/result"}, media_type=JSON)
     return Response(to_json(job.public()), 202, {"Location": location}, JSON)
 

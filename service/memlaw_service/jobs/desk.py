@@ -1,13 +1,15 @@
 """What owners do with jobs: submit, look, cancel and delete."""
 
 import hashlib
+import itertools
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import ProblemError
 from memlaw_service.jobs.record import ENDED, JobRecord, Queue, Unit
-from memlaw_service.jobs.store import Store, Usage
+from memlaw_service.jobs.store import Store, StoreUnavailable, Usage
 from memlaw_service.logs import log
 from memlaw_service.settings import Settings
 
@@ -23,40 +25,68 @@ _NO_SUCH_JOB = Problem.of(404, "job_not_found", "You have no job with this id.",
 _KEY_REUSED = Problem.of(
     422, "idempotency_key_reused", "It was used for another request.", "Send a new key.", "Idempotency-Key"
 )
+_WAITING_FOR: dict[Queue, str] = {
+    "analytic": "A worker. None is alive: start `memlaw worker`.",
+    "training": "A training worker. None is alive: install memlaw[train], and start `memlaw worker --queues training`.",
+}
 
 
 class Desk:
     """Refusals are raised as `ProblemError`. `announce` tells workers that there is something new."""
 
-    def __init__(self, store: Store, settings: Settings, announce: Callable[[], None] = lambda: None) -> None:
-        self.store, self._settings, self._announce = store, settings, announce
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        announce: Callable[[], None] = lambda: None,
+        has_worker: Callable[[Queue], bool] = lambda _: True,
+    ) -> None:
+        self.store, self._settings, self._announce, self._has_worker = store, settings, announce, has_worker
 
     def submit(
-        self, owner: str, operation: str, text: bytes, reply_bytes: int, key: str | None, queue: Queue = "analytic"
+        self, owner: str, operation: str, text: bytes, reply_bytes: int, key: str | None, runs: list[int] | None = None
     ) -> JobRecord:
-        """Store a job with a line for each line of `text`. The same owner and `key` give the same job again."""
+        """Store a job with a line for each line of `text`. The same owner and `key` give the same job again.
+
+        With `runs` it is a training job: each line is a unit of its own, and gives that many rows.
+        """
         lines = text.split(b"\n")
-        units = _units(lines)
+        if runs:
+            edges = itertools.pairwise(itertools.accumulate(runs, initial=0))
+            units = [Unit(block=start, start=start, end=end) for start, end in edges]
+            blocks = {unit.block: line for unit, line in zip(units, lines, strict=True)}
+        else:
+            units = _units(lines)
+            blocks = {unit.block: b"\n".join(lines[unit.start : unit.end]) for unit in units}
         now = self.store.now()
         job = JobRecord(
             id=hashlib.sha256(f"{owner}:{key}".encode()).hexdigest()[:24] if key else secrets.token_hex(12),
             owner=owner,
             operation=operation,
-            queue=queue,
+            queue="training" if runs else "analytic",
             fingerprint=hashlib.sha256(operation.encode() + b"\n" + text).hexdigest(),
-            total=len(lines),
+            total=units[-1].end,
             created_at=now,
             turn=now - _HEAD_START_SECONDS,
             # The input is held until the job ends, and each row repeats its line's custom_id.
             reserved_bytes=2 * len(text) + reply_bytes,
             units=units,
         )
-        blocks = {unit.block: b"\n".join(lines[unit.start : unit.end]) for unit in units}
         stored = self.store.create(job, blocks, lambda usage: self._admit(job, usage))
         if stored.fingerprint != job.fingerprint:
             raise ProblemError(_KEY_REUSED)
         self._announce()
+        # The job is stored, so its owner must learn its id even if the store fails now.
+        with suppress(StoreUnavailable):
+            self._explain(stored)
         return stored
+
+    def _explain(self, job: JobRecord) -> JobRecord:
+        """A worker that is shutting down no longer reports, but still holds its leases."""
+        if job.finished_at is None and not self._has_worker(job.queue):
+            now = self.store.now()
+            job.waiting_for = None if any(unit.lease_until > now for unit in job.units) else _WAITING_FOR[job.queue]
+        return job
 
     def _admit(self, job: JobRecord, usage: Usage) -> None:
         if usage.active_jobs >= (most := self._settings.max_active_jobs):
@@ -73,7 +103,10 @@ class Desk:
         job = self.store.get(job_id)
         if not job or job.owner != owner:
             raise ProblemError(_NO_SUCH_JOB)
-        return job
+        return self._explain(job)
+
+    def owned(self, owner: str, before: str | None, limit: int) -> list[JobRecord]:
+        return [self._explain(job) for job in self.store.owned(owner, before, limit)]
 
     def cancel(self, owner: str, job_id: str) -> JobRecord:
         """A job that has ended stays as it is."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from memlaw_client.contract.jobs import BATCHES
 from memlaw_client.contract.problem import Problem
+from memlaw_client.contract.sweeps import SWEEPS
 from memlaw_service.jobs.record import JobRecord, Queue, Unit
 from memlaw_service.jobs.store import Chunk, Store
 from memlaw_service.settings import Settings
@@ -17,6 +18,7 @@ class Claim:
     """The right to answer `lines`, of which the first has the index `start`."""
 
     job_id: str
+    queue: Queue
     token: str
     start: int
     lines: list[bytes]
@@ -56,7 +58,7 @@ class Leases:
         job = self._store.update(job_id, change)
         if job and (unit := _held(job, token)) and (block := self._store.block(job_id, unit.block)) is not None:
             lines = block.split(b"\n")[unit.start - unit.block : unit.end - unit.block]
-            return Claim(job_id, token, unit.start, lines, unit.attempts, unit.careful)
+            return Claim(job_id, job.queue, token, unit.start, lines, unit.attempts, unit.careful)
         return None
 
     def renew(self, claim: Claim) -> bool:
@@ -87,8 +89,8 @@ class Leases:
             elif release:
                 _release(job, unit)
             if not job.units:
-                # A batch succeeds whatever its lines do.
-                job.error = errors[0] if errors and job.operation != BATCHES else None
+                # A batch or a sweep succeeds whatever its lines do.
+                job.error = errors[0] if errors and job.operation not in (BATCHES, SWEEPS) else None
                 job.status, job.finished_at = "failed" if job.error else "succeeded", now
             return chunk
 
@@ -101,7 +103,7 @@ def _held(job: JobRecord, token: str) -> Unit | None:
 
 def _release(job: JobRecord, unit: Unit) -> None:
     """Give a unit back without counting the attempt. If no other is free, halve it, so that idle workers can help."""
-    if unit.end - unit.start > 1 and all(other.token for other in job.units):
+    if job.queue == "analytic" and unit.end - unit.start > 1 and all(other.token for other in job.units):
         middle = (unit.start + unit.end) // 2
         job.units.append(Unit(block=unit.block, start=middle, end=unit.end, careful=unit.careful))
         unit.end = middle

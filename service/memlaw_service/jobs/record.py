@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 import pydantic_core
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from memlaw_client.contract.jobs import Job, Progress, Status
 from memlaw_client.contract.problem import Problem
@@ -24,7 +24,7 @@ class NewerFormat(Exception):
 
 
 class Unit(BaseModel):
-    """The lines from `start` up to `end` that have no row yet."""
+    """The lines from `start` up to `end` that have no row yet. In training, one line gives all those rows."""
 
     block: int
     """The index of the first line of the stored block that holds them."""
@@ -61,6 +61,8 @@ class JobRecord(BaseModel):
     reserved_bytes: int
     row_bytes: int = 0
     units: list[Unit]
+    waiting_for: str | None = Field(default=None, exclude=True)
+    """Never stored: the desk fills it in for the owner."""
 
     @classmethod
     def decode(cls, data: bytes | str) -> "JobRecord":
@@ -104,6 +106,7 @@ class JobRecord(BaseModel):
             operation=self.operation,
             status=self.status,
             progress=Progress(completed=self.completed, failed=self.failed, total=self.total),
+            waiting_for=self.waiting_for,
             error=self.error,
             created_at=datetime.fromtimestamp(self.created_at, UTC),
             started_at=moment(self.started_at),

@@ -26,10 +26,14 @@ _NOT_AN_OBJECT = Problem.of(
 
 @dataclass(frozen=True)
 class Lines:
-    """`text` has one request a line. Their rows will take at most `reply_bytes` more than they do."""
+    """`text` has one request a line. Their rows will take at most `reply_bytes` more than they do.
+
+    With `runs`, each line is a stack to train, and gives that many rows.
+    """
 
     text: bytes
     reply_bytes: int
+    runs: list[int] | None = None
 
 
 def single_line(name: str, body: bytes, reply_bytes: int) -> Lines:

@@ -13,7 +13,7 @@ from memlaw_service.operations import context, gate, information, plan, risk, st
 from memlaw_service.operations.convert import to_law
 from memlaw_service.operations.costs import effort
 from memlaw_service.operations.handler import Handler
-from memlaw_service.operations.validation import validation_problem
+from memlaw_service.operations.validation import input_problem, validation_problem
 
 HANDLERS: dict[str, Handler[Any, Any]] = {
     handler.operation.name: handler
@@ -60,7 +60,7 @@ def answer_within(name: str, body: Body, budget: float) -> bytes | Problem | Too
             return TooCostly(seconds, handler.reply_bytes(vars(request)))
         return to_json(handler.run(request))
     except InputError as error:
-        return Problem.of(422, error.code, error.cause, error.remedy, error.field)
+        return input_problem(error)
 
 
 def to_json(reply: Reply) -> bytes:

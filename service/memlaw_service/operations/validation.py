@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from memlaw import InputError
 from memlaw_client.contract.problem import Problem
 
 _LONGEST_ECHO = 60
@@ -41,6 +42,10 @@ def validation_problem(model: type[BaseModel], failure: ValidationError) -> Prob
     if kind == "union_tag_not_found":
         return Problem.of(422, "missing_field", "The field is missing.", "Say which kind it is.", f"{field}.kind")
     return Problem.of(422, *explain(kind, error["msg"], context), field or "body")
+
+
+def input_problem(error: InputError) -> Problem:
+    return Problem.of(422, error.code, error.cause, error.remedy, error.field)
 
 
 def invalid_json(reason: str) -> Problem:

@@ -18,9 +18,9 @@ Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
 
 class Progress(Reply):
     completed: int
-    """Lines that have an answer."""
+    """Lines that have an answer, or a sweep's runs that were trained."""
     failed: int
-    """Lines that have an error."""
+    """Lines or runs that have an error."""
     total: int
 
 
@@ -29,6 +29,8 @@ class Job(Reply):
     operation: str
     status: Status
     progress: Progress
+    waiting_for: str | None = None
+    """What must be started before the job can go on, while no worker serves its queue."""
     error: Problem | None = None
     created_at: datetime
     started_at: datetime | None = None

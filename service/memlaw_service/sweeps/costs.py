@@ -1,0 +1,64 @@
+"""Rough time, memory and storage of training, fitted on one CPU core."""
+
+import math
+
+from memlaw_client.contract.sweeps import Model, Protocol
+
+_FLOAT_BYTES = 25
+_ROW_BYTES = 2_500
+_ATTENTION_PARAMETERS = 17_200
+
+
+def windows_at_once(model: Model, context: int) -> int:
+    """A larger batch is split. It depends on nothing else, so that a run's sums are the same in every stack."""
+    return max(2**13 // context, 1) if model == "attention" else 256
+
+
+def reach(contraction: float, context: int, epsilon: float) -> int:
+    """How many of the latest inputs a gated state, and its derivatives, still feel at this precision."""
+    return min(math.ceil(math.log(epsilon * (1 - contraction) ** 2 / 16) / math.log(contraction)) + 1, context)
+
+
+def item_bytes(protocol: Protocol) -> int:
+    return 8 if protocol.precision == "float64" else 4
+
+
+def checkpoints(protocol: Protocol) -> int:
+    return 1 + -(-protocol.steps // protocol.validate_every)
+
+
+def data_bytes(protocol: Protocol) -> int:
+    return (protocol.train + protocol.validation + protocol.test) * protocol.context * item_bytes(protocol)
+
+
+def run_seconds(model: Model, protocol: Protocol, width: int, contraction: float | None) -> float:
+    """What one more run adds to a stack."""
+    context = protocol.context
+    scored = checkpoints(protocol) * protocol.validation + protocol.test + (protocol.diagnostic or 0)
+    windows = protocol.steps * protocol.batch + scored / 2
+    slowdown = 6 if protocol.precision == "float64" else 1
+    if model == "ssm":
+        passes = protocol.steps * math.ceil(protocol.batch / windows_at_once(model, context))
+        return windows * (2e-8 + 4e-10 * context) + passes * width * (1e-7 + 3e-8 * math.sqrt(context))
+    if model == "gated":
+        lags = reach(contraction or 0.5, context, 2.0 ** (-52 if slowdown > 1 else -23))
+        return slowdown * (windows + 16 * protocol.steps) * width * lags * 3e-10
+    return slowdown * windows * context * (7e-7 + 1.5e-9 * context)
+
+
+def stack_seconds(model: Model, protocol: Protocol) -> float:
+    """What a stack takes besides its runs."""
+    return protocol.steps * (2e-3 if model == "attention" else 4e-4) + data_bytes(protocol) * 3e-9
+
+
+def run_bytes(model: Model, protocol: Protocol, widest: int) -> int:
+    """The working memory of one run. Narrower ones are padded to the widest of their stack."""
+    at_once = windows_at_once(model, protocol.context)
+    targets = 8 * (protocol.train + protocol.validation + protocol.test)
+    return targets + 16 * at_once * protocol.context + widest * (24 * at_once + 100 * math.isqrt(protocol.context))
+
+
+def stored_bytes(model: Model, protocol: Protocol, width: int) -> int:
+    """A cap on one run's row, apart from the names of its target."""
+    parameters = _ATTENTION_PARAMETERS + 8 * protocol.context if model == "attention" else 4 * width
+    return _ROW_BYTES + _FLOAT_BYTES * (parameters + protocol.context + checkpoints(protocol))

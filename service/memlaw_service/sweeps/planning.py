@@ -1,0 +1,122 @@
+"""From a sweep's request to the stacks of its job. What could not finish is refused here, before it starts."""
+
+import itertools
+from collections.abc import Iterator
+
+from pydantic import ValidationError
+
+from memlaw import InputError
+from memlaw_client.contract.problem import Problem
+from memlaw_client.contract.sweeps import Model, Protocol, SweepRequest
+from memlaw_service.operations.lines import Lines
+from memlaw_service.operations.validation import input_problem, validation_problem
+from memlaw_service.sweeps import costs
+from memlaw_service.sweeps.grid import Key, Sweep, resolve, seeds_of
+from memlaw_service.sweeps.stack import Cell, Stack
+
+# Long enough for stacking to pay, and short enough to spread over workers and to lose little with one.
+_STACK_SECONDS = 4.0
+# With the libraries' own 0.5 GB, these keep a worker under 2 GB.
+_DATA_BYTES = 768 * 2**20
+_WORKING_BYTES = 384 * 2**20
+_STORED_BYTES = 4 * 2**20
+_MOST_CHECKPOINTS = 10_000
+
+
+def sweep_lines(body: bytes, time_limit: float) -> Lines | Problem:
+    try:
+        stacks = plan(SweepRequest.model_validate_json(body), time_limit)
+    except ValidationError as failure:
+        return validation_problem(SweepRequest, failure)
+    except InputError as error:
+        return input_problem(error)
+    return Lines(
+        b"\n".join(stack.model_dump_json().encode() for stack in stacks),
+        sum(len(stack.seeds) * _stored_bytes(stack, cell) for stack in stacks for cell in stack.cells),
+        [len(stack.cells) * len(stack.seeds) for stack in stacks],
+    )
+
+
+def _stored_bytes(stack: Stack, cell: Cell) -> int:
+    return costs.stored_bytes(stack.model, stack.protocol, cell.width) + len(cell.model_dump_json().encode())
+
+
+def plan(request: SweepRequest, time_limit: float) -> list[Stack]:
+    """A stack holds whole configurations, or some seeds of one. So the runs of a row are stored side by side."""
+    sweep = resolve(request)
+    for key in sweep.wanted:
+        _check(key, sweep.protocols[key.model], time_limit)
+    numbers = {key: number for number, key in enumerate(sweep.wanted)}
+    return [
+        _stack(sweep, {key: numbers[key] for key in keys}, some)
+        for (model, seeds), alike in itertools.groupby(numbers, lambda key: (key.model, seeds_of(sweep.wanted[key])))
+        for keys, some in _split(model, sweep.protocols[model], list(alike), seeds, time_limit)
+    ]
+
+
+def _check(key: Key, protocol: Protocol, time_limit: float) -> None:
+    if (size := costs.data_bytes(protocol)) > _DATA_BYTES:
+        most = _DATA_BYTES // (protocol.context * costs.item_bytes(protocol))
+        cause = f"The windows would take {size / 2**20:,.0f} MiB, and a worker holds {_DATA_BYTES // 2**20} MiB."
+        remedy = f"Keep train, validation and test to {most:,} windows in all, or shorten the context."
+        raise InputError("sweep_too_large", "train", cause, remedy)
+    if costs.checkpoints(protocol) > _MOST_CHECKPOINTS + 1:
+        cause = f"It gives more than {_MOST_CHECKPOINTS:,} checkpoints."
+        raise InputError("sweep_too_large", "validate_every", cause, "Validate less often.")
+    if (seconds := _seconds(key.model, protocol, [key], 1)) > time_limit:
+        cause = f"One {key.model} run of width {key.width} would take about {seconds:,.0f} seconds."
+        remedy = (
+            f"The limit is {time_limit:g}. Lower the steps, batch, context or split sizes, "
+            "or have the operator raise MEMLAW_TIME_LIMIT_SECONDS."
+        )
+        raise InputError("sweep_too_large", "steps", cause, remedy)
+
+
+def _seconds(model: Model, protocol: Protocol, keys: list[Key], seeds: int) -> float:
+    runs = sum(costs.run_seconds(model, protocol, key.width, key.contraction) for key in keys)
+    return costs.stack_seconds(model, protocol) + seeds * runs
+
+
+def _split(
+    model: Model, protocol: Protocol, keys: list[Key], seeds: list[int], time_limit: float
+) -> Iterator[tuple[list[Key], list[int]]]:
+    # A stack whose own cost is large needs as much work again to be worth it.
+    longest = min(max(_STACK_SECONDS, 4 * costs.stack_seconds(model, protocol)), time_limit / 4)
+
+    def fits(group: list[Key], count: int) -> bool:
+        runs, widest = len(group) * count, max(key.width for key in group)
+        return runs == 1 or (
+            # One attention run fills the processor by itself.
+            model != "attention"
+            and _seconds(model, protocol, group, count) <= longest
+            and runs * costs.run_bytes(model, protocol, widest) <= _WORKING_BYTES
+            and runs * costs.stored_bytes(model, protocol, widest) <= _STORED_BYTES
+        )
+
+    start = 0
+    while start < len(keys):
+        end = start + 1
+        while end < len(keys) and fits(keys[start : end + 1], len(seeds)):
+            end += 1
+        count = next(count for count in range(len(seeds), 0, -1) if fits(keys[start:end], count))
+        for first in range(0, len(seeds), count):
+            yield keys[start:end], seeds[first : first + count]
+        start = end
+
+
+def _stack(sweep: Sweep, numbers: dict[Key, int], seeds: list[int]) -> Stack:
+    laws, model = list(dict.fromkeys(key.law for key in numbers)), next(iter(numbers)).model
+    cells = [
+        Cell(
+            number=number,
+            names=sweep.wanted[key],
+            law=laws.index(key.law),
+            width=key.width,
+            contraction=key.contraction,
+            start=key.start,
+        )
+        for key, number in numbers.items()
+    ]
+    return Stack(
+        model=model, protocol=sweep.protocols[model], laws=[sweep.laws[law] for law in laws], cells=cells, seeds=seeds
+    )

@@ -1,0 +1,99 @@
+"""From a request to stacks of runs."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from memlaw_client.contract.sweeps import SweepRequest
+from memlaw_service.sweeps import costs
+from memlaw_service.sweeps.planning import plan, sweep_lines
+from tests.sweeps.support import stacks_of
+
+
+def hashes(stacks):
+    return [stack.hash_of(stack.cells[cell], stack.seeds[seed]) for stack in stacks for cell, seed in stack.places()]
+
+
+def test_the_paper_preset_is_its_191_runs():
+    stacks = plan(SweepRequest(preset="paper"), 600)
+    assert Counter(stack.model for stack in stacks for _ in stack.places()) == {"ssm": 94, "gated": 94, "attention": 3}
+    assert len(set(hashes(stacks))) == 191
+    assert 5 <= len(stacks) <= 20
+    assert {
+        (stack.model, (each := stack.protocol).steps, each.rate, each.batch, each.train, each.validation, each.test)
+        for stack in stacks
+    } == {
+        ("ssm", 1500, 0.03, 128, 12_000, 3_000, 6_000),
+        ("gated", 900, 0.02, 128, 12_000, 3_000, 6_000),
+        ("attention", 1000, 0.003, 128, 12_000, 3_000, 6_000),
+    }
+    variances = {round(float(kernel @ kernel), 3) for stack in stacks for kernel in stack.kernels}
+    assert variances == {1.485, 2.778, 5.263}
+
+
+def test_the_hash_covers_every_field_that_changes_a_run_and_no_other():
+    base = {"models": "ssm", "seeds": [0]}
+    changes = [{}, {"models": "gated"}, {"targets": "slower"}, {"widths": 3}, {"contractions": 0.5}, {"seeds": [1]}]
+    changes += [{"starts": "designed"}, {"budgets": None}, {"budgets": {"input": 1}}, {"precision": "float64"}]
+    changes += [{name: 17} for name in ("context", "steps", "rate", "batch", "train", "validation", "test")]
+    changes += [{"validate_every": 7}]
+    found = [hashes(stacks_of(**base | change))[0] for change in changes]
+    assert len(set(found)) == len(changes)
+    renamed = {"name": "mine", "law": {"kind": "algebraic", "alpha": 1.1, "c": 1}}
+    assert hashes(stacks_of(**base, targets=renamed, diagnostic=9, rate={"gated": 1})) == found[:1]
+    (newer,) = stacks_of(**base)
+    newer.protocol.version += 1
+    assert hashes([newer]) != found[:1]
+
+
+def test_a_shared_run_is_planned_once():
+    parts = [{"widths": [2, 4, 4]}, {"widths": 4, "contractions": [0.8, 0.9], "seeds": [2, 3, 3]}]
+    parts += [{"widths": 2, "targets": {"kind": "algebraic", "alpha": 1.1}}]
+    found = hashes(stacks_of(models="ssm", parts=parts))
+    assert len(found) == len(set(found)) == 3 + 4 + 2
+
+
+def test_a_large_sweep_is_split_into_stacks_that_fit():
+    request = SweepRequest(widths=[1, 1024, 3, 500], seeds=list(range(40)), context=4096, steps=2, validation=2, test=2)
+    stacks = plan(request, 600)
+    assert len(set(hashes(stacks))) == 2 * 4 * 40
+    order = [stack.cells[cell].number for stack in stacks for cell, _ in stack.places()]
+    assert order == sorted(order)
+    for stack in stacks:
+        each = costs.run_bytes(stack.model, stack.protocol, max(cell.width for cell in stack.cells))
+        assert each * len(list(stack.places())) < 2**29
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "field"),
+    [
+        ({}, "missing_field", "preset"),
+        ({"preset": "full"}, "invalid_value", "preset"),
+        ({"width": [4]}, "unknown_field", "width"),
+        ({"models": ["lstm"]}, "invalid_value", "models[0]"),
+        ({"context": 4097}, "out_of_range", "context"),
+        ({"contractions": [0.5, 1]}, "out_of_range", "contractions[1]"),
+        ({"widths": []}, "too_short", "widths"),
+        ({"seeds": 3}, "invalid_value", "seeds"),
+        ({"rate": 0}, "out_of_range", "rate.ssm"),
+        ({"budgets": {"input": -1}}, "out_of_range", "budgets.input"),
+        ({"targets": ["matched", "fast"]}, "unknown_target", "targets[1]"),
+        ({"targets": [{"law": {"kind": "fractional", "d": 0.7}}]}, "out_of_range", "targets[0].law.d"),
+        ({"parts": [{"targets": {"kind": "fractional", "d": 0}}]}, "out_of_range", "parts[0].targets[0].law"),
+        ({"targets": {"kind": "seasonal", "d": 0.3, "period": 65}}, "out_of_range", "targets[0].law"),
+        (
+            {"targets": ["slower", {"name": "slower", "law": {"kind": "algebraic", "alpha": 2}}]},
+            "conflicting_fields",
+            "targets[1].name",
+        ),
+        ({"models": "gated", "starts": "designed"}, "not_applicable", "starts"),
+        ({"widths": list(range(1, 257)), "seeds": list(range(64))}, "sweep_too_large", "seeds"),
+        ({"context": 4096, "train": 10**6}, "sweep_too_large", "train"),
+        ({"context": 4096, "models": "attention"}, "sweep_too_large", "steps"),
+        ({"steps": 20_000, "validate_every": 1}, "sweep_too_large", "validate_every"),
+    ],
+)
+def test_refusals_name_their_field(body, code, field):
+    problem = sweep_lines(json.dumps(body).encode(), 600)
+    assert (problem.status, problem.code, problem.field) == (422, code, field)

@@ -1,0 +1,128 @@
+"""The attention reference: Linear(1, 32), two causal pre-LayerNorm GELU blocks with lag biases, and a linear head.
+
+It is computed exactly, but not layer by layer. The input is a scalar, so the first block sees three features of a
+token and hands on ten. The second block is needed at the last token alone.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from memlaw_service.sweeps.costs import windows_at_once
+from memlaw_service.sweeps.stack import ATTENTION_WIDTH as WIDTH
+from memlaw_service.sweeps.stack import Stack
+from memlaw_worker.training.attention_mix import compiled_mix, portable_mix
+from memlaw_worker.training.data import Stream, window_blocks
+from memlaw_worker.training.model import Arrays, Memory, Parameters, StackedModel, lag_sums, plain
+
+HEADS, HIDDEN = 4, 64
+_HEAD_WIDTH = WIDTH // HEADS
+_EPSILON = 1e-5
+
+
+class AttentionModel(StackedModel):
+    """Its stack is a single run."""
+
+    def __init__(self, stack: Stack, device: torch.device) -> None:
+        super().__init__(stack, device)
+        self.mix = compiled_mix if device.type == "cpu" else portable_mix
+
+    def initial(self, cell: int, random: np.random.Generator) -> Arrays:
+        """As torch.nn's layers start."""
+
+        def linear(name: str, inputs: int, outputs: int) -> Arrays:
+            drawn = random.uniform(-1, 1, (outputs, inputs + 1)) / math.sqrt(inputs)
+            return {f"{name}.weight": drawn[:, :-1], f"{name}.bias": drawn[:, -1]}
+
+        def norm(name: str) -> Arrays:
+            return {f"{name}.weight": np.ones(WIDTH), f"{name}.bias": np.zeros(WIDTH)}
+
+        start = linear("embed", 1, WIDTH)
+        for block in ("first", "second"):
+            start |= norm(f"{block}.attention_norm") | linear(f"{block}.qkv", WIDTH, 3 * WIDTH)
+            start |= {f"{block}.lag_bias": np.zeros((HEADS, self.context))} | linear(f"{block}.out", WIDTH, WIDTH)
+            start |= norm(f"{block}.feed_norm") | linear(f"{block}.up", WIDTH, HIDDEN)
+            start |= linear(f"{block}.down", HIDDEN, WIDTH)
+        return start | linear("head", WIDTH, 1)
+
+    def predictor(self, parameters: Parameters) -> Callable[[Tensor], Tensor]:
+        own = {name: values.view(values.shape[2:]) for name, values in parameters.items()}
+        return lambda windows: _last_block(own, self._first_block(own, windows[0])).view(1, 1, -1)
+
+    def _first_block(self, p: Parameters, z: Tensor) -> Tensor:
+        """The stream after the first block, (B, L, 32). Until the feed-forward layer it is `basis` times features."""
+        count, ones = len(z), torch.ones_like(z)
+        basis = torch.cat([p["embed.weight"].T, p["embed.bias"][None]])
+        features = torch.stack([z, ones]).flatten(1)  # (2, B·L)
+
+        normed, weight, bias = _normed_linear(p, "first.attention_norm", "first.qkv", basis, features)
+        normed = normed.view(2, count, -1).transpose(0, 1)  # (B, 2, L)
+        (query, key, value), (query_bias, _, value_bias) = weight.split(WIDTH, 1), bias.split(WIDTH)
+        # The keys' bias shifts all scores of a query alike.
+        scoring = _by_head(key) @ _by_head(torch.cat([query, query_bias[None]])).mT / math.sqrt(_HEAD_WIDTH)
+        queries = scoring.flatten(0, 1) @ torch.cat([normed, ones[:, None]], 1)
+        mixed = self.mix(queries.view(count, HEADS, 2, -1), normed, p["first.lag_bias"])
+
+        written = _by_head(value) @ _by_head(p["first.out.weight"]).mT  # (H, 2, 32)
+        basis = torch.cat([basis[:1], (basis[1] + _linear(p, "first.out", value_bias))[None], written.flatten(0, 1)])
+        features = torch.cat([features, mixed.permute(1, 2, 0, 3).reshape(2 * HEADS, -1)])  # (10, B·L)
+
+        normed, weight, bias = _normed_linear(p, "first.feed_norm", "first.up", basis, features)
+        hidden = functional.gelu(torch.addmm(bias, normed.T, weight))
+        return torch.addmm(_linear(p, "first.down", hidden), features.T, basis).view(count, -1, WIDTH)
+
+    def memory(self, parameters: Parameters, cell: int, seed: int, check: Callable[[], None]) -> Memory:
+        """β = K + E[(output − target)·z]. The residual is small, so this needs far fewer windows than E[output·z]."""
+        count, predict = self.stack.protocol.diagnostic or 0, self.predictor(parameters)
+        kernel = torch.tensor(self.stack.kernels, device=self.device)
+        sums, squares = torch.zeros_like(kernel[0]), torch.zeros_like(kernel[0])
+        for block in window_blocks(Stream.DIAGNOSTIC, count, self.context, windows_at_once("attention", self.context)):
+            check()
+            windows = torch.from_numpy(block).to(self.device, self.dtype)
+            products = (predict(windows[None])[0] - lag_sums(kernel, windows)).T * windows.flip(-1)
+            sums += products.sum(0)
+            squares += products.square().sum(0)
+        variance = float((squares - sums**2 / count).max()) / (count - 1)
+        return Memory(plain(kernel[0] + sums / count).astype(float), math.sqrt(max(variance, 0) / count), None)
+
+
+def _last_block(p: Parameters, stream: Tensor) -> Tensor:
+    """The prediction (B, 1). One query can be taken back through the keys' weights, and the values mixed first."""
+    last, standard = stream[:, -1], functional.layer_norm(stream, (WIDTH,), eps=_EPSILON)
+    scale, shift = p["second.attention_norm.weight"], p["second.attention_norm.bias"]
+    query, key, value = p["second.qkv.weight"].split(WIDTH)
+    query_bias, _, value_bias = p["second.qkv.bias"].split(WIDTH)
+
+    asked = functional.linear(_norm(p, "second.attention_norm", last), query, query_bias) / math.sqrt(_HEAD_WIDTH)
+    probes = (_by_head(asked) @ key.view(HEADS, -1, WIDTH) * scale).transpose(0, 1)  # (B, H, 32)
+    weights = (probes @ standard.mT + p["second.lag_bias"].flip(-1)).softmax(-1)
+    mixed = ((weights @ standard) * scale + shift).transpose(0, 1)  # (H, B, 32)
+    values = (mixed @ value.view(HEADS, -1, WIDTH).mT).transpose(0, 1).flatten(1) + value_bias
+
+    last = last + _linear(p, "second.out", values)
+    hidden = functional.gelu(_linear(p, "second.up", _norm(p, "second.feed_norm", last)))
+    return _linear(p, "head", last + _linear(p, "second.down", hidden))
+
+
+def _normed_linear(p: Parameters, norm: str, linear: str, basis: Tensor, features: Tensor) -> tuple[Tensor, ...]:
+    """A LayerNorm and a linear layer on the tokens basisᵀ·features, as normed features, a weight and a bias."""
+    centred = basis - basis.mean(1, keepdim=True)
+    variances = (centred @ centred.T / WIDTH @ features * features).sum(0).clamp(min=0)
+    weight = centred * p[f"{norm}.weight"] @ p[f"{linear}.weight"].T
+    return features * (variances + _EPSILON).rsqrt(), weight, _linear(p, linear, p[f"{norm}.bias"])
+
+
+def _by_head(rows: Tensor) -> Tensor:
+    return rows.reshape(len(rows), HEADS, _HEAD_WIDTH).transpose(0, 1)
+
+
+def _linear(p: Parameters, name: str, inputs: Tensor) -> Tensor:
+    return functional.linear(inputs, p[f"{name}.weight"], p[f"{name}.bias"])
+
+
+def _norm(p: Parameters, name: str, inputs: Tensor) -> Tensor:
+    return functional.layer_norm(inputs, (WIDTH,), p[f"{name}.weight"], p[f"{name}.bias"], _EPSILON)

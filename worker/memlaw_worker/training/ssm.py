@@ -1,0 +1,62 @@
+"""The diagonal state-space model, with the impulse response Σ B_i·C_i·(ρ·σ(θ_i))^(j−1)."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+from scipy import special
+from torch import Tensor
+from torch.nn import functional
+
+from memlaw_client.contract.sweeps import Budgets
+from memlaw_service.sweeps.stack import Stack
+from memlaw_worker.training.model import Arrays, Memory, Parameters, lag_sums, plain
+from memlaw_worker.training.recurrent import Recurrent
+from memlaw_worker.training.theory import designed_kernel
+
+# A decay of 0 or ρ is the limit of the sigmoid. This is as near as single precision can tell.
+_LARGEST_LOGIT = 20.0
+
+
+class StateSpaceModel(Recurrent):
+    names = ("theta", "B", "C")
+
+    def __init__(self, stack: Stack, device: torch.device) -> None:
+        super().__init__(stack, device)
+        side = math.isqrt(self.context - 1) + 1
+        self._fine = torch.arange(side, dtype=torch.float64, device=device)
+        self._coarse = side * self._fine
+        self._margins = -self.contractions.log()[:, None]
+
+    def initial(self, cell: int, random: np.random.Generator) -> Arrays:
+        start, own = super().initial(cell, random), self.stack.cells[cell]
+        if own.start == "random":
+            return start
+        assert own.contraction
+        modes, budgets = designed_kernel(self.stack, cell), self.budgets or Budgets()
+        shares = np.minimum(np.exp(-modes.rates) / own.contraction, 1)
+        start["theta"][: len(modes)] = special.logit(shares).clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+        # This split of each weight meets both caps exactly when Σ |weight| is within their product.
+        weights, balance = np.pad(modes.weights.real, (0, own.width - len(modes))), budgets.input / budgets.readout
+        start["B"] = np.sqrt(np.abs(weights) * balance)
+        start["C"] = np.sign(weights) * start["B"] / balance
+        return start
+
+    def effective(self, raw: Parameters) -> Parameters:
+        rates = self._margins - functional.logsigmoid(raw["theta"].double())
+        return {"B": self.capped(raw["B"], "input"), "C": self.capped(raw["C"], "readout"), "rates": rates}
+
+    def _response(self, parameters: Parameters) -> Tensor:
+        """Each lag is a coarse step plus a fine one, so 2·√L powers of a decay give all L."""
+        logs = -parameters["rates"][..., None]
+        coarse = (parameters["B"] * parameters["C"])[..., None] * (logs * self._coarse).exp()  # (S, R, M, √L)
+        return (coarse.mT @ (logs * self._fine).exp()).flatten(-2)[..., : self.context]
+
+    def predictor(self, parameters: Parameters) -> Callable[[Tensor], Tensor]:
+        return partial(lag_sums, self._response(parameters))
+
+    def memory(self, parameters: Parameters, cell: int, seed: int, check: Callable[[], None]) -> Memory:
+        response = plain(self._response({name: values[seed, cell] for name, values in parameters.items()}))
+        return Memory(response.astype(float), 0.0, float(np.sum((response - self.stack.kernels[cell]) ** 2)))
