@@ -45,6 +45,24 @@ def test_plan_of_the_nile_file_reads_as_a_table(data_file):
             {"law": {"kind": "fractional", "d": 0.1}, "length": 9},
         ),
         (
+            "plan --d 0.1 --pole 2 -0.2 --ar -0.5 0.1 --ma 0.3 --tolerance 1e-2",
+            "plan",
+            {
+                "law": {
+                    "kind": "poles",
+                    "poles": [{"frequency": 2, "d": -0.2}, {"frequency": 0, "d": 0.1}],
+                    "ar": [-0.5, 0.1],
+                    "ma": [0.3],
+                },
+                "tolerance": 1e-2,
+            },
+        ),
+        (
+            "context predictor --d 0.2 --period 3 --context 100",
+            "context/predictor",
+            {"law": {"kind": "seasonal", "d": 0.2, "period": 3}, "context": 100},
+        ),
+        (
             "risk --d 0.1 --candidate zero",
             "risk",
             {"law": {"kind": "fractional", "d": 0.1}, "candidate": {"kind": "zero"}},
@@ -53,7 +71,7 @@ def test_plan_of_the_nile_file_reads_as_a_table(data_file):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_command_prints_what_the_service_answers(service, http, arguments, name, body):
-    expected = http.post(f"/v1/{name}", json=body).json()
+    expected = http.post(f"/v1/{name}", json=body, headers={"Prefer": "wait=60"}).json()
     for place in ([], ["--server", service.url]):
         assert json.loads(run_memlaw(*arguments.split(), "--json", *place, stdin=TABLE).stdout) == expected
     table = run_memlaw(*arguments.split(), stdin=TABLE)

@@ -13,12 +13,14 @@ import pytest
 
 from memlaw_client import AccessDenied, AsyncClient, Client, InvalidRequest, NoResult, NotFound
 from memlaw_service.operations.registry import HANDLERS, answer
-from tests.jobs.requests import LAW, gap_lines, plan_lines, slow_body
+from tests.jobs.requests import LAW, SLOW, gap_lines, plan_lines, slow_body
 from tests.processes import MEMLAW, Redis, Stack, environment, run_memlaw, wait_until
 from tests.support import fractional_noise
 
 KEYS = "ann:ann-secret,ann:ann-new-secret bob:bob-secret"
 ASYNC = {"Prefer": "respond-async"}
+ALGEBRAIC = {"kind": "algebraic", "alpha": 1.1}
+GATE = {"kind": "sigmoid", "bias": [1], "slope": [1], "inflow": [1], "readout": [-1]}
 
 BODIES = {
     "plan": {"series": fractional_noise(0.3, 400, 0).tolist()},
@@ -31,6 +33,18 @@ BODIES = {
     },
     "information/kl": {"law": {"kind": "fractional", "d": 1e-100, "variance": 1e99}, "length": [1e15] * 50},
     "risk": {"law": LAW, "candidate": {"kind": "exponential", "weights": [0.3], "rates": [1]}},
+    "state/finite-context-bounds": {"law": LAW, "modes": 3},
+    "state/compress": {"law": LAW, "context": 1e6, "relative_error": 1e-6},
+    "state/short-memory": {"d": [0.01, 0.2], "tolerance": 1e-6},
+    "state/capped": {"law": LAW, "modes": [1, 2], "contraction": [0.5, 0.9], "gain": 1},
+    "state/gate": {"law": ALGEBRAIC, "gate": GATE, "lags": 500},
+    "state/gate-bounds": {"law": ALGEBRAIC, "modes": 64},
+    "context/predictor": {"law": {"kind": "algebraic", "alpha": 10, "c": -1e-99, "variance": 1e-99}, "context": 500},
+    "information/fisher-hartwig": {"law": {"kind": "seasonal", "d": 1e-100, "period": 3}, "length": [1e15] * 50},
+    "information/local-limit": {"h": -1e-80, "length": [1e15 - 1] * 50},
+    "information/fisher": {"law": LAW | {"ar": [0.01] * 64, "ma": [0.01] * 64}},
+    "information/estimation-risk": {"law": LAW | {"d": 1e-100}, "length": 7, "context": [1e15 - 1] * 50},
+    "information/pole-cusp": {"frequency": 1, "d": 1e-100, "shift": [-1.2345678901234567e-200] * 20},
 }
 
 
@@ -72,7 +86,7 @@ def test_a_job_gives_the_direct_answer_within_its_reserved_size(web, ann, name):
 
 
 def test_a_costly_call_becomes_a_job_and_the_sdk_hides_that(stack, web, ann):
-    accepted = web.post("/v1/state/bounds", json=slow_body(50))
+    accepted = web.post(f"/v1/{SLOW}", json=slow_body(50))
     assert accepted.status_code == 202
     ann.delete(accepted.json()["id"])
     law = {"kind": "algebraic", "alpha": 9, "c": 0.5, "input": "observations"}
@@ -93,7 +107,7 @@ def test_prefer_wait_holds_the_call_for_its_result(web, ann):
     first = web.get(held.headers["Content-Location"]).json()
     rest = web.get(held.headers["Content-Location"], params={"cursor": first["next_cursor"]}).json()
     assert (len(first["rows"]), first["rows"] + rest["rows"]) == (1000, held.json()["rows"])
-    assert web.post("/v1/state/bounds", json=slow_body(256), headers={"Prefer": "wait=1"}).status_code == 202
+    assert web.post(f"/v1/{SLOW}", json=slow_body(256), headers={"Prefer": "wait=1"}).status_code == 202
     assert ann.jobs().jobs[0].status == "running"
 
 
@@ -196,13 +210,13 @@ def test_listing_is_paged_and_idempotency_keys_replay(ann):
 
 def test_too_many_jobs_get_429(web, ann):
     for _ in range(4):
-        ann.submit("state/bounds", slow_body(256))
+        ann.submit(SLOW, slow_body(256))
     refused = web.post("/v1/batches", json={"requests": gap_lines(1)})
     assert (refused.status_code, refused.headers["Retry-After"], refused.json()["code"]) == (429, "5", "too_many_jobs")
 
 
 def test_one_owner_cannot_touch_the_job_of_another(stack, ann):
-    job = ann.submit("state/bounds", slow_body(256))
+    job = ann.submit(SLOW, slow_body(256))
     bob = Client(stack.url, api_key="bob-secret")
     for action in (bob.job, bob.cancel, bob.delete, bob.result):
         with pytest.raises(NotFound):
