@@ -16,12 +16,12 @@ from memlaw_service.sweeps.costs import windows_at_once
 from memlaw_service.sweeps.stack import ATTENTION_WIDTH as WIDTH
 from memlaw_service.sweeps.stack import Stack
 from memlaw_worker.training.attention_mix import compiled_mix, portable_mix
+from memlaw_worker.training.attention_pool import NORM_EPSILON, Pool
 from memlaw_worker.training.data import Stream, window_blocks
 from memlaw_worker.training.model import Arrays, Memory, Parameters, StackedModel, lag_sums, plain
 
 HEADS, HIDDEN = 4, 64
 _HEAD_WIDTH = WIDTH // HEADS
-_EPSILON = 1e-5
 
 
 class AttentionModel(StackedModel):
@@ -50,30 +50,38 @@ class AttentionModel(StackedModel):
         return start | linear("head", WIDTH, 1)
 
     def predictor(self, parameters: Parameters) -> Callable[[Tensor], Tensor]:
-        own = {name: values.view(values.shape[2:]) for name, values in parameters.items()}
-        return lambda windows: _last_block(own, self._first_block(own, windows[0])).view(1, 1, -1)
+        own = {name: values.squeeze((0, 1)) for name, values in parameters.items()}
+        return lambda windows: _second_block(own, *self._first_block(own, windows[0])).view(1, 1, -1)
 
-    def _first_block(self, p: Parameters, z: Tensor) -> Tensor:
-        """The stream after the first block, (B, L, 32). Until the feed-forward layer it is `basis` times features."""
-        count, ones = len(z), torch.ones_like(z)
-        basis = torch.cat([p["embed.weight"].T, p["embed.bias"][None]])
-        features = torch.stack([z, ones]).flatten(1)  # (2, B·L)
+    def _first_block(self, p: Parameters, z: Tensor) -> tuple[Tensor, Tensor]:
+        """The centred tokens (B, L, 32) after the first block, and the last token itself (B, 32).
 
-        normed, weight, bias = _normed_linear(p, "first.attention_norm", "first.qkv", basis, features)
-        normed = normed.view(2, count, -1).transpose(0, 1)  # (B, 2, L)
-        (query, key, value), (query_bias, _, value_bias) = weight.split(WIDTH, 1), bias.split(WIDTH)
+        Until the feed-forward layer a token is `basis`ᵀ times its features, of which the first is 1.
+        """
+        (count, length), ones = z.shape, z.new_ones(1, z.numel())
+        basis, features = torch.cat([p["embed.bias"][None], p["embed.weight"].T]), torch.cat([ones, z.reshape(1, -1)])
+
+        normed, weight = _normed_linear(p, "first.attention_norm", "first.qkv", basis, features)
+        query, key, value = map(_by_head, weight.split(WIDTH, 1))  # (H, 3, 8)
         # The keys' bias shifts all scores of a query alike.
-        scoring = _by_head(key) @ _by_head(torch.cat([query, query_bias[None]])).mT / math.sqrt(_HEAD_WIDTH)
-        queries = scoring.flatten(0, 1) @ torch.cat([normed, ones[:, None]], 1)
-        mixed = self.mix(queries.view(count, HEADS, 2, -1), normed, p["first.lag_bias"])
+        scoring = key[:, 1:] @ query.mT / math.sqrt(_HEAD_WIDTH)
+        queries = (scoring.flatten(0, 1) @ normed).view(HEADS, 2, count, length)
+        mixed = self.mix(queries, normed[1:].view(2, count, length), p["first.lag_bias"])
 
-        written = _by_head(value) @ _by_head(p["first.out.weight"]).mT  # (H, 2, 32)
-        basis = torch.cat([basis[:1], (basis[1] + _linear(p, "first.out", value_bias))[None], written.flatten(0, 1)])
-        features = torch.cat([features, mixed.permute(1, 2, 0, 3).reshape(2 * HEADS, -1)])  # (10, B·L)
+        written = value @ _by_head(p["first.out.weight"]).mT  # (H, 3, 32)
+        offset = basis[0] + written[:, 0].sum(0) + p["first.out.bias"]
+        basis = torch.cat([offset[None], basis[1:], written[:, 1:].flatten(0, 1)])
+        features = torch.cat([features, mixed.view(2 * HEADS, -1)])  # (10, B·L)
 
-        normed, weight, bias = _normed_linear(p, "first.feed_norm", "first.up", basis, features)
-        hidden = functional.gelu(torch.addmm(bias, normed.T, weight))
-        return torch.addmm(_linear(p, "first.down", hidden), features.T, basis).view(count, -1, WIDTH)
+        normed, weight = _normed_linear(p, "first.feed_norm", "first.up", basis, features)
+        basis = torch.cat([basis[:1] + p["first.down.bias"], basis[1:]])
+
+        def fed_forward(normed: Tensor, features: Tensor, down: Tensor, basis: Tensor) -> Tensor:
+            return (functional.gelu(normed.T @ weight) @ down).addmm_(features.T, basis)
+
+        down, last = p["first.down.weight"].T, slice(length - 1, None, length)
+        tokens = fed_forward(normed, features, _centred(down), _centred(basis)).view(count, length, WIDTH)
+        return tokens, fed_forward(normed[:, last], features[:, last], down, basis)
 
     def memory(self, parameters: Parameters, cell: int, seed: int, check: Callable[[], None]) -> Memory:
         """β = K + E[(output − target)·z]. The residual is small, so this needs far fewer windows than E[output·z]."""
@@ -90,17 +98,16 @@ class AttentionModel(StackedModel):
         return Memory(plain(kernel[0] + sums / count).astype(float), math.sqrt(max(variance, 0) / count), None)
 
 
-def _last_block(p: Parameters, stream: Tensor) -> Tensor:
+def _second_block(p: Parameters, tokens: Tensor, last: Tensor) -> Tensor:
     """The prediction (B, 1). One query can be taken back through the keys' weights, and the values mixed first."""
-    last, standard = stream[:, -1], functional.layer_norm(stream, (WIDTH,), eps=_EPSILON)
     scale, shift = p["second.attention_norm.weight"], p["second.attention_norm.bias"]
     query, key, value = p["second.qkv.weight"].split(WIDTH)
     query_bias, _, value_bias = p["second.qkv.bias"].split(WIDTH)
 
     asked = functional.linear(_norm(p, "second.attention_norm", last), query, query_bias) / math.sqrt(_HEAD_WIDTH)
     probes = (_by_head(asked) @ key.view(HEADS, -1, WIDTH) * scale).transpose(0, 1)  # (B, H, 32)
-    weights = (probes @ standard.mT + p["second.lag_bias"].flip(-1)).softmax(-1)
-    mixed = ((weights @ standard) * scale + shift).transpose(0, 1)  # (H, B, 32)
+    pooled = Pool.apply(tokens, probes, p["second.lag_bias"].flip(-1))  # type: ignore[no-untyped-call]
+    mixed = torch.addcmul(shift, pooled, scale).transpose(0, 1)  # (H, B, 32)
     values = (mixed @ value.view(HEADS, -1, WIDTH).mT).transpose(0, 1).flatten(1) + value_bias
 
     last = last + _linear(p, "second.out", values)
@@ -108,12 +115,17 @@ def _last_block(p: Parameters, stream: Tensor) -> Tensor:
     return _linear(p, "head", last + _linear(p, "second.down", hidden))
 
 
-def _normed_linear(p: Parameters, norm: str, linear: str, basis: Tensor, features: Tensor) -> tuple[Tensor, ...]:
-    """A LayerNorm and a linear layer on the tokens basisᵀ·features, as normed features, a weight and a bias."""
-    centred = basis - basis.mean(1, keepdim=True)
+def _normed_linear(p: Parameters, norm: str, linear: str, basis: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+    """A LayerNorm and a linear layer on the tokens basisᵀ·features, in the same form: new features and their basis."""
+    centred = _centred(basis)
     variances = (centred @ centred.T / WIDTH @ features * features).sum(0).clamp(min=0)
-    weight = centred * p[f"{norm}.weight"] @ p[f"{linear}.weight"].T
-    return features * (variances + _EPSILON).rsqrt(), weight, _linear(p, linear, p[f"{norm}.bias"])
+    normed = torch.cat([torch.ones_like(variances)[None], features * (variances + NORM_EPSILON).rsqrt()])
+    offset = _linear(p, linear, p[f"{norm}.bias"][None])
+    return normed, torch.cat([offset, centred * p[f"{norm}.weight"] @ p[f"{linear}.weight"].T])
+
+
+def _centred(rows: Tensor) -> Tensor:
+    return rows - rows.mean(1, keepdim=True)
 
 
 def _by_head(rows: Tensor) -> Tensor:
@@ -125,4 +137,4 @@ def _linear(p: Parameters, name: str, inputs: Tensor) -> Tensor:
 
 
 def _norm(p: Parameters, name: str, inputs: Tensor) -> Tensor:
-    return functional.layer_norm(inputs, (WIDTH,), p[f"{name}.weight"], p[f"{name}.bias"], _EPSILON)
+    return functional.layer_norm(inputs, (WIDTH,), p[f"{name}.weight"], p[f"{name}.bias"], NORM_EPSILON)

@@ -1,6 +1,6 @@
 """Causal attention whose keys and values are the same two features of each token.
 
-`features` is (B, 2, L), `queries` and the result are (B, H, 2, L), and `bias` is (H, L), by lag from 0.
+`features` is (2, B, L), `queries` and the result are (H, 2, B, L), and `bias` is (H, L), by lag from 0.
 """
 
 from typing import Any
@@ -25,8 +25,9 @@ def portable_mix(queries: Tensor, features: Tensor, bias: Tensor) -> Tensor:
     """For any device."""
     positions = torch.arange(features.shape[-1], device=features.device)
     lags = positions[:, None] - positions
-    scores = queries.mT @ features[:, None] + bias[:, lags].masked_fill(lags < 0, -torch.inf)
-    return features[:, None] @ scores.softmax(-1).mT
+    keys = features.transpose(0, 1)  # (B, 2, L)
+    scores = queries.permute(0, 2, 3, 1) @ keys + bias[:, None, lags].masked_fill(lags < 0, -torch.inf)
+    return (keys @ scores.softmax(-1).mT).transpose(1, 2).contiguous()
 
 
 def compiled_mix(queries: Tensor, features: Tensor, bias: Tensor) -> Tensor:
@@ -39,7 +40,7 @@ def compiled_mix(queries: Tensor, features: Tensor, bias: Tensor) -> Tensor:
 class _Mix(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, queries: Tensor, features: Tensor, bias: Tensor) -> Tensor:
-        mixed, log_totals = queries.new_empty(queries.shape), queries.new_empty(queries[:, :, 0].shape)
+        mixed, log_totals = queries.new_empty(queries.shape), queries.new_empty(queries[:, 0].shape)
         context.save_for_backward(queries, features, bias, mixed, log_totals)
         _mix(*map(plain, (queries, features, bias, mixed, log_totals)))
         return mixed
@@ -53,13 +54,13 @@ class _Mix(torch.autograd.Function):
 
 @compiled
 def _mix(queries: Array, features: Array, bias: Array, mixed: Array, log_totals: Array) -> None:
-    windows, heads, _, length = queries.shape
+    heads, _, windows, length = queries.shape
     zero = queries.dtype.type(0)
     for window in range(windows):
-        x, y = features[window, 0], features[window, 1]
+        x, y = features[0, window], features[1, window]
         for head in range(heads):
             for t in range(length):
-                p, q = queries[window, head, 0, t], queries[window, head, 1, t]
+                p, q = queries[head, 0, window, t], queries[head, 1, window, t]
                 offsets, end = bias[head, length - 1 - t :], (t // _BLOCK + 1) * _BLOCK
                 top = queries.dtype.type(_MASKED)
                 for s in range(end):
@@ -70,8 +71,8 @@ def _mix(queries: Array, features: Array, bias: Array, mixed: Array, log_totals:
                     total += weight
                     sum_x += weight * x[s]
                     sum_y += weight * y[s]
-                mixed[window, head, 0, t], mixed[window, head, 1, t] = sum_x / total, sum_y / total
-                log_totals[window, head, t] = top + np.log(total)
+                mixed[head, 0, window, t], mixed[head, 1, window, t] = sum_x / total, sum_y / total
+                log_totals[head, window, t] = top + np.log(total)
 
 
 @compiled
@@ -86,18 +87,18 @@ def _pull_back(
     by_features: Array,
     by_bias: Array,
 ) -> None:
-    windows, heads, _, length = queries.shape
+    heads, _, windows, length = queries.shape
     zero = queries.dtype.type(0)
     for window in range(windows):
-        x, y = features[window, 0], features[window, 1]
-        by_x, by_y = by_features[window, 0], by_features[window, 1]
+        x, y = features[0, window], features[1, window]
+        by_x, by_y = by_features[0, window], by_features[1, window]
         for head in range(heads):
             for t in range(length):
-                p, q = queries[window, head, 0, t], queries[window, head, 1, t]
-                pull_x, pull_y = gradient[window, head, 0, t], gradient[window, head, 1, t]
-                mean_pull = pull_x * mixed[window, head, 0, t] + pull_y * mixed[window, head, 1, t]
+                p, q = queries[head, 0, window, t], queries[head, 1, window, t]
+                pull_x, pull_y = gradient[head, 0, window, t], gradient[head, 1, window, t]
+                mean_pull = pull_x * mixed[head, 0, window, t] + pull_y * mixed[head, 1, window, t]
                 offsets, by_offsets = bias[head, length - 1 - t :], by_bias[head, length - 1 - t :]
-                log_total, by_p, by_q = log_totals[window, head, t], zero, zero
+                log_total, by_p, by_q = log_totals[head, window, t], zero, zero
                 for s in range((t // _BLOCK + 1) * _BLOCK):
                     weight = exp(p * x[s] + q * y[s] + offsets[s] - log_total)
                     by_score = weight * (pull_x * x[s] + pull_y * y[s] - mean_pull)
@@ -106,4 +107,4 @@ def _pull_back(
                     by_x[s] += by_score * p + weight * pull_x
                     by_y[s] += by_score * q + weight * pull_y
                     by_offsets[s] += by_score
-                by_queries[window, head, 0, t], by_queries[window, head, 1, t] = by_p, by_q
+                by_queries[head, 0, window, t], by_queries[head, 1, window, t] = by_p, by_q

@@ -7,11 +7,12 @@ import numpy as np
 import torch
 from scipy import special
 from torch import Tensor
+from torch.nn import functional
 
 from memlaw_client.contract.sweeps import Budgets
 from memlaw_service.sweeps.costs import reach
 from memlaw_service.sweeps.stack import Stack
-from memlaw_worker.training.gated_scan import Cells, CompiledScan, PortableScan
+from memlaw_worker.training.gated_scan import STRIDE, Cells, CompiledScan, PortableScan
 from memlaw_worker.training.model import Memory, Parameters
 from memlaw_worker.training.recurrent import Recurrent
 
@@ -30,7 +31,7 @@ class GatedModel(Recurrent):
         self._scale = (self.budgets or Budgets()).scale
         reaches = [reach(each, self.context, torch.finfo(self.dtype).eps) for each in self.contractions.tolist()]
         widths = np.array([cell.width for cell in stack.cells])
-        self._cells = Cells(self.contractions.to(self.dtype), widths, np.array(reaches))
+        self._cells = Cells(self.contractions.to(self.dtype), widths, -(-np.array(reaches) // STRIDE) * STRIDE)
 
     def effective(self, raw: Parameters) -> Parameters:
         return {
@@ -45,7 +46,8 @@ class GatedModel(Recurrent):
         weights = torch.stack([parameters["a"], parameters["b"], parameters["V"] * parameters["C"]], 2).to(self.dtype)
 
         def predict(windows: Tensor) -> Tensor:
-            z = windows[..., -int(self._cells.reaches.max()) :].mT.contiguous()
+            # This drops what no state feels, or adds zeros in front, which leave a state at 0.
+            z = functional.pad(windows, (int(self._cells.reaches.max()) - self.context, 0)).mT.contiguous()
             outputs: Tensor = self.scan.apply(weights, z, self._scale * torch.tanh(z / self._scale), self._cells)  # type: ignore[no-untyped-call]
             return outputs
 

@@ -17,6 +17,9 @@ from memlaw_worker.training.simd import compiled, exp
 
 Array = NDArray[Any]
 
+# The compiled loop takes this many steps in registers, so reaches are multiples of it.
+STRIDE = 4
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -92,16 +95,19 @@ def _scan(
                 by_a, by_b, state = jacobian[seed, row, 0], jacobian[seed, row, 1], jacobian[seed, row, 2]
                 for k in range(windows):
                     by_a[k] = by_b[k] = state[k] = 0
-                for t in range(length - reaches[cell], length):
-                    value, injected = values[t], injections[t]
+                for first in range(length - reaches[cell], length, STRIDE):
+                    value, injected = values[first:], injections[first:]
                     for k in range(windows):
-                        opening = one / (one + exp(-(a * value[k] + b)))
-                        gate = contraction * opening
-                        kept = gate * state[k]
-                        change = kept - kept * opening
-                        by_a[k] = gate * by_a[k] + change * value[k]
-                        by_b[k] = gate * by_b[k] + change
-                        state[k] = kept + injected[k]
+                        now, now_by_a, now_by_b = state[k], by_a[k], by_b[k]
+                        for t in range(STRIDE):
+                            opening = one / (one + exp(-(a * value[t, k] + b)))
+                            gate = contraction * opening
+                            kept = gate * now
+                            change = kept - kept * opening
+                            now_by_a = gate * now_by_a + change * value[t, k]
+                            now_by_b = gate * now_by_b + change
+                            now = kept + injected[t, k]
+                        state[k], by_a[k], by_b[k] = now, now_by_a, now_by_b
                 for k in range(windows):
                     outputs[seed, cell, k] += readout * state[k]
                     by_a[k] *= readout

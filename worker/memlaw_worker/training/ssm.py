@@ -26,7 +26,7 @@ class StateSpaceModel(Recurrent):
     def __init__(self, stack: Stack, device: torch.device) -> None:
         super().__init__(stack, device)
         side = math.isqrt(self.context - 1) + 1
-        self._fine = torch.arange(side, dtype=torch.float64, device=device)
+        self._fine = -torch.arange(side, dtype=torch.float64, device=device)[:, None]
         self._coarse = side * self._fine
         self._margins = -self.contractions.log()[:, None]
 
@@ -50,9 +50,9 @@ class StateSpaceModel(Recurrent):
 
     def _response(self, parameters: Parameters) -> Tensor:
         """Each lag is a coarse step plus a fine one, so 2·√L powers of a decay give all L."""
-        logs = -parameters["rates"][..., None]
-        coarse = (parameters["B"] * parameters["C"])[..., None] * (logs * self._coarse).exp()  # (S, R, M, √L)
-        return (coarse.mT @ (logs * self._fine).exp()).flatten(-2)[..., : self.context]
+        rates, weights = parameters["rates"][..., None, :], (parameters["B"] * parameters["C"])[..., None, :]
+        coarse, fine = weights * (rates * self._coarse).exp_(), (rates * self._fine).exp_()  # (S, R, √L, M)
+        return (coarse @ fine.mT).flatten(-2)[..., : self.context]
 
     def predictor(self, parameters: Parameters) -> Callable[[Tensor], Tensor]:
         return partial(lag_sums, self._response(parameters))

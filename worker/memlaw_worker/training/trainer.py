@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,9 +19,8 @@ _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.999, 1e-8
 _BLOW_UP = 100
 
 
-@dataclass(frozen=True)
-class Split:
-    """Windows (B, L), and each cell's targets (R, B)."""
+class Split(NamedTuple):
+    """Windows (B, L), and each cell's targets (B, R)."""
 
     windows: Tensor
     targets: Tensor
@@ -65,12 +65,12 @@ class Trainer:
 
     def split(self, stream: Stream, count: int) -> Split:
         model = self._model
-        split = Split(self.raw.new_empty(count, model.context), self._kernels.new_empty(len(self._kernels), count))
+        split = Split(self.raw.new_empty(count, model.context), self._kernels.new_empty(count, len(self._kernels)))
         for number, block in enumerate(window_blocks(stream, count, model.context, 1024)):
             self._check()
             some = slice(1024 * number, 1024 * (number + 1))
             split.windows[some] = torch.from_numpy(block)
-            split.targets[:, some] = lag_sums(self._kernels, split.windows[some])
+            split.targets[some] = lag_sums(self._kernels, split.windows[some]).T
         return split
 
     def named(self, flat: Tensor) -> Parameters:
@@ -86,8 +86,9 @@ class Trainer:
         loss, gradient = torch.zeros_like(self.raw[..., 0], dtype=torch.float64), torch.zeros_like(self.raw)
         for some in chosen.split(self._at_once, 1):
             self._check()
-            outputs = self._model.predictor(self.effective(self.raw))(self.training.windows[some])
-            errors = outputs.detach() - self.training.targets[:, some].transpose(0, 1)
+            windows, targets = (each.index_select(0, some.flatten()).unflatten(0, some.shape) for each in self.training)
+            outputs = self._model.predictor(self.effective(self.raw))(windows)
+            errors = outputs.detach() - targets.mT
             gradient += torch.autograd.grad(outputs, self.raw, errors * (2 / chosen.shape[1]))[0]
             loss += errors.square().sum(-1)
         return loss / chosen.shape[1], gradient
@@ -104,11 +105,9 @@ class Trainer:
     def error(self, flat: Tensor, split: Split) -> Tensor:
         """The mean squared error of each run, over the variance of its target."""
         predict, total = self._model.predictor(self.effective(flat.detach())), self._kernels.new_zeros(flat.shape[:2])
-        for windows, targets in zip(
-            split.windows.split(self._at_once), split.targets.split(self._at_once, 1), strict=True
-        ):
+        for windows, targets in zip(*(each.split(self._at_once) for each in split), strict=True):
             self._check()
-            total += (predict(windows[None]) - targets).square().sum(-1)
+            total += (predict(windows[None]) - targets.T).square().sum(-1)
         return total / len(split.windows) / self._kernels.square().sum(-1)
 
     def train(self) -> Trained:
