@@ -39,13 +39,21 @@ services:
     environment: *settings
     stop_grace_period: 2m
 
-  gpu-worker:
+  training-worker:
     <<: *memlaw
-    profiles: ["gpu"]
-    build:
+    profiles: ["training"]
+    build: &with-torch
       context: .
       args:
         EXTRAS: "[train]"
+    command: ["memlaw", "worker", "--queues", "training", "--concurrency", "2", "--device", "cpu"]
+    environment: *settings
+    stop_grace_period: 2m
+
+  gpu-worker:
+    <<: *memlaw
+    profiles: ["gpu"]
+    build: *with-torch
     command: ["memlaw", "worker", "--queues", "training", "--concurrency", "1", "--device", "cuda"]
     environment: *settings
     stop_grace_period: 2m

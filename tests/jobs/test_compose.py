@@ -19,7 +19,7 @@ SECRETS = {"MEMLAW_API_KEYS": "ann:ann-secret", "REDIS_PASSWORD": Redis.PASSWORD
 def compose_config(secrets):
     standalone = find_tool("docker-compose", required=False)
     command = [standalone] if standalone else ["docker", "compose"]
-    command += ["--env-file", "/dev/null", "--profile", "gpu", "config"]
+    command += ["--env-file", "/dev/null", "--profile", "gpu", "--profile", "training", "config"]
     return subprocess.run(command, cwd=ROOT, env=environment() | secrets, capture_output=True, text=True)
 
 
@@ -40,7 +40,7 @@ def test_every_setting_reaches_the_api_and_the_workers():
     not_shared = {"api_keys", "redis_url", "data_dir", "embedded_workers"}
     given = {f"MEMLAW_{name.upper()}": f"some-{name}" for name in Settings.model_fields.keys() - not_shared}
     services = yaml.safe_load(compose_config(SECRETS | given).stdout)["services"]
-    for name in ("api", "worker", "gpu-worker"):
+    for name in ("api", "worker", "training-worker", "gpu-worker"):
         assert services[name]["environment"].items() >= given.items()
 
 
@@ -48,7 +48,7 @@ def test_only_the_api_is_published_and_redis_is_on_a_volume(services):
     assert [name for name, service in services.items() if "ports" in service] == ["api"]
     assert "127.0.0.1" in str(services["api"]["ports"])
     assert "redis-data" in str(services["redis"]["volumes"])
-    assert [name for name, service in services.items() if "profiles" in service] == ["gpu-worker"]
+    assert [name for name, service in services.items() if "profiles" in service] == ["gpu-worker", "training-worker"]
     assert "\nUSER memlaw\n" in (ROOT / "Dockerfile").read_text()
 
 

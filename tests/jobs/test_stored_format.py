@@ -15,6 +15,7 @@ from memlaw_service.jobs.record import JobRecord, NewerFormat
 from memlaw_service.jobs.redis_store import RedisStore
 from memlaw_service.jobs.sqlite_store import SqliteStore
 from memlaw_service.settings import Settings
+from memlaw_service.sweeps import reading
 from memlaw_worker.runner import Runner
 from tests.support import close_to
 
@@ -35,6 +36,12 @@ def old_store(request, tmp_path):
     return RedisStore(url)
 
 
+def forget_the_clock(job, _):
+    job.turn = 0
+    for unit in job.units:
+        unit.lease_until = 0
+
+
 def test_format_1_opens_and_its_unfinished_job_finishes(old_store):
     def rows(job):
         return json.loads(results.page(old_store, old_store.get(job.id), 0, 10))["rows"]
@@ -50,11 +57,6 @@ def test_format_1_opens_and_its_unfinished_job_finishes(old_store):
     assert failed.error.code == "constant_series"
     assert [row["custom_id"] for row in rows(canceled)] == ["g0"]
 
-    def forget_the_clock(job, _):
-        job.turn = 0
-        for unit in job.units:
-            unit.lease_until = 0
-
     old_store.update(running.id, forget_the_clock)
     runner = Runner(Leases(old_store, Settings()), Settings())
     while runner.run_slice("analytic"):
@@ -62,7 +64,19 @@ def test_format_1_opens_and_its_unfinished_job_finishes(old_store):
     assert [row["response"]["rows"][0]["context"] for row in rows(running)] == [0, 1, 2]
     for job in (running, canceled, failed, single):
         Desk(old_store, Settings()).delete("ann", job.id)
-    assert old_store.stored_bytes() == 0
+    assert old_store.stored_bytes() == old_store.owned("bob", None, 9)[0].size
+
+
+def test_the_unfinished_sweep_of_format_1_finishes(old_store):
+    (job,) = old_store.owned("bob", None, 9)
+    assert (job.completed, job.total) == (2, 4)
+    old_store.update(job.id, forget_the_clock)
+    Runner(Leases(old_store, Settings()), Settings()).run_slice("training")
+    job = old_store.get(job.id)
+    ssm, gated = json.loads(reading.page(old_store, job, 0, 10))["rows"]
+    assert ssm["unexplained"]["mean"] == close_to(0.9734322869538696, 1e-15)
+    assert [run["status"] for run in gated["runs"]] == ["trained", "trained"]
+    assert len(json.loads(reading.run_detail(old_store, job, 1))["parameters"]["B"]) == 2
 
 
 def test_a_newer_format_is_refused(tmp_path):

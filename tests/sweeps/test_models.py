@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from memlaw_worker.training.attention_mix import portable_mix
 from memlaw_worker.training.gated_scan import PortableScan
+from memlaw_worker.training.stacks import MODELS
 from memlaw_worker.training.trainer import Trainer
 from tests.support import close_to
 from tests.sweeps.support import model_of, stack_of, stacks_of, trained, trainer_of
@@ -62,6 +63,15 @@ def test_loss_and_gradients_equal_plain_pytorch(name, replaced, precision, shape
         largest = max(each.grad.abs().max() for each in plain.model.parameters())
         for field, values in raw_of(trainer, gradient, cell, place, plain.model).items():
             assert (values - plain.model.get_parameter(field).grad).abs().max() <= TOLERANCES[precision] * largest
+
+
+@pytest.mark.parametrize("name", ["ssm", "gated", "attention"])
+def test_a_step_on_another_device_touches_no_cpu_tensor(name):
+    """The meta device stands in for a GPU: it computes shapes only, and refuses to mix with the CPU."""
+    stack = stack_of(models=name, seeds=[0], context=3)
+    trainer = Trainer(MODELS[name](stack, torch.device("meta")))
+    trainer.step()
+    assert trainer.error(trainer.raw, trainer.training).device.type == "meta"
 
 
 def test_attention_splits_a_batch_that_is_too_large_for_one_pass():

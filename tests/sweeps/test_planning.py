@@ -10,6 +10,8 @@ from memlaw_service.sweeps import costs
 from memlaw_service.sweeps.planning import plan, sweep_lines
 from tests.sweeps.support import stacks_of
 
+LONG_LAWS = [{"kind": "coefficients", "values": [1 / n] * 16_384} for n in (3, 7, 11, 13)]
+
 
 def hashes(stacks):
     return [stack.hash_of(stack.cells[cell], stack.seeds[seed]) for stack in stacks for cell, seed in stack.places()]
@@ -91,6 +93,7 @@ def test_a_large_sweep_is_split_into_stacks_that_fit():
         ({"widths": list(range(1, 257)), "seeds": list(range(64))}, "sweep_too_large", "seeds"),
         ({"context": 4096, "train": 10**6}, "sweep_too_large", "train"),
         ({"context": 4096, "models": "attention"}, "sweep_too_large", "steps"),
+        ({"models": "attention", "targets": LONG_LAWS, "seeds": list(range(64))}, "sweep_too_large", "targets"),
         ({"steps": 20_000, "validate_every": 1}, "sweep_too_large", "validate_every"),
     ],
 )

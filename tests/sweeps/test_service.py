@@ -139,9 +139,8 @@ def test_without_torch_the_extra_is_named(tmp_path, monkeypatch):
     # Python runs sitecustomize in every process.
     (tmp_path / "sitecustomize.py").write_text(HIDE_TORCH)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with Service(tmp_path, embedded_workers=1) as api, Client(api.url) as client:
-        with pytest.raises(ProblemError, match=r"memlaw\[train\]"):
-            client.sweep("quick")
+    with Service(tmp_path, embedded_workers=1) as api, pytest.raises(ProblemError, match=r"memlaw\[train\]"):
+        Client(api.url).sweep("quick")
     with Redis(tmp_path) as store:
         worker = run_memlaw("worker", "--queues", "training", redis_url=store.url)
     assert worker.returncode == 1 and "memlaw[train]" in worker.stderr

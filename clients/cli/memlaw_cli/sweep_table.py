@@ -29,7 +29,7 @@ def _cells(row: SweepRow) -> list[str]:
         # A control character in a name must not reach the terminal.
         row.target if row.target.isprintable() else repr(row.target),
         text(row.width),
-        text(row.contraction, 15),
+        str(row.contraction or "-"),
         row.start,
         f"{trained}/{len(row.runs)}",
         text(row.unexplained.mean, 4),

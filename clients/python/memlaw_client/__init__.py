@@ -29,6 +29,7 @@ from memlaw_client.errors import (
     ProblemError,
     Unavailable,
 )
+from memlaw_client.sweep_methods import SweepResult
 
 __all__ = [
     "AccessDenied",
@@ -58,6 +59,7 @@ __all__ = [
     "Seasonal",
     "SigmoidGate",
     "StateSpace",
+    "SweepResult",
     "SweepRow",
     "Target",
     "Term",

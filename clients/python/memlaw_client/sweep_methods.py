@@ -53,32 +53,6 @@ class SweepFields(TypedDict, total=False):
     precision: Precision
 
 
-def submit_sweep(
-    preset: Preset | None = None, *, idempotency_key: str | None = None, **fields: Unpack[SweepFields]
-) -> Flow[Job]:
-    """Start a preset, or a grid of your own, without waiting for it. `budgets=None` lifts the caps."""
-    return job_methods.submit(SWEEPS, {"preset": preset, **fields}, idempotency_key=idempotency_key)
-
-
-def sweep(
-    preset: Preset | None = None, *, progress: bool = False, **fields: Unpack[SweepFields]
-) -> Flow["SweepResult"]:
-    """Train a preset, or a grid of your own, and return a row for each configuration."""
-    finished = yield from job_methods.wait((yield from submit_sweep(preset, **fields)), progress=progress)
-    return (yield from sweep_result(finished))
-
-
-def sweep_result(job: JobLike) -> Flow["SweepResult"]:
-    """The rows of a sweep that has ended."""
-    found = yield from job_methods.of_operation(job, SWEEPS)
-    return SweepResult.model_validate({"job": found.id} | (yield from job_methods.result(found)))
-
-
-def sweep_run(job: JobLike, index: int) -> Flow[RunDetail]:
-    """One run with its trained parameters. `index` is from a row's `runs`."""
-    return RunDetail.model_validate_json((yield Exchange("GET", job_path(job, f"/runs/{index:d}"))).content)
-
-
 class SweepResult(SweepReply):
     job: str
     """The id of the job, which holds the trained parameters until it is deleted."""
@@ -92,6 +66,30 @@ def _record(row: SweepRow) -> dict[str, Any]:
     """Without the coefficients, which can be too long for a spreadsheet's cell."""
     runs = {name: [getattr(run, name) for run in row.runs] for name in ("index", "status", "best_step", "hash")}
     return row.model_dump(exclude={"first_chaos"}, exclude_none=True) | {"runs": runs}
+
+
+def submit_sweep(
+    preset: Preset | None = None, *, idempotency_key: str | None = None, **fields: Unpack[SweepFields]
+) -> Flow[Job]:
+    """Start a preset, or a grid of your own, without waiting for it. `budgets=None` lifts the caps."""
+    return job_methods.submit(SWEEPS, {"preset": preset, **fields}, idempotency_key=idempotency_key)
+
+
+def sweep(preset: Preset | None = None, *, progress: bool = False, **fields: Unpack[SweepFields]) -> Flow[SweepResult]:
+    """Train a preset, or a grid of your own, and return a row for each configuration."""
+    finished = yield from job_methods.wait((yield from submit_sweep(preset, **fields)), progress=progress)
+    return (yield from sweep_result(finished))
+
+
+def sweep_result(job: JobLike) -> Flow[SweepResult]:
+    """The rows of a sweep that has ended."""
+    found = yield from job_methods.of_operation(job, SWEEPS)
+    return SweepResult.model_validate({"job": found.id} | (yield from job_methods.result(found)))
+
+
+def sweep_run(job: JobLike, index: int) -> Flow[RunDetail]:
+    """One run with its trained parameters. `index` is from a row's `runs`."""
+    return RunDetail.model_validate_json((yield Exchange("GET", job_path(job, f"/runs/{index:d}"))).content)
 
 
 class SweepMethods:

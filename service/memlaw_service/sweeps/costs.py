@@ -36,19 +36,24 @@ def run_seconds(model: Model, protocol: Protocol, width: int, contraction: float
     context = protocol.context
     scored = checkpoints(protocol) * protocol.validation + protocol.test + (protocol.diagnostic or 0)
     windows = protocol.steps * protocol.batch + scored / 2
-    slowdown = 6 if protocol.precision == "float64" else 1
+    is_double = protocol.precision == "float64"
+    if model == "attention":
+        return (5 if is_double else 1) * windows * context * (1.2e-6 + 1.6e-9 * context)
     if model == "ssm":
         passes = protocol.steps * math.ceil(protocol.batch / windows_at_once(model, context))
-        return windows * (2e-8 + 4e-10 * context) + passes * width * (1e-7 + 3e-8 * math.sqrt(context))
-    if model == "gated":
-        lags = reach(contraction or 0.5, context, 2.0 ** (-52 if slowdown > 1 else -23))
-        return slowdown * (windows + 16 * protocol.steps) * width * lags * 3e-10
-    return slowdown * windows * context * (7e-7 + 1.5e-9 * context)
+        return windows * (3e-8 + 1e-9 * context) + passes * width * 2.5e-8 * math.sqrt(context)
+    lags = reach(contraction or 0.5, context, 2.0 ** (-52 if is_double else -23))
+    return (windows + 16 * protocol.steps) * (3e-8 + (8 if is_double else 1) * width * lags * 3.5e-10)
+
+
+def theory_seconds(model: Model, context: int) -> float:
+    """The search for one configuration's optimum."""
+    return 0.1 + 5e-4 * context if model == "ssm" else 0.0
 
 
 def stack_seconds(model: Model, protocol: Protocol) -> float:
     """What a stack takes besides its runs."""
-    return protocol.steps * (2e-3 if model == "attention" else 4e-4) + data_bytes(protocol) * 3e-9
+    return protocol.steps * (3e-3 if model == "attention" else 6e-4) + data_bytes(protocol) * 3e-9
 
 
 def run_bytes(model: Model, protocol: Protocol, widest: int) -> int:

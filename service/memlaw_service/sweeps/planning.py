@@ -1,7 +1,9 @@
 """From a sweep's request to the stacks of its job. What could not finish is refused here, before it starts."""
 
 import itertools
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -15,11 +17,12 @@ from memlaw_service.sweeps.grid import Key, Sweep, resolve, seeds_of
 from memlaw_service.sweeps.stack import Cell, Stack
 
 # Long enough for stacking to pay, and short enough to spread over workers and to lose little with one.
-_STACK_SECONDS = 4.0
+_STACK_SECONDS = 8.0
 # With the libraries' own 0.5 GB, these keep a worker under 2 GB.
 _DATA_BYTES = 768 * 2**20
 _WORKING_BYTES = 384 * 2**20
 _STORED_BYTES = 4 * 2**20
+_LAW_BYTES = 64 * 2**20
 _MOST_CHECKPOINTS = 10_000
 
 
@@ -47,11 +50,16 @@ def plan(request: SweepRequest, time_limit: float) -> list[Stack]:
     for key in sweep.wanted:
         _check(key, sweep.protocols[key.model], time_limit)
     numbers = {key: number for number, key in enumerate(sweep.wanted)}
-    return [
-        _stack(sweep, {key: numbers[key] for key in keys}, some)
+    groups = [
+        group
         for (model, seeds), alike in itertools.groupby(numbers, lambda key: (key.model, seeds_of(sweep.wanted[key])))
-        for keys, some in _split(model, sweep.protocols[model], list(alike), seeds, time_limit)
+        for group in _split(model, sweep.protocols[model], list(alike), seeds, time_limit)
     ]
+    law_bytes = [len(law.model_dump_json()) for law in sweep.laws]
+    if (size := sum(law_bytes[law] for keys, _ in groups for law in {key.law for key in keys})) > _LAW_BYTES:
+        cause = f"Each stack of runs stores its laws, which would take {size / 2**20:,.0f} MiB in all."
+        raise InputError("sweep_too_large", "targets", cause, "Cut the laws at the context, or split the sweep.")
+    return [_stack(sweep, {key: numbers[key] for key in keys}, seeds) for keys, seeds in groups]
 
 
 def _check(key: Key, protocol: Protocol, time_limit: float) -> None:
@@ -74,7 +82,9 @@ def _check(key: Key, protocol: Protocol, time_limit: float) -> None:
 
 def _seconds(model: Model, protocol: Protocol, keys: list[Key], seeds: int) -> float:
     runs = sum(costs.run_seconds(model, protocol, key.width, key.contraction) for key in keys)
-    return costs.stack_seconds(model, protocol) + seeds * runs
+    return (
+        costs.stack_seconds(model, protocol) + len(keys) * costs.theory_seconds(model, protocol.context) + seeds * runs
+    )
 
 
 def _split(
@@ -93,15 +103,14 @@ def _split(
             and runs * costs.stored_bytes(model, protocol, widest) <= _STORED_BYTES
         )
 
-    start = 0
-    while start < len(keys):
-        end = start + 1
-        while end < len(keys) and fits(keys[start : end + 1], len(seeds)):
-            end += 1
-        count = next(count for count in range(len(seeds), 0, -1) if fits(keys[start:end], count))
-        for first in range(0, len(seeds), count):
-            yield keys[start:end], seeds[first : first + count]
-        start = end
+    def largest(most: int, fit: Callable[[int], bool]) -> int:
+        return max(bisect(range(1, most + 1), False, key=lambda size: not fit(size)), 1)
+
+    while keys:
+        size = largest(len(keys), lambda size: fits(keys[:size], len(seeds)))  # noqa: B023
+        group, keys = keys[:size], keys[size:]
+        count = largest(len(seeds), partial(fits, group))
+        yield from ((group, seeds[first : first + count]) for first in range(0, len(seeds), count))
 
 
 def _stack(sweep: Sweep, numbers: dict[Key, int], seeds: list[int]) -> Stack:

@@ -39,7 +39,11 @@ def page(store: Store, job: JobRecord, cursor: int, limit: int) -> bytes:
 def _stored_runs(store: Store, job: JobRecord, first: int | None) -> Iterator[tuple[StoredRun, int]]:
     while first is not None:
         lines, first = rows_from(store, job, first, job.total)
-        yield from ((StoredRun.model_validate_json(line), len(line)) for line in lines)
+        for line in lines:
+            stored = StoredRun.model_validate_json(line)
+            # No row shows them, and as Python lists they would add up.
+            stored.run.parameters = None
+            yield stored, len(line)
 
 
 def run_detail(store: Store, job: JobRecord, index: int) -> bytes:

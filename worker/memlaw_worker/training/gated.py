@@ -29,9 +29,13 @@ class GatedModel(Recurrent):
         super().__init__(stack, device)
         self.scan = CompiledScan if device.type == "cpu" else PortableScan
         self._scale = (self.budgets or Budgets()).scale
-        reaches = [reach(each, self.context, torch.finfo(self.dtype).eps) for each in self.contractions.tolist()]
+        reaches = [reach(each, self.context, torch.finfo(self.dtype).eps) for each in self.contractions]
         widths = np.array([cell.width for cell in stack.cells])
-        self._cells = Cells(self.contractions.to(self.dtype), widths, -(-np.array(reaches) // STRIDE) * STRIDE)
+        self._cells = Cells(
+            torch.tensor(self.contractions, dtype=self.dtype, device=device),
+            widths,
+            -(-np.array(reaches) // STRIDE) * STRIDE,
+        )
 
     def effective(self, raw: Parameters) -> Parameters:
         return {
@@ -58,7 +62,7 @@ class GatedModel(Recurrent):
 
         β_j = E[z·u]·Σ w_i·E[g_i]^(j−1), and the output's mean square is E[u²]·Σ w_i·w_k·Σ_j E[g_i·g_k]^(j−1).
         """
-        own, contraction = self.of_run(parameters, cell, seed), float(self.contractions[cell])
+        own, contraction = self.of_run(parameters, cell, seed), self.contractions[cell]
         # The trapezoid rule reaches rounding once its step resolves the poles of the sigmoid and of tanh.
         steepest = min(max(np.abs(own["a"]).max(), 2 / self._scale, 1), _STEEPEST)
         z = np.linspace(-_FARTHEST_INPUT, _FARTHEST_INPUT, math.ceil(2 * _FARTHEST_INPUT * steepest / 0.4) + 1)

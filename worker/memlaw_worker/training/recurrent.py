@@ -22,7 +22,7 @@ class Recurrent(StackedModel):
     def __init__(self, stack: Stack, device: torch.device) -> None:
         super().__init__(stack, device)
         self.budgets = stack.protocol.budgets
-        self.contractions = torch.tensor([cell.contraction for cell in stack.cells], dtype=torch.float64, device=device)
+        self.contractions = [cell.contraction for cell in stack.cells if cell.contraction]
 
     def initial(self, cell: int, random: np.random.Generator) -> Arrays:
         return {name: _START_SCALE * random.standard_normal(self.stack.cells[cell].width) for name in self.names}

@@ -10,7 +10,6 @@ from scipy import special
 from torch import Tensor
 from torch.nn import functional
 
-from memlaw_client.contract.sweeps import Budgets
 from memlaw_service.sweeps.stack import Stack
 from memlaw_worker.training.model import Arrays, Memory, Parameters, lag_sums, plain
 from memlaw_worker.training.recurrent import Recurrent
@@ -28,18 +27,19 @@ class StateSpaceModel(Recurrent):
         side = math.isqrt(self.context - 1) + 1
         self._fine = -torch.arange(side, dtype=torch.float64, device=device)[:, None]
         self._coarse = side * self._fine
-        self._margins = -self.contractions.log()[:, None]
+        self._margins = -torch.tensor(self.contractions, dtype=torch.float64, device=device).log()[:, None]
 
     def initial(self, cell: int, random: np.random.Generator) -> Arrays:
         start, own = super().initial(cell, random), self.stack.cells[cell]
         if own.start == "random":
             return start
-        assert own.contraction
-        modes, budgets = designed_kernel(self.stack, cell), self.budgets or Budgets()
-        shares = np.minimum(np.exp(-modes.rates) / own.contraction, 1)
+        modes = designed_kernel(self.stack, cell)
+        shares = np.minimum(np.exp(-modes.rates) / self.contractions[cell], 1)
         start["theta"][: len(modes)] = special.logit(shares).clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
-        # This split of each weight meets both caps exactly when Σ |weight| is within their product.
-        weights, balance = np.pad(modes.weights.real, (0, own.width - len(modes))), budgets.input / budgets.readout
+        weights, balance = np.pad(modes.weights.real, (0, own.width - len(modes))), 1.0
+        # ‖B‖² = gain·balance and ‖C‖² = gain/balance. Adam does best where they are as even as the caps allow.
+        if self.budgets and modes.gain:
+            balance = min(max(balance, modes.gain / self.budgets.readout**2), self.budgets.input**2 / modes.gain)
         start["B"] = np.sqrt(np.abs(weights) * balance)
         start["C"] = np.sign(weights) * start["B"] / balance
         return start

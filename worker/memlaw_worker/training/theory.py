@@ -3,14 +3,18 @@
 from functools import lru_cache
 
 import numpy as np
+from pydantic import TypeAdapter
 
 import memlaw
 from memlaw.outcomes import scaled
 from memlaw.stability.capped import Capped
 from memlaw.state.designer import MOST_MODES
+from memlaw_client.contract.laws import Law
 from memlaw_client.contract.sweeps import Budgets, Theory
-from memlaw_service.operations.convert import quantity
+from memlaw_service.operations.convert import quantity, to_law
 from memlaw_service.sweeps.stack import Stack
+
+_LAW: TypeAdapter[Law] = TypeAdapter(Law)
 
 
 def theory_of(stack: Stack, cell: int) -> Theory:
@@ -46,11 +50,16 @@ def _gated_gain(budgets: Budgets, contraction: float) -> float:
 def _best(stack: Stack, cell: int, gain: float) -> Capped:
     """Under a cap on the gain, more than `MOST_MODES` real decays span nothing new in double precision."""
     own = stack.cells[cell]
-    return _search(stack.kernels[cell].tobytes(), min(own.width, MOST_MODES), own.contraction, gain)
+    law = stack.laws[own.law].model_copy(update={"variance": 1.0}).model_dump_json()
+    return _search(law, stack.protocol.context, min(own.width, MOST_MODES), own.contraction, gain)
 
 
 @lru_cache(256)
-def _search(kernel: bytes, modes: int, contraction: float, gain: float) -> Capped:
+def _search(wire: str, context: int, modes: int, contraction: float, gain: float) -> Capped:
     """A search of its own for each cell: a shared one would make a designed start depend on its neighbours."""
-    values = np.frombuffer(kernel)
-    return memlaw.capped_kernel(memlaw.Coefficients(values), modes, contraction, gain, len(values))
+    law = to_law(_LAW.validate_json(wire))
+    if not law.reads_innovations:
+        # The search is several times faster on a smooth kernel than on a list of its values.
+        kernel = law.expansion(context)
+        law = memlaw.Coefficients(kernel.coefficients(context)) if kernel.degree else memlaw.Exponential(kernel.modes)
+    return memlaw.capped_kernel(law, modes, contraction, gain, context)

@@ -75,7 +75,7 @@ class Trainer:
 
     def named(self, flat: Tensor) -> Parameters:
         parts = zip(self._shapes.items(), flat.split(self._sizes, -1), strict=True)
-        return {name: part.unflatten(-1, shape) for (name, shape), part in parts}
+        return {name: part.unflatten(-1, shape) if len(shape) > 1 else part for (name, shape), part in parts}
 
     def effective(self, flat: Tensor) -> Parameters:
         return self._model.effective(self.named(flat))
