@@ -34,7 +34,7 @@ def test_the_paper_preset_is_its_191_runs():
     assert variances == {1.485, 2.778, 5.263}
 
 
-def test_the_hash_covers_every_field_that_changes_a_run_and_no_other():
+def test_the_hash_covers_the_configuration_but_not_the_name():
     base = {"models": "ssm", "seeds": [0]}
     changes = [{}, {"models": "gated"}, {"targets": "slower"}, {"widths": 3}, {"contractions": 0.5}, {"seeds": [1]}]
     changes += [{"starts": "designed"}, {"budgets": None}, {"budgets": {"input": 1}}, {"precision": "float64"}]

@@ -104,10 +104,12 @@ def worker(
         os.environ["CUDA_VISIBLE_DEVICES"] = device.partition(":")[2]
 
     from memlaw_service.sweeps.extra import TORCH_MISSING, servable_queues
-    from memlaw_worker.celery_app import run_worker
 
     if not set(queues or ()) <= set(servable_queues()):
         raise UsageError(TORCH_MISSING.detail)
+
+    from memlaw_worker.celery_app import run_worker
+
     run_worker(queues or servable_queues(), concurrency or (1 if device.startswith("cuda") else os.cpu_count() or 1))
 
 

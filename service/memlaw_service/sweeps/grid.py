@@ -73,7 +73,6 @@ def _first(name: str, layers: Sequence[object]) -> Any:
 
 
 def _protocol(model: Model, layers: list[SweepRequest]) -> Protocol:
-    """A field that a model does not use is left out, so that it cannot change the hash."""
     return Protocol(
         version=PROTOCOL_VERSION,
         steps=_first(model, [layer.steps for layer in layers]),

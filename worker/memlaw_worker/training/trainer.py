@@ -16,7 +16,7 @@ from memlaw_worker.training.model import Parameters, StackedModel, lag_sums
 _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.999, 1e-8
 
 # A run has diverged if it ends this many times worse than both its start and a prediction of zero.
-_BLOW_UP = 100
+_BLOW_UP = 10
 
 
 class Split(NamedTuple):
@@ -94,7 +94,7 @@ class Trainer:
         return loss / chosen.shape[1], gradient
 
     def step(self) -> None:
-        """torch.optim.Adam rounds differently with a parameter's position. These operations round one way only."""
+        """Adam in single roundings. A fused operation may round differently with a parameter's place in the stack."""
         _, gradient = self.next_loss()
         self._steps += 1
         self._mean.mul_(_MOMENTUM).add_(gradient * (1 - _MOMENTUM))
