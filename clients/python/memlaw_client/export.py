@@ -43,10 +43,10 @@ def write_csv(records: Callable[[], Iterable[dict[str, Any]]], leading: Iterable
     """Records may differ in their fields, so a first pass collects the columns. Nested fields get dotted names."""
     columns = dict.fromkeys(leading)
     for record in records():
-        columns.update(dict.fromkeys(name for name, _ in _cells(record)))
+        columns.update(dict.fromkeys(name for name, _ in flat_cells(record)))
     writer = csv.DictWriter(output, list(columns), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    writer.writerows(dict(_cells(record)) for record in records())
+    writer.writerows(dict(flat_cells(record)) for record in records())
 
 
 def _records(spool: IO[str]) -> Iterator[dict[str, Any]]:
@@ -61,10 +61,10 @@ def _records(spool: IO[str]) -> Iterator[dict[str, Any]]:
             yield shared | part | response
 
 
-def _cells(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flat_cells(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
         if isinstance(value, dict):
-            yield from _cells(value, f"{prefix}{name}.")
+            yield from flat_cells(value, f"{prefix}{name}.")
         elif isinstance(value, list):
             yield prefix + name, json.dumps(value)
         else:
