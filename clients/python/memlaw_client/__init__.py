@@ -20,6 +20,7 @@ from memlaw_client.contract.laws import (
     Zero,
 )
 from memlaw_client.contract.layers import LruLayer, MambaLayer, PolesLayer, RatesLayer, S4dLayer
+from memlaw_client.contract.sweeps import Budgets, Grid, SweepRow, Target
 from memlaw_client.errors import (
     AccessDenied,
     ConnectionFailed,
@@ -30,6 +31,7 @@ from memlaw_client.errors import (
     ProblemError,
     Unavailable,
 )
+from memlaw_client.sweep_methods import SweepResult
 
 __all__ = [
     "AccessDenied",
@@ -37,12 +39,14 @@ __all__ = [
     "AsyncClient",
     "BatchLine",
     "BatchRow",
+    "Budgets",
     "Client",
     "Coefficients",
     "ConnectionFailed",
     "Exponential",
     "Forecaster",
     "Fractional",
+    "Grid",
     "Harmonic",
     "Infinite",
     "InvalidRequest",
@@ -63,6 +67,9 @@ __all__ = [
     "Seasonal",
     "SigmoidGate",
     "StateSpace",
+    "SweepResult",
+    "SweepRow",
+    "Target",
     "Term",
     "Unattainable",
     "Unavailable",

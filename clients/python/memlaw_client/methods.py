@@ -34,6 +34,7 @@ from memlaw_client.contract.state import (
     StateBoundsReply,
 )
 from memlaw_client.flows import Exchange, Flow
+from memlaw_client.sweep_methods import SweepMethods
 
 LawLike = Law | Mapping[str, Any]
 Numbers = float | Iterable[float]
@@ -246,7 +247,7 @@ def export(
     return call(operations.EXPORT, law=law, format=format, modes=modes, kernel=kernel, **options)
 
 
-class Methods(job_methods.JobMethods):
+class Methods(job_methods.JobMethods, SweepMethods):
     plan = Method(plan)
     state_bounds = Method(state_bounds)
     state_finite_context_bounds = Method(state_finite_context_bounds)
