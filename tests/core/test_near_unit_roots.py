@@ -48,7 +48,7 @@ def test_roots_that_crowd_too_closely_give_a_true_value_or_a_true_cap(decays):
 
 def test_crowded_decays_are_right_to_rounding():
     terms = np.poly([0.9999, 0.99991, 0.9998, -0.5])
-    exact = np.array(mp.polyroots(terms[::-1].tolist(), asc=True, maxsteps=500, extraprec=300), dtype=complex)
+    exact = np.array(mp.polyroots(terms.tolist(), maxsteps=500, extraprec=300), dtype=complex)
     assert np.abs(np.sort(decays_of(terms)) - np.sort(exact)).max() < 3e-16
     assert decays_of(np.poly([0.875] * 6)) == pytest.approx([0.875] * 6, abs=0.01)
 

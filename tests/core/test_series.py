@@ -213,6 +213,20 @@ def test_level_and_units_do_not_matter(method):
     assert moved.law.variance == close_to(1e-18 * plain.law.variance, 1e-6)
 
 
+@pytest.mark.parametrize(
+    ("d", "ar", "seed"), [(0.4, 0.9, 17), (0.4, 0.9, 62), (1, 0.4, 11), (1, 0.4, 44), (1, 0.4, 49)]
+)
+def test_an_ar_root_near_one_neither_hides_the_best_peak_nor_shrinks_the_interval(d, ar, seed):
+    low, high = estimate_memory(path(d, 1000, seed, ar=[ar]), orders=(1, 0)).interval
+    assert low < d < high
+
+
+def test_two_peaks_that_fit_equally_are_reported():
+    found = [estimate_memory(path(1, 300, seed, ar=[0.4]), orders=(1, 0)) for seed in range(6)]
+    ambiguous = [each for each in found if "ambiguous" in codes(each)]
+    assert ambiguous and all(each.interval[0] < 0.6 and each.interval[1] > 0.9 for each in ambiguous)
+
+
 def test_bins_do_not_move_whittles_estimate(monkeypatch):
     values = path(0.3, 100_000, 0, ar=[0.5])
     binned = estimate_memory(values, method="whittle", orders=(1, 0))

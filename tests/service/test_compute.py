@@ -11,6 +11,7 @@ from memlaw_client import Unavailable
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.pool import Pool
 from memlaw_service.operations.lines import Lines
+from memlaw_service.settings import Settings
 from tests.jobs.requests import SLOW, slow_body
 
 PADDING = b" " * 5000
@@ -22,7 +23,7 @@ def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_jo
     async def scenario():
         async with Pool() as pool:
             stopping = asyncio.Event()
-            compute = Compute(pool, stopping)
+            compute = Compute(pool, stopping, Settings())
 
             async def behind_a_full_slow_lane(meanwhile):
                 compute.slow.total_tokens = 1

@@ -105,6 +105,8 @@ def _balanced(matrix: Floats, readout: Floats, inflow: Floats) -> tuple[Floats, 
     tiny = np.finfo(float).tiny
     column, row = (vector / max(np.abs(vector).max(), tiny) for vector in (inflow, readout))
     bordered = np.block([[matrix, column[:, None]], [row, 0]])
+    # Scaling cannot change the diagonal, and LAPACK would let it hide the imbalance.
+    np.fill_diagonal(bordered, 0)
     scales = linalg.lapack.dgebal(bordered, scale=True, permute=False)[3][:-1]
     return matrix * scales / scales[:, None], readout * scales, inflow / scales
 

@@ -23,7 +23,7 @@ _NARROWEST_BLEND = 0.005
 class Fitted:
     """The 95% interval of each entry of `vector` reaches 1.96 `spreads` to either side of `centre`.
 
-    That of the first entry is `profile_interval` instead, if there is one.
+    That of the first entry also takes in `profile_interval`, if there is one.
     """
 
     shape: Shape
@@ -38,7 +38,7 @@ class Fitted:
     def interval(self, entry: int) -> tuple[float, float]:
         low, high = (float(self.centre[entry] + sign * 1.96 * self.spreads[entry]) for sign in (-1, 1))
         if entry == 0 and self.profile_interval:
-            low, high = self.profile_interval
+            low, high = min(low, self.profile_interval[0]), max(high, self.profile_interval[1])
         return min(low, float(self.vector[entry])), max(high, float(self.vector[entry]))
 
 

@@ -7,6 +7,7 @@ periodogram of its own differences, and only the exact likelihood can compare th
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -67,34 +68,37 @@ def best_peak(observations: Observations, fits: list[SpectralFit]) -> Peak:
     is_high = any(peak.vector[0] + 3 * min(peak.errors[0], 0.1) > 1.5 for peak in peaks)
     regressors = Regressors(1 + (observations.trend is not None or is_high))
 
+    @cache
     def exact_bic(fit: SpectralFit) -> float:
         return fit_law(*fit.shape.law(fit.vector), stretches, regressors).deviance + fit.penalty
 
-    scores = list(map(exact_bic, peaks))
-    least, best = min(scores), peaks[int(np.argmin(scores))]
+    best = min(peaks, key=exact_bic)
     # Interpolated values bend Whittle's path away from the exact one.
     if not (is_short and best.shape.has_d and (best.shape.ar or best.shape.ma)) or not observations.is_nearly_complete:
         return Peak(best)
     others = [
-        (peak, score)
-        for peak, score in zip(peaks, scores, strict=True)
-        if peak.shape == best.shape and _is_apart(peak, best) and score < least + _AS_GOOD
+        peak
+        for peak in peaks
+        if peak.shape == best.shape and _is_apart(peak, best) and exact_bic(peak) < exact_bic(best) + _AS_GOOD
     ]
-    profile = {float(peak.vector[0]): score for peak, score in [(best, least), *others]}
-    for peak, direction in product([best, *(peak for peak, _ in others)], (-1, 1)):
-        for point in _path(observations, peak, direction):
-            profile[float(point.vector[0])] = score = exact_bic(point)
-            if score > min(profile.values()) + _AS_GOOD:
+    profile = [best, *others]
+    for peak, direction in product([best, *others], (-1, 1)):
+        for point in _path(observations, peak, direction, exact_bic):
+            profile.append(point)
+            if exact_bic(point) > min(map(exact_bic, profile)) + _AS_GOOD:
                 break
-    return Peak(best, _ends(profile), bool(others))
+    return Peak(best, _ends({float(point.vector[0]): exact_bic(point) for point in profile}), bool(others))
 
 
-def _path(observations: Observations, fit: SpectralFit, direction: int) -> Iterator[SpectralFit]:
+def _path(
+    observations: Observations, fit: SpectralFit, direction: int, score: Callable[[SpectralFit], float]
+) -> Iterator[SpectralFit]:
     """Whittle's best other parameters, as d moves away from a peak."""
     step, d = direction * np.clip(fit.errors[0] / 2, 0.005, 0.05), fit.vector[0]
     while -STRONGEST < d < HIGHEST_D:
         d = np.clip(d + step, -STRONGEST, HIGHEST_D)
-        yield (fit := whittle(_periodogram_for(observations, d), fit.shape, fit.vector, d))
+        trials = [whittle(each, fit.shape, fit.vector, d) for each in _periodograms_for(observations, d)]
+        yield (fit := min(trials, key=score))
 
 
 def _ends(profile: dict[float, float]) -> tuple[float, float]:
@@ -107,17 +111,20 @@ def _ends(profile: dict[float, float]) -> tuple[float, float]:
     return low, high
 
 
-def _periodogram_for(observations: Observations, d: float) -> Periodogram:
-    return observations.periodogram(min(max(math.ceil(d - HIGHEST_FOR_WHITTLE), 0), MOST_DIFFERENCES))
+def _periodograms_for(observations: Observations, d: float) -> list[Periodogram]:
+    """That of the differences which d needs, and the next. A large AR root makes the first leak."""
+    fewest = min(max(math.ceil(d - HIGHEST_FOR_WHITTLE), 0), MOST_DIFFERENCES)
+    return [observations.periodogram(each) for each in range(fewest, min(fewest + 1, MOST_DIFFERENCES) + 1)]
 
 
 def _other_peaks(observations: Observations, fit: SpectralFit) -> Iterator[SpectralFit]:
     for start in _starts(fit) if fit.shape.has_d else ():
-        for _ in range(2):
-            peak = whittle(_periodogram_for(observations, start[0]), fit.shape, start)
-            start = peak.vector
-        if _is_apart(peak, fit) and peak.vector[0] > -STRONGEST:
-            yield peak
+        for periodogram in _periodograms_for(observations, start[0]):
+            peak = whittle(periodogram, fit.shape, start)
+            if periodogram not in (usual := _periodograms_for(observations, peak.vector[0])):
+                peak = whittle(usual[0], fit.shape, peak.vector)
+            if _is_apart(peak, fit) and peak.vector[0] > -STRONGEST:
+                yield peak
 
 
 def _starts(fit: SpectralFit) -> Iterator[Floats]:

@@ -26,7 +26,11 @@ MODELS: dict[Model, Callable[[Stack, torch.device], StackedModel]] = {
 }
 
 _DIVERGED = Problem.of(
-    422, "diverged", "Its error overflowed, or ended far above where it began.", "Lower the rate, or keep the budgets.", "rate"
+    422,
+    "diverged",
+    "Its error overflowed, or ended far above where it began.",
+    "Lower the rate, or keep the budgets.",
+    "rate",
 )
 _OTHER_VERSION = Problem.of(
     409, "protocol_changed", "The worker trains by another version of the protocol.", "Submit the sweep again."
