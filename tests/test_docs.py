@@ -1,14 +1,17 @@
 """The examples in the docs run, and the error codes that they list are the ones in use."""
 
+import os
 import re
-import shlex
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.processes import ROOT, run_memlaw
+from tests.processes import MEMLAW, ROOT, environment
 from tests.support import fractional_noise
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMAND = re.compile(r"^(?:memlaw (?!batch)|curl ).*", re.MULTILINE)
 
 
 def blocks(language):
@@ -22,12 +25,16 @@ def test_python_examples(service, tmp_path, monkeypatch, code):
     exec(code, {})
 
 
-@pytest.mark.parametrize("line", re.findall(r"^memlaw (?!batch).*", "".join(blocks("sh")), re.MULTILINE))
-def test_command_examples(service, tmp_path, monkeypatch, line):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "levels.csv").write_text("\n".join(map(str, 20 + fractional_noise(0.3, 200, 0))))
-    result = run_memlaw(*shlex.split(line, comments=True)[1:], url=service.url)
-    assert result.returncode == 0 and result.stdout, result.stderr
+@pytest.mark.parametrize("block", [each for each in blocks("sh") if re.search(COMMAND, each)], ids=lambda _: "")
+def test_command_examples(service, tmp_path, block):
+    for name, length in (("levels.csv", 200), ("new.csv", 3)):
+        (tmp_path / name).write_text("\n".join(map(str, 20 + fractional_noise(0.3, length, 0))))
+    settings = environment(url=service.url) | {"PATH": f"{Path(MEMLAW).parent}{os.pathsep}{os.environ['PATH']}"}
+    for line in re.findall(COMMAND, block.replace("\\\n", "")):
+        line = line.replace("http://127.0.0.1:8000", service.url)
+        result = subprocess.run(line, shell=True, cwd=tmp_path, env=settings, capture_output=True, text=True)
+        assert result.returncode == 0 and (result.stdout or re.search(" > |--output", line)), (line, result.stderr)
+        assert '"remedy"' not in result.stdout, line
 
 
 def test_every_error_code_is_documented():
