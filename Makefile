@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Their own requirements exclude our numpy and numba, on which they run all the same.
+UNRESOLVABLE_PEERS := whittlehurst==1.4 stochastic==0.6.0
 
 .PHONY: serve test lint bench tools constraints
 
@@ -9,7 +11,7 @@ serve: $(VENV)/.runtime
 	$(BIN)/memlaw serve $(ARGS)
 
 test: $(VENV)/.dev tools
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -18,6 +20,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports --no-logo
 
 bench: $(VENV)/.bench tools
+	$(BIN)/python -m pip install --quiet --no-deps $(UNRESOLVABLE_PEERS)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 tools:

@@ -22,6 +22,8 @@ ASYNC = {"Prefer": "respond-async"}
 ALGEBRAIC = {"kind": "algebraic", "alpha": 1.1}
 GATE = {"kind": "sigmoid", "bias": [1], "slope": [1], "inflow": [1], "readout": [-1]}
 SERIES = fractional_noise(0.3, 400, 0).tolist()
+PANEL = [list(pair) for pair in zip(SERIES, SERIES[::-1], strict=True)]
+MEMORY = {"kind": "shared_heads", "heads": [LAW], "matrices": [[[0.5, 0.2], [0, 0.4]]], "variance": 1e-50}
 
 BODIES = {
     "plan": {"series": SERIES},
@@ -53,6 +55,14 @@ BODIES = {
     "simulate": {"law": ALGEBRAIC | {"variance": 1e-99}, "length": 300, "paths": 3, "seed": 1},
     "audit": {"law": LAW, "layer": {"kind": "lru", "nu_log": [[-3, -2, -1]] * 9, "theta_log": [-3, -2, -1]}},
     "export": {"law": LAW, "modes": 24, "format": "scipy"},
+    "multivariate/risk": {"memory": MEMORY},
+    "multivariate/stability": {"memory": MEMORY},
+    "multivariate/kl": {"memory": MEMORY, "length": [1e15 - 1] * 16},
+    "multivariate/classes": {"dimension": 999_999, "heads": 999_999, "width": 999, "length": 7},
+    "multivariate/size": {"memory": MEMORY, "heads": [1, 2], "width": [1, 2]},
+    "multivariate/simulate": {"memory": MEMORY, "length": 500, "seed": 1},
+    "multivariate/fit": {"series": PANEL, "heads": [LAW, {"kind": "coefficients", "values": [1 / 3] * 99}]},
+    "multivariate/forecast": {"memory": MEMORY, "series": PANEL, "horizon": 200},
 }
 
 

@@ -3,9 +3,19 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memlaw_cli.errors import UsageError
+
+
+class Source(NamedTuple):
+    """Where series came from."""
+
+    file: str
+    columns: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.file}, column {', '.join(self.columns)}"
 
 
 def read_bytes(path: Path) -> bytes:

@@ -6,19 +6,16 @@ from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import App, Parameter
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from memlaw_cli.errors import UsageError
+from memlaw_cli.files import Source
 from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
 from memlaw_client.contract.operations import OPERATIONS, Operation, R
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import error_for
 
-_JSON_FIELDS = {
-    "candidate": " As JSON, @FILE, or zero.",
-    "reference": " As JSON or @FILE.",
-    **dict.fromkeys(["gate", "layer", "kernel", "forecaster", "state"], " As JSON or @FILE."),
-}
 _WORD_FIELDS = ("orders", "cycles")
 
 
@@ -39,19 +36,20 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
     def command(file: Path | None = None, /, *, output: OutputOptions | None = None, **given: Any) -> None:
         # Imported here so that --help stays quick.
         from memlaw_cli.report import show
-        from memlaw_cli.tables.series import read_series
 
         output = output or OutputOptions()
-        body = {name: json_option(name, value) if name in _JSON_FIELDS else value for name, value in given.items()}
+        fields = operation.request.model_fields
+        body = {
+            name: json_option(name, value) if name in fields and _takes_json(fields[name]) else value
+            for name, value in given.items()
+        }
         body |= {name: words_or_numbers(given[name]) for name in _WORD_FIELDS if given.get(name)}
         body["law"] = body.pop("law_options", LawOptions()).body()
-        table = body.pop("file_options", FileOptions())
-        source = None
-        if file is not None:
-            column = read_series(file, table.column, table.decimal)
-            body["series"], source = column.values, f"{file}, column {column.name}"
-        else:
+        table, source = body.pop("file_options", FileOptions()), None
+        if file is None:
             _require_subject(operation, body)
+        else:
+            body["series"], source = _read(file, table, several=operation.name.startswith("multivariate/"))
         show(_answer(operation, body, output.server), source, output)
 
     parameters = [each for name, field in operation.request.model_fields.items() for each in _parameters(name, field)]
@@ -60,6 +58,20 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def _read(file: Path, options: FileOptions, *, several: bool) -> tuple[list[Any], Source]:
+    from memlaw_cli.tables.series import read_panel, read_series
+
+    names = options.column or []
+    if several:
+        columns = read_panel(file, names, options.decimal)
+        rows = list(map(list, zip(*(each.values for each in columns), strict=True)))
+        return rows, Source(str(file), [each.name for each in columns])
+    if len(names) > 1:
+        raise UsageError("This command reads one series. Give one --column.")
+    column = read_series(file, names[0] if names else None, options.decimal)
+    return column.values, Source(str(file), [column.name])
 
 
 def _require_subject(operation: Operation[Any, Any], body: dict[str, Any]) -> None:
@@ -79,12 +91,21 @@ def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
         path = Annotated[Path | None, Parameter(help="A table that holds the series, or - for standard input.")]
         file = inspect.Parameter("file", inspect.Parameter.POSITIONAL_ONLY, default=None, annotation=path)
         return [file, _keyword("file_options", FileOptions | None, None)]
-    description = (field.description or "") + _JSON_FIELDS.get(name, "")
-    kind = str if name in _JSON_FIELDS else list[str] if name in _WORD_FIELDS else _plain_type(field.annotation)
+    is_json = _takes_json(field)
+    description = (field.description or "") + " As JSON or @FILE." * is_json
+    kind = str if is_json else list[str] if name in _WORD_FIELDS else _plain_type(field.annotation)
     option = Parameter(help=description, negative="", consume_multiple=get_origin(kind) is list, show_default=False)
     if field.is_required():
         return [_keyword(name, Annotated[kind, option], inspect.Parameter.empty)]
     return [_keyword(name, Annotated[kind | None, option], None)]
+
+
+def _takes_json(field: FieldInfo) -> bool:
+    def holds_model(annotation: Any) -> bool:
+        is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        return is_model or any(map(holds_model, get_args(annotation)))
+
+    return holds_model(field.annotation)
 
 
 def _plain_type(annotation: Any) -> Any:
@@ -103,8 +124,8 @@ def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
 
 def _answer(operation: Operation[Any, R], body: dict[str, Any], server: str | None) -> R:
     if server:
+        from memlaw_client.calls import call
         from memlaw_client.client import Client
-        from memlaw_client.methods import call
 
         with Client(server) as client:
             return client.run(call(operation, **body))

@@ -22,7 +22,9 @@ def json_option(name: str, text: str) -> Any:
         value = json.loads(read_text(Path(text[1:]), errors="strict") if text.startswith("@") else text)
     except json.JSONDecodeError as error:
         raise UsageError(f"--{name} is not JSON: {error}. Give an object with a kind, or @FILE.") from None
-    return value.get(name, value) if isinstance(value, dict) else value
+    if isinstance(value, dict) and "kind" not in value:
+        return next((value[each] for each in (name, "memory", "model") if each in value), value)
+    return value
 
 
 def words_or_numbers(words: list[str]) -> Any:
@@ -72,8 +74,8 @@ class LawOptions:
 @Parameter(name="*", group="File")
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
-    column: str | None = None
-    """The name or number of the column, where several hold numbers."""
+    column: Annotated[list[str] | None, Parameter(negative="")] = None
+    """The name or number of the column, where several hold numbers. Multivariate commands take it repeatedly."""
     decimal: DecimalMark | None = None
     """The decimal mark, where the file leaves it open."""
 

@@ -8,12 +8,14 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from memlaw_client.contract.base import Infinite, Reply, Unresolved
+from memlaw_client.contract.base import Infinite, Reply, Unattainable, Unresolved
 from memlaw_client.contract.laws import Kernel
 
 # File and column names are text, never markup.
 console = Console(markup=False, highlight=False, emoji=False)
 _unbounded = Console(markup=False, highlight=False, emoji=False, width=10_000)
+
+Facts = list[tuple[str, str]]
 
 _MOST_LAGS = 32
 _MOST_MODES = 128
@@ -28,6 +30,15 @@ def show_tables(reply: Reply) -> None:
         show_facts(reply)
         _show_lags(reply)
         _show_kernels(reply)
+
+
+def show_grid(facts: Facts) -> None:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold")
+    grid.add_column(overflow="fold")
+    for fact in facts:
+        grid.add_row(*fact)
+    console.print(grid)
 
 
 def text(value: Any, digits: int = 6) -> str:
@@ -83,7 +94,9 @@ def show_facts(reply: Reply) -> None:
     """The single values of a reply."""
     if note := getattr(reply, "note", None):
         console.print(note)
-    elif fields := _fields([reply], lambda value: not isinstance(value, Kernel | list)):
+    elif fields := _fields(
+        [reply], lambda value: isinstance(value, str | int | float | Infinite | Unresolved | Unattainable)
+    ):
         print_table(list(fields), [[_cell(name, getattr(reply, name)) for name in fields]])
         _explain(fields)
 

@@ -2,30 +2,34 @@
 
 import math
 
-from rich.table import Table
-
+from memlaw_cli import matrix_report
 from memlaw_cli.csv_output import print_csv
+from memlaw_cli.files import Source
 from memlaw_cli.options import OutputOptions
-from memlaw_cli.render import console, print_table, show_kernel, show_rows, show_tables, text, thinned
+from memlaw_cli.render import Facts, console, print_table, show_grid, show_kernel, show_rows, show_tables, text, thinned
 from memlaw_client.contract.base import Infinite, Reply, Unattainable
 from memlaw_client.contract.forecast import ForecastReply
 from memlaw_client.contract.laws import Law
 from memlaw_client.contract.layers import ExportReply
+from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
 from memlaw_client.contract.plan import PlanReply, StabilityBudget
 from memlaw_client.contract.series import DifferenceReply, Estimate, SimulateReply
 
-Facts = list[tuple[str, str]]
 
-
-def show(reply: Reply, source: str | None, output: OutputOptions) -> None:
+def show(reply: Reply, source: Source | None, output: OutputOptions) -> None:
+    names = source.columns if source else []
     if output.json:
         print(reply.model_dump_json(exclude_none=True, indent=2))
-    elif output.csv or isinstance(reply, DifferenceReply | SimulateReply):
-        print_csv(reply)
+    elif output.csv or isinstance(reply, DifferenceReply | SimulateReply | MatrixSimulateReply):
+        print_csv(reply, names)
+    elif isinstance(reply, FitReply):
+        matrix_report.show_fit(reply, names)
+    elif isinstance(reply, MatrixForecastReply):
+        matrix_report.show_forecast(reply, names)
     elif isinstance(reply, PlanReply):
         _show_plan(reply, source)
     elif isinstance(reply, Estimate):
-        _show_grid(_estimate_facts(reply, source) + _warnings(reply))
+        show_grid(_estimate_facts(reply, source) + _warnings(reply))
     elif isinstance(reply, ForecastReply):
         _show_forecast(reply, source)
     elif isinstance(reply, ExportReply):
@@ -34,22 +38,13 @@ def show(reply: Reply, source: str | None, output: OutputOptions) -> None:
         show_tables(reply)
 
 
-def _show_grid(facts: Facts) -> None:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="bold")
-    grid.add_column(overflow="fold")
-    for fact in facts:
-        grid.add_row(*fact)
-    console.print(grid)
-
-
 def _warnings(estimate: Estimate | None) -> Facts:
     return [("Note", each.message) for each in (estimate.diagnostics if estimate else [])]
 
 
-def _show_forecast(reply: ForecastReply, source: str | None) -> None:
+def _show_forecast(reply: ForecastReply, source: Source | None) -> None:
     if reply.estimate:
-        _show_grid(_estimate_facts(reply.estimate, source) + _warnings(reply.estimate))
+        show_grid(_estimate_facts(reply.estimate, source) + _warnings(reply.estimate))
     rows = [reply.rows[step - 1] for step in thinned(len(reply.rows))]
     show_rows(list(rows))
     console.print(f"lower, upper: The {text(100 * reply.level)}% interval.")
@@ -61,17 +56,17 @@ def _show_forecast(reply: ForecastReply, source: str | None) -> None:
 
 def _show_export(reply: ExportReply) -> None:
     risk = f"{text(reply.risk, 4)} in {reply.precision}, and {text(reply.exact_risk, 4)} before rounding"
-    _show_grid([("Risk", risk), ("Step", text(reply.step)), ("Recurrence", reply.recurrence)])
+    show_grid([("Risk", risk), ("Step", text(reply.step)), ("Recurrence", reply.recurrence)])
     print()
     for name, values in reply.parameters.items():
         print(f"{name} = {values}")
 
 
-def _show_plan(plan: PlanReply, source: str | None) -> None:
+def _show_plan(plan: PlanReply, source: Source | None) -> None:
     facts = _estimate_facts(plan.estimate, source) if plan.estimate else [("Law", _describe(plan.law))]
     share = text(100 * plan.tolerance / plan.law.variance, 3)
     facts.append(("Tolerance", f"{text(plan.tolerance, 4)} of extra mean squared error, {share}% of the variance"))
-    _show_grid(facts + _warnings(plan.estimate))
+    show_grid(facts + _warnings(plan.estimate))
 
     state, context = plan.state, plan.context
     states = f"The kernel below reaches {text(state.risk, 3)}."
@@ -117,7 +112,7 @@ def _describe(law: Law) -> str:
     return f"{words}{terms}, innovation variance {text(law.variance, 5)}"
 
 
-def _estimate_facts(estimate: Estimate, source: str | None) -> Facts:
+def _estimate_facts(estimate: Estimate, source: Source | None) -> Facts:
     series = f"{source}: {estimate.length:,} values, mean {text(estimate.mean, 5)}"
     if estimate.missing:
         series += f", {estimate.missing:,} missing"

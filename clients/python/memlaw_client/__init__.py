@@ -20,6 +20,7 @@ from memlaw_client.contract.laws import (
     Zero,
 )
 from memlaw_client.contract.layers import LruLayer, MambaLayer, PolesLayer, RatesLayer, S4dLayer
+from memlaw_client.contract.multivariate import MatrixCoefficients, SharedHeads
 from memlaw_client.contract.sweeps import Budgets, Grid, SweepRow, Target
 from memlaw_client.errors import (
     AccessDenied,
@@ -53,6 +54,7 @@ __all__ = [
     "Job",
     "LruLayer",
     "MambaLayer",
+    "MatrixCoefficients",
     "MemlawError",
     "Mixture",
     "NoResult",
@@ -65,6 +67,7 @@ __all__ = [
     "S4dLayer",
     "SampledGate",
     "Seasonal",
+    "SharedHeads",
     "SigmoidGate",
     "StateSpace",
     "SweepResult",

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from memlaw_client import job_methods
 from memlaw_client.binding import Method
+from memlaw_client.calls import call
 from memlaw_client.contract import operations
 from memlaw_client.contract.context import GapReply, PredictorReply
 from memlaw_client.contract.forecast import BacktestReply, Forecaster, ForecastReply
@@ -17,10 +18,8 @@ from memlaw_client.contract.information import (
     LocalLimitReply,
     PoleCuspReply,
 )
-from memlaw_client.contract.jobs import Job
 from memlaw_client.contract.laws import Candidate, Kernel, Law
 from memlaw_client.contract.layers import AuditReply, ExportReply, Format, Layer, Precision
-from memlaw_client.contract.operations import Operation, R
 from memlaw_client.contract.plan import PlanReply
 from memlaw_client.contract.risk import RiskReply
 from memlaw_client.contract.series import DifferenceReply, DifferenceState, Estimate, SimulateReply, Transform
@@ -33,7 +32,8 @@ from memlaw_client.contract.state import (
     ShortMemoryReply,
     StateBoundsReply,
 )
-from memlaw_client.flows import Exchange, Flow
+from memlaw_client.flows import Flow
+from memlaw_client.multivariate_methods import MultivariateMethods
 from memlaw_client.sweep_methods import SweepMethods
 
 LawLike = Law | Mapping[str, Any]
@@ -50,15 +50,6 @@ class Fitting(TypedDict, total=False):
     bandwidth: int
     transform: Transform | None
     detrend: bool
-
-
-def call(operation: Operation[Any, R], **fields: Any) -> Flow[R]:
-    """The reply to a request, whether the service answers at once or with a job."""
-    response = yield Exchange.post(operation.name, fields)
-    if response.status_code != 202:
-        return operation.reply.model_validate_json(response.content)
-    job = yield from job_methods.wait(Job.model_validate_json(response.content))
-    return operation.reply.model_validate((yield from job_methods.result(job)))
 
 
 def plan(
@@ -247,7 +238,7 @@ def export(
     return call(operations.EXPORT, law=law, format=format, modes=modes, kernel=kernel, **options)
 
 
-class Methods(job_methods.JobMethods, SweepMethods):
+class Methods(job_methods.JobMethods, MultivariateMethods, SweepMethods):
     plan = Method(plan)
     state_bounds = Method(state_bounds)
     state_finite_context_bounds = Method(state_finite_context_bounds)

@@ -37,11 +37,16 @@ def dump_json(value: Any) -> bytes:
 
 
 def encode_series(series: Any) -> Any:
-    """A list with None for each NaN. What is no sequence is left for the service to refuse."""
+    """A list, or a list of rows, with None for each NaN. What is no sequence is left for the service to refuse."""
     values = _plain(series) if hasattr(series, "__array__") else series
+    if hasattr(series, "__array__") and (array := series.__array__()).dtype.kind in "fiu" and (array == array).all():
+        return values
     if not _is_sequence(values):
         return values
-    return [None if isinstance(value, float | Real) and value != value else value for value in values]
+    return [
+        (value if value == value else None) if isinstance(value, float | Real) else encode_series(value)
+        for value in values
+    ]
 
 
 def _is_sequence(value: Any) -> bool:

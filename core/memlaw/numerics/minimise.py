@@ -32,7 +32,8 @@ def minimise(function: Callable[[Floats], float], start: Floats, low: Floats, hi
     free = np.flatnonzero(low < high)
     point = np.clip(start, low, high)
     value = function(point)
-    hessian, measured_at = np.empty(0), point + np.inf
+    hessian: Floats = np.empty(0)
+    measured_at = point + np.inf
     for _ in range(_MOST_ITERATIONS):
         # The mixed derivatives cost the most, and change little over a short move.
         is_near = np.abs(point - measured_at).max() < _SHORT_MOVE

@@ -49,13 +49,15 @@ def summits(heights: Floats) -> NDArray[np.intp]:
     return np.flatnonzero((heights >= padded[:-2]) & (heights > padded[2:]))
 
 
-def zoomed_maximum(curve: Callable[[Floats], Floats], places: Floats, heights: Floats, most: int = 1000) -> float:
+def zoomed_maximum(
+    curve: Callable[[Floats], Floats], places: Floats, heights: Floats, most: int = 1000, rounds: int = 8
+) -> float:
     """The maximum of a curve whose every ripple shows in `heights`, by zooming in on the `most` highest."""
     tops = summits(heights)
     tops = tops[np.argsort(-heights[tops])[:most]]
     low, high = places[np.maximum(tops - 1, 0)], places[np.minimum(tops + 1, len(places) - 1)]
     rows, highest = np.arange(len(tops)), float(heights.max())
-    for _ in range(8):
+    for _ in range(rounds):
         points = low[:, None] + (high - low)[:, None] * _ZOOM
         values = curve(points.ravel()).reshape(points.shape)
         best, highest = values.argmax(axis=1), max(highest, float(values.max()))

@@ -1,6 +1,7 @@
 """Wire models to the library's objects, and its results back."""
 
 import math
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -93,6 +94,10 @@ def kernel(modes: memlaw.Modes) -> laws.Kernel:
     return laws.Kernel(
         weights=weights.tolist(), rates=modes.rates.tolist(), **(waves if modes.frequencies.any() else {})
     )
+
+
+def seed_or_fresh(seed: int | None) -> int:
+    return secrets.randbits(48) if seed is None else seed
 
 
 def quantity(value: float | memlaw.Unresolved) -> Quantity:

@@ -9,6 +9,7 @@ from memlaw_client.contract.operations import Operation, Q, R
 
 # No problem document is longer.
 PROBLEM_BYTES = 1000
+NUMBER_BYTES = 25
 
 Fields = Mapping[str, Any]
 

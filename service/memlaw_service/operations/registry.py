@@ -9,7 +9,19 @@ from pydantic import ValidationError
 from memlaw import InputError
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.problem import Problem
-from memlaw_service.operations import context, forecast, gate, information, layers, plan, risk, series, stability, state
+from memlaw_service.operations import (
+    context,
+    forecast,
+    gate,
+    information,
+    layers,
+    multivariate,
+    plan,
+    risk,
+    series,
+    stability,
+    state,
+)
 from memlaw_service.operations.convert import to_law
 from memlaw_service.operations.costs import effort
 from memlaw_service.operations.handler import Handler
@@ -17,7 +29,7 @@ from memlaw_service.operations.validation import input_problem, validation_probl
 
 HANDLERS: dict[str, Handler[Any, Any]] = {
     handler.operation.name: handler
-    for module in (plan, state, gate, context, stability, information, risk, series, forecast, layers)
+    for module in (plan, state, gate, context, stability, information, risk, series, forecast, layers, multivariate)
     for handler in module.HANDLERS
 }
 

@@ -1,7 +1,6 @@
 """estimate, difference and simulate"""
 
 import math
-import secrets
 from functools import partial
 from typing import Any
 
@@ -12,14 +11,13 @@ from memlaw.numerics.arrays import Floats
 from memlaw.series.estimate import Estimate
 from memlaw_client.contract import operations
 from memlaw_client.contract import series as wire
-from memlaw_service.operations.convert import differences_of, from_model, to_law
+from memlaw_service.operations.convert import differences_of, from_model, seed_or_fresh, to_law
 from memlaw_service.operations.costs import effort, estimation_seconds
-from memlaw_service.operations.handler import Fields, Handler, count_of, items_of
+from memlaw_service.operations.handler import NUMBER_BYTES, Fields, Handler, count_of, items_of
 
 ESTIMATE_BYTES = 6000
 
 _MOST_SIMULATED = 2**21
-_NUMBER_BYTES = 25
 
 
 def values_of(series: list[float | None] | None) -> Floats:
@@ -91,7 +89,7 @@ def _simulate(request: wire.SimulateRequest) -> wire.SimulateReply:
     if request.length * request.paths > _MOST_SIMULATED:
         cause = f"That makes {request.length * request.paths:,} values."
         raise memlaw.InputError("out_of_range", "paths", cause, f"Ask for at most {_MOST_SIMULATED:,} in all.")
-    seed = secrets.randbits(48) if request.seed is None else request.seed
+    seed = seed_or_fresh(request.seed)
     law, differences = to_law(request.law), differences_of(request.law)
     paths = memlaw.simulate(law, request.length, request.paths, seed=seed, differences=differences)
     noises = [None] * request.paths if paths.innovations is None else paths.innovations.tolist()
@@ -115,7 +113,7 @@ def _simulate_cost(request: wire.SimulateRequest) -> float:
 def _simulate_size(fields: Fields) -> int:
     paths = count_of(fields, "paths", default=1, most=wire.MOST_PATHS)
     values = paths * count_of(fields, "length", default=1, most=2**20)
-    return 40 * paths + 2 * _NUMBER_BYTES * values * (values <= _MOST_SIMULATED)
+    return 40 * paths + 2 * NUMBER_BYTES * values * (values <= _MOST_SIMULATED)
 
 
 HANDLERS = [
@@ -129,7 +127,7 @@ HANDLERS = [
         operations.DIFFERENCE,
         _difference,
         lambda request: 0.01 + 5e-7 * len(request.series),
-        lambda fields: _NUMBER_BYTES * (256 + items_of(fields, "series")),
+        lambda fields: NUMBER_BYTES * (256 + items_of(fields, "series")),
     ),
     Handler(operations.SIMULATE, _simulate, _simulate_cost, _simulate_size),
 ]

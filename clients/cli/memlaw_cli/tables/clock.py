@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -39,9 +39,9 @@ class Clock:
     comes_round: bool = False
 
     @classmethod
-    def of(cls, table: Table, series: int | None) -> "Clock":
+    def of(cls, table: Table, series: Collection[int]) -> "Clock":
         """The clock among the columns other than `series`. Totals and notes may still be among the rows."""
-        others = [column for column in range(len(table.names)) if column != series and len(table.names) > 1]
+        others = [column for column in range(len(table.names)) if column not in series and len(table.names) > 1]
         names = {column: table.names[column].lower() for column in others}
         dates = {
             column: len({row[column] for row in sample_of(table.rows) if is_date(row[column])})
@@ -102,6 +102,10 @@ class Clock:
                 " or out of order. Give one series, sorted, with one row for each time."
             )
         return backwards
+
+
+def names_a_time(name: str) -> bool:
+    return any(each.fullmatch(name.lower()) for each in (_YEAR, _COUNTER, *_CYCLES))
 
 
 def _mostly(test: Callable[[str], bool], rows: list[Row], column: int) -> bool:

@@ -1,6 +1,7 @@
-"""The one column of a table that is the series, oldest value first."""
+"""The columns of a table that are series, oldest value first."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +11,7 @@ from memlaw_cli.errors import UsageError
 from memlaw_cli.files import decoded, read_bytes
 from memlaw_cli.tables.binary import as_text, binary_columns
 from memlaw_cli.tables.cells import DecimalMark, decimal_mark, parse_number
-from memlaw_cli.tables.clock import Clock
+from memlaw_cli.tables.clock import Clock, names_a_time
 from memlaw_cli.tables.rows import COMMA_HINT, Row
 from memlaw_cli.tables.table import Table
 from memlaw_cli.tables.totals import data_rows, refuse_unlabelled_total
@@ -23,29 +24,44 @@ class Column:
 
 
 def read_series(path: Path, column: str | None = None, decimal: DecimalMark | None = None) -> Column:
+    return _read(path, [] if column is None else [column], decimal, _only_choice)[0]
+
+
+def read_panel(path: Path, columns: Sequence[str] = (), decimal: DecimalMark | None = None) -> list[Column]:
+    """By default every column of numbers that does not tell the time."""
+    return _read(path, columns, decimal, _every_choice)
+
+
+def _read(
+    path: Path, names: Sequence[str], decimal: DecimalMark | None, choose: Callable[[Table, list[int]], list[int]]
+) -> list[Column]:
     data = read_bytes(path)
     try:
         if (columns := binary_columns(data)) is None:
             # Only names can hold other characters, and no result depends on them.
             text = decoded(data, "It", errors="replace")
-        elif column is None and (plain := _plain_column(columns)):
-            return plain
+        elif not names and (plain := _plain_column(columns)):
+            return [plain]
         else:
             text, decimal = as_text(columns), "."
         table = Table.of(text, decimal)
-        wanted = None if column is None else _named(table, column)
+        wanted = [_named(table, name) for name in names]
         clock = Clock.of(table, wanted)
         rows = data_rows(table, clock)
         table.check_widths(rows)
-        newest_first = clock.runs_backwards(rows)
-        chosen = _only_choice(table, clock) if wanted is None else wanted
+        step = -1 if clock.runs_backwards(rows) else 1
+        chosen = wanted or choose(table, _choices(table, clock))
         if len(table.names) == 1:
             _refuse_gaps(rows)
-        values = _parse(rows, chosen, decimal or decimal_mark([row[chosen] for row in rows], table.delimiter))
-        refuse_unlabelled_total(rows, values)
+        return [Column(table.names[each], _values(table, rows, each, decimal)[::step]) for each in chosen]
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    return Column(table.names[chosen], values[::-1] if newest_first else values)
+
+
+def _values(table: Table, rows: list[Row], column: int, decimal: DecimalMark | None) -> list[float | None]:
+    values = _parse(rows, column, decimal or decimal_mark([row[column] for row in rows], table.delimiter))
+    refuse_unlabelled_total(rows, values)
+    return values
 
 
 def _plain_column(columns: dict[str, list[Any]]) -> Column | None:
@@ -68,12 +84,21 @@ def _named(table: Table, wanted: str) -> int:
     raise UsageError(f"{cause} Give a name, or a number from 1.")
 
 
-def _only_choice(table: Table, clock: Clock) -> int:
-    choices = [index for index in table.numeric if index not in clock.indexes]
-    if len(choices) == 1:
-        return choices[0]
-    if not choices:
+def _choices(table: Table, clock: Clock) -> list[int]:
+    if not (choices := [index for index in table.numeric if index not in clock.indexes]):
         raise UsageError(f"Every column of numbers looks like an index ({', '.join(table.names)}). Pass --column.")
+    return choices
+
+
+def _every_choice(table: Table, choices: list[int]) -> list[int]:
+    if doubtful := next((table.names[index] for index in choices if names_a_time(table.names[index])), None):
+        raise UsageError(f"The column '{doubtful}' may tell the time. Name the series, each with --column.")
+    return choices
+
+
+def _only_choice(table: Table, choices: list[int]) -> list[int]:
+    if len(choices) == 1:
+        return choices
     names = ", ".join(table.names[index] for index in choices)
     hint = f" {COMMA_HINT}" if table.delimiter == "," and len(table.names) == 2 else ""
     raise UsageError(f"Several columns hold numbers ({names}).{table.caveat} Choose one with --column.{hint}")

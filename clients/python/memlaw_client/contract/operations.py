@@ -3,7 +3,19 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from memlaw_client.contract import context, forecast, gate, information, layers, plan, risk, series, stability, state
+from memlaw_client.contract import (
+    context,
+    forecast,
+    gate,
+    information,
+    layers,
+    multivariate,
+    plan,
+    risk,
+    series,
+    stability,
+    state,
+)
 from memlaw_client.contract.base import Reply, Request
 
 Q = TypeVar("Q", bound=Request)
@@ -126,6 +138,54 @@ SIMULATE = Operation("simulate", series.SimulateRequest, series.SimulateReply, "
 AUDIT = Operation("audit", layers.AuditRequest, layers.AuditReply, "What a trained layer's timescales can reach.")
 EXPORT = Operation(
     "export", layers.ExportRequest, layers.ExportReply, "A kernel as the parameters of scipy, S4D, Mamba or an LRU."
+)
+MULTIVARIATE_RISK = Operation(
+    "multivariate/risk",
+    multivariate.MatrixRiskRequest,
+    multivariate.MatrixRiskReply,
+    "The excess risk of one matrix memory under another.",
+)
+MULTIVARIATE_STABILITY = Operation(
+    "multivariate/stability",
+    multivariate.MemoryRequest,
+    multivariate.MatrixStabilityReply,
+    "Whether a vector autoregression is stable, and by how much.",
+)
+MULTIVARIATE_KL = Operation(
+    "multivariate/kl",
+    multivariate.MatrixKlRequest,
+    multivariate.MatrixKlReply,
+    "The KL divergence between the trajectories of two memories.",
+)
+MULTIVARIATE_CLASSES = Operation(
+    "multivariate/classes",
+    multivariate.ClassesRequest,
+    multivariate.ClassesReply,
+    "Parameter counts and risk scales of the three model classes.",
+)
+MULTIVARIATE_SIZE = Operation(
+    "multivariate/size",
+    multivariate.SizeRequest,
+    multivariate.SizeReply,
+    "The heads and the width that a coefficient tensor needs.",
+)
+MULTIVARIATE_SIMULATE = Operation(
+    "multivariate/simulate",
+    multivariate.MatrixSimulateRequest,
+    multivariate.MatrixSimulateReply,
+    "A stationary Gaussian path of several series.",
+)
+MULTIVARIATE_FIT = Operation(
+    "multivariate/fit",
+    multivariate.FitRequest,
+    multivariate.FitReply,
+    "A memory with shared heads, fitted to several series.",
+)
+MULTIVARIATE_FORECAST = Operation(
+    "multivariate/forecast",
+    multivariate.MatrixForecastRequest,
+    multivariate.MatrixForecastReply,
+    "Forecasts of several series, with intervals.",
 )
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {

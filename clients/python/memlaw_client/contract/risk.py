@@ -7,6 +7,7 @@ from memlaw_client.contract.laws import Candidate, Law
 class RiskRequest(Request):
     law: Law
     candidate: Candidate
+    """Any law, or the kind zero, harmonic or state_space."""
     context: Context | None = None
     """Cut the candidate after this many lags."""
 

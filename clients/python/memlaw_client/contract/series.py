@@ -14,6 +14,10 @@ MOST_PATHS = 10_000
 Series = Annotated[list[float | None], at_most(LONGEST_SERIES)]
 Method = Literal["exact", "whittle", "local_whittle"]
 Transform = Literal["log"]
+Seed = Annotated[
+    Annotated[int, Field(ge=0, lt=2**53), WHOLE] | None,
+    Field(description="The same request and seed give the same values. The default is a fresh one."),
+]
 
 
 def _or_auto(other: str) -> WrapValidator:
@@ -134,8 +138,7 @@ class SimulateRequest(Request):
     """The number of values in a path."""
     paths: Annotated[int, Field(ge=1, le=MOST_PATHS), WHOLE] = 1
     """The number of independent paths."""
-    seed: Annotated[int, Field(ge=0, lt=2**53), WHOLE] | None = None
-    """The same request and seed give the same paths. The default is a fresh one."""
+    seed: Seed = None
 
 
 class Path(Reply):

@@ -1,0 +1,17 @@
+"""One call of an operation."""
+
+from typing import Any
+
+from memlaw_client import job_methods
+from memlaw_client.contract.jobs import Job
+from memlaw_client.contract.operations import Operation, R
+from memlaw_client.flows import Exchange, Flow
+
+
+def call(operation: Operation[Any, R], **fields: Any) -> Flow[R]:
+    """The reply to a request, whether the service answers at once or with a job."""
+    response = yield Exchange.post(operation.name, fields)
+    if response.status_code != 202:
+        return operation.reply.model_validate_json(response.content)
+    job = yield from job_methods.wait(Job.model_validate_json(response.content))
+    return operation.reply.model_validate((yield from job_methods.result(job)))

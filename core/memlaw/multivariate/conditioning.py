@@ -1,0 +1,123 @@
+"""How well a fit's heads can be told apart, and where it has left the regular charts (F.7, F.8)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from memlaw.errors import InputError
+from memlaw.multivariate.grid import Grid
+from memlaw.multivariate.heads import Heads
+from memlaw.multivariate.memory import MatrixMemory
+from memlaw.multivariate.regression import Factors, Moments, solve
+from memlaw.multivariate.spectrum import Spectrum, Unstable, suprema
+from memlaw.numerics.arrays import Floats
+from memlaw.series.diagnostics import Diagnostic
+
+_COLLIDING_COSINE = 0.999
+_CROWDED = 1e6
+_SIGNIFICANCE = 1e-3
+# The spectrum of a random walk, seen over T steps, peaks near T² times that of its steps.
+_WALK_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class Conditioning:
+    """Condition numbers of Gram matrices, infinite where heads are dependent.
+
+    `temporal` is that of the unit heads as sequences. `raw` is that of their regressors, and `whitened` the same once
+    the heads are orthonormal. Neither counts the correlation between series. `leverage` is sup ‖ψ(ω)‖².
+    """
+
+    temporal: float
+    raw: float
+    whitened: float
+    leverage: float
+    largest_cosine: float
+
+
+def conditioning(heads: Heads, weights: Floats, moments: Moments) -> Conditioning:
+    """`moments` are those of the heads once `weights` has whitened them."""
+    white, norms = heads @ weights, heads.norms
+    moments = moments.reading(moments.input_whitener())
+    temporal = raw = math.inf
+    if len(white) == len(heads):
+        temporal = float(np.linalg.cond(heads.coordinates / norms)) ** 2
+        raw = _condition(moments.mixed(np.linalg.inv(weights * norms[:, None])))
+
+    def leverages(grid: Grid) -> Floats:
+        return np.sum(np.abs(white.response(grid)) ** 2, axis=1, keepdims=True)
+
+    leverage = float(suprema(leverages, heads.grid(), 20)[0])
+    return Conditioning(temporal, raw, _condition(moments), leverage, float(_cosines(heads).max()))
+
+
+def _condition(moments: Moments) -> float:
+    least, *_, most = np.repeat(np.linalg.eigvalsh(moments.flat_gram), 2)
+    return float(most / least) if least > 1e-14 * most else math.inf
+
+
+def _cosines(heads: Heads) -> Floats:
+    units = heads.coordinates / heads.norms
+    return np.minimum(np.abs(np.triu(units.T @ units, 1)), 1)
+
+
+def diagnose(
+    memory: MatrixMemory,
+    condition: Conditioning,
+    weights: Floats,
+    moments: Moments,
+    factors: Factors,
+    length: int,
+    *,
+    is_learned: bool,
+) -> list[Diagnostic]:
+    """`moments` and `factors` are for whitened heads, and for a target with white residuals."""
+    heads, found = memory.heads, []
+    pairs = np.argwhere(_cosines(heads) > _COLLIDING_COSINE)
+    if len(pairs):
+        names = "; ".join(f"{first} and {second}" for first, second in (pairs[:8] + 1).tolist())
+        message = f"Heads {names} are nearly the same sequence, so only their matrices together mean anything."
+        found.append(Diagnostic("heads_collide", f"{message} Use fewer heads."))
+    elif condition.temporal > _CROWDED:
+        message = "Some head is nearly a combination of the others. Forecasts are sound, but single matrices are not."
+        found.append(Diagnostic("heads_crowd", message))
+    explained = length * np.sum(moments.least_squares() * moments.cross)
+    # A search for subspaces and decays finds something in noise, so the unrestricted model is tested first.
+    if explained < special.chdtri(moments.cross.size + 2 * len(heads) * is_learned, _SIGNIFICANCE):
+        message = "No head's matrix can be told from zero: the series show no memory on these heads."
+        found.append(Diagnostic("core_vanishes", message))
+    elif weak := [each + 1 for each in _vanishing(weights, moments, factors, length, is_learned) if each not in pairs]:
+        which = f"head {weak[0]}" if len(weak) == 1 else f"each of the heads {', '.join(map(str, weak))}"
+        message = f"Beside the other heads, the matrix of {which} cannot be told from zero."
+        found.append(Diagnostic("core_vanishes", message + " Such a head's rate means nothing." * is_learned))
+    if (needed := condition.leverage * memory.dimension) > length:
+        message = f"Heads this slow need over {needed:,.0f} rows, so the true risk may be far above the estimate."
+        found.append(Diagnostic("heads_too_slow", f"{message} Drop the slowest."))
+    return found + _instability(memory, length)
+
+
+def _vanishing(weights: Floats, moments: Moments, factors: Factors, length: int, is_learned: bool) -> list[int]:
+    """A Wald test for each head."""
+    count, width = factors.cores.shape[:2]
+    gram = moments.reading(factors.basis).flat_gram
+    inverse = solve(gram, np.eye(len(gram))).reshape(count, width, count, width)
+    spreads = np.einsum("qk,kalb,ql->qab", weights, inverse, weights, optimize=True)
+    cores = np.tensordot(weights, factors.cores, 1)
+    statistics = [length * np.sum(core.T * solve(spread, core.T)) for core, spread in zip(cores, spreads, strict=True)]
+    return np.flatnonzero(statistics < special.chdtri(width**2 + 2 * is_learned, _SIGNIFICANCE)).tolist()
+
+
+def _instability(memory: MatrixMemory, length: int) -> list[Diagnostic]:
+    remedy = "If the series have trends or wander, fit their differences."
+    at_zero = np.eye(memory.dimension) - memory.transfer(Grid.at(1.0, np.zeros(1)))[0].real
+    try:
+        Spectrum.of(memory)
+    except Unstable as error:
+        return [Diagnostic("unstable", f"{error.cause} {remedy}")]
+    except InputError as error:
+        return [Diagnostic("stability_unknown", f"The fitted memory was not checked for stability. {error.cause}")]
+    if np.abs(np.linalg.eigvals(at_zero)).min() * length * _WALK_SHARE < 1:
+        return [Diagnostic("near_unit_root", f"Some combination of the series is much like a random walk. {remedy}")]
+    return []

@@ -1,0 +1,156 @@
+"""Fitting a matrix memory to several series (F.3, F.5)."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from memlaw.errors import InputError, require_whole
+from memlaw.multivariate.classes import require_width, shared_parameters
+from memlaw.multivariate.conditioning import Conditioning, conditioning, diagnose
+from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, Learner
+from memlaw.multivariate.heads import Heads
+from memlaw.multivariate.memory import MatrixMemory, is_singular
+from memlaw.multivariate.panel import checked_series, filtered
+from memlaw.multivariate.regression import Factors, Moments, Source, require_size, shared_factors, whitener
+from memlaw.numerics.arrays import Floats
+from memlaw.series.diagnostics import Diagnostic
+
+_MOST_CHOSEN = 6
+_ROWS_A_REGRESSOR = 3
+# The slowest learned head fades this many times over the sample, for each series. The regressors of a slower one
+# have too few independent values: they fit the sample closely, and the future wildly.
+_LEAST_FADES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`factors` is absent at full width. `estimation_risk` is p·σ²/T, with the mean variance of the innovations."""
+
+    memory: MatrixMemory
+    factors: Factors | None
+    mean: Floats
+    length: int
+    parameters: int
+    estimation_risk: float
+    conditioning: Conditioning
+    diagnostics: list[Diagnostic]
+
+
+def fit(series: ArrayLike, heads: Heads | int | None = None, width: int | None = None) -> Fit:
+    """With fixed heads, or so many learned exponential ones, or as many of those as BIC chooses.
+
+    Residuals are weighted by the inverse of their covariance, so that the units of a series do not matter.
+    """
+    values = checked_series(series)
+    length, size = values.shape
+    width = size if width is None else width
+    require_width(width, size)
+    counts = _counts(heads, width, length, size)
+    mean = values.mean(axis=0)
+    values = values - mean
+    _require_independent(values, mean)
+    source = partial(sample_moments, values)
+
+    if not isinstance(heads, Heads):
+        heads = _learned(source, counts, width, length, size)
+        head_parameters = 1
+    else:
+        head_parameters = 0
+    weights = whitener(heads)
+    moments = source(heads @ weights)
+    root = _residual_root(moments)
+    weighted = moments.writing(np.linalg.inv(root))
+    found = shared_factors(weighted, width)
+    parameters = shared_parameters(size, weights.shape[1], width, head_parameters)
+    covariance = moments.residual(root @ found.matrices) * (length - 1) / (length - 2 - parameters / size)
+    factors = found.orthonormal(weights, root)
+    memory = MatrixMemory(heads, factors.matrices, covariance)
+    condition = conditioning(heads, weights, moments)
+    return Fit(
+        memory,
+        factors if width < size else None,
+        mean,
+        length,
+        parameters,
+        parameters * float(np.trace(covariance)) / size / length,
+        condition,
+        diagnose(memory, condition, weights, weighted, found, length, is_learned=bool(head_parameters)),
+    )
+
+
+def sample_moments(values: Floats, heads: Heads) -> Moments:
+    """Of each row on the heads of the rows before it. The series counts as 0 before its start."""
+    count, size = len(heads), values.shape[1]
+    gram, cross, targets = np.zeros((count * size, count * size)), np.zeros((count * size, size)), values[1:]
+    for rows, regressors in filtered(values[:-1], heads, np.zeros((len(heads.rates), size))):
+        flat = regressors.reshape(len(regressors), -1)
+        gram += flat.T @ flat
+        cross += flat.T @ targets[rows]
+    parts = gram.reshape(count, size, count, size), cross.reshape(count, size, size).mT, targets.T @ targets
+    return Moments(*(each / len(targets) for each in parts))
+
+
+def _counts(heads: Heads | int | None, width: int, length: int, size: int) -> range:
+    """The numbers of heads to try."""
+    affordable = (length - 3) // (_ROWS_A_REGRESSOR * size)
+    if isinstance(heads, Heads):
+        count = len(heads)
+        require_size("heads", count, width, size)
+    else:
+        count = 1 if heads is None else heads
+        require_whole("learn", count, 1, MOST_LEARNED)
+        require_size("learn", count, width, size, MOST_LEARNED_REGRESSORS)
+    if count > affordable:
+        cause = (
+            f"{length:,} rows are too few for {count * size:,} regressors: {size} series under {count} of the heads."
+        )
+        remedy = f"Give at least {_ROWS_A_REGRESSOR * size * count + 3:,} rows, one for each time, or use fewer heads."
+        raise InputError("too_short", "series", cause, remedy)
+    return range(count, 1 + (min(_MOST_CHOSEN, affordable) if heads is None else count))
+
+
+def _require_independent(values: Floats, mean: Floats) -> None:
+    covariance = values.T @ values / len(values)
+    spreads = np.sqrt(np.diag(covariance))
+    if (flat := spreads <= np.maximum(1e-13 * np.abs(mean), 1e-25)).any():
+        raise InputError("constant_series", "series", f"Series {flat.argmax() + 1} does not vary.", "Leave it out.")
+    if is_singular(covariance):
+        last = next(count for count in range(2, len(mean) + 1) if is_singular(covariance[:count, :count]))
+        cause = f"Series {last} is a combination of the series before it."
+        raise InputError("invalid_series", "series", cause, "Leave it out.")
+
+
+def _residual_root(moments: Moments) -> Floats:
+    covariance = moments.residual(moments.least_squares())
+    if (np.diag(covariance) < 1e-11 * np.diag(moments.target)).any() or is_singular(covariance):
+        cause = "The past predicts a series, or a combination of them, without error, as it does a counter."
+        raise InputError("invalid_series", "series", cause, "Leave that series out.")
+    return np.linalg.cholesky(covariance)
+
+
+def _learned(source: Source, counts: range, width: int, length: int, size: int) -> Heads:
+    slowest = min(_LEAST_FADES * size / length, 0.5)
+    pilot = Heads.exponential(np.geomspace(3, math.sqrt(slowest), max(counts[0], min(counts[-1], 3))))
+    weighting = np.linalg.inv(_residual_root(source(pilot @ whitener(pilot))))
+
+    def weighted(heads: Heads) -> Moments:
+        return source(heads).writing(weighting)
+
+    learner = Learner(weighted, size, slowest)
+
+    def learn(count: int) -> Heads:
+        # Past p/T, slow heads add about this to the true risk for each unit of leverage, and the sample hides it.
+        return learner.learn(count, width, price=2 * shared_parameters(size, count, width, 1) * size / length**2)
+
+    best, least = learn(counts[0]), math.inf
+    for count in counts if len(counts) > 1 else ():
+        heads = best if count == counts[0] else learn(count)
+        moments = weighted(heads @ whitener(heads))
+        spread = np.linalg.slogdet(moments.residual(shared_factors(moments, width).matrices))[1]
+        if (score := length * spread + shared_parameters(size, count, width, 1) * math.log(length)) >= least:
+            break
+        best, least = heads, score
+    return best

@@ -1,0 +1,163 @@
+"""Temporal heads: the scalar kernels k_q(j) that all pairs of series share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from memlaw.errors import InputError, require_between
+from memlaw.kernels.modes import FASTEST_RATE, Modes
+from memlaw.laws.explicit import Coefficients, Exponential
+from memlaw.laws.laplace import Laplace
+from memlaw.laws.law import Law
+from memlaw.multivariate.grid import Grid, graded_panels
+from memlaw.numerics.arrays import Complexes, Floats
+
+MOST_HEADS = 64
+MOST_LAGS = 2048
+MOST_MODES = 512
+SLOWEST_RATE = 1e-30
+
+# A power law is followed over this many decades of rates. One more mode carries the sum of the rest.
+_DECADES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Heads:
+    """k_q(j) = taps[j − 1, q] + Σ_m mixing[m, q]·(signs[m]·exp(−rates[m]))^(j−1)."""
+
+    taps: Floats
+    rates: Floats
+    signs: Floats
+    mixing: Floats
+
+    @classmethod
+    def exponential(cls, rates: ArrayLike, signs: ArrayLike = 1.0) -> "Heads":
+        """One decay a head, with the weight 1 on lag 1."""
+        rates = np.asarray(rates, dtype=float)
+        _require_count("rates", len(rates))
+        for index, rate in enumerate(rates.tolist()):
+            if rate <= 0:
+                cause = f"A head with rate {rate:g} never decays."
+                raise InputError("unstable_candidate", f"rates[{index}]", cause, "Give positive rates.")
+            require_between(f"rates[{index}]", rate, SLOWEST_RATE, 1e300)
+        signs = np.asarray(signs, dtype=float) * np.ones(len(rates))
+        return cls(np.empty((0, len(rates))), np.minimum(rates, FASTEST_RATE), signs, np.eye(len(rates)))
+
+    @classmethod
+    def of_taps(cls, taps: Floats) -> "Heads":
+        return cls(taps, np.empty(0), np.empty(0), np.empty((0, taps.shape[1])))
+
+    @classmethod
+    def of_laws(cls, laws: Sequence[Law]) -> "Heads":
+        """The kernels of scalar laws."""
+        _require_count("heads", len(laws))
+        heads = cls.joined([_of_law(law, f"heads[{index}]") for index, law in enumerate(laws)])
+        if len(heads.rates) > MOST_MODES:
+            cause = f"The heads take {len(heads.rates):,} distinct decays."
+            raise InputError("too_long", "heads", cause, f"Use at most {MOST_MODES}.")
+        return heads
+
+    @classmethod
+    def joined(cls, parts: Sequence["Heads"]) -> "Heads":
+        """All their heads, with equal modes merged."""
+        keys, places = np.unique(np.concatenate([each.rates + 1j * each.signs for each in parts]), return_inverse=True)
+        taps = np.zeros((max(each.lags for each in parts), sum(map(len, parts))))
+        mixing = np.zeros((len(keys), taps.shape[1]))
+        head = mode = 0
+        for each in parts:
+            taps[: each.lags, head : head + len(each)] = each.taps
+            np.add.at(mixing[:, head : head + len(each)], places[mode : mode + len(each.rates)], each.mixing)
+            head, mode = head + len(each), mode + len(each.rates)
+        return cls(taps, keys.real.copy(), keys.imag.copy(), mixing)
+
+    def __len__(self) -> int:
+        return self.taps.shape[1]
+
+    def __matmul__(self, weights: Floats) -> "Heads":
+        """A combination of the heads for each column."""
+        return Heads(self.taps @ weights, self.rates, self.signs, self.mixing @ weights)
+
+    @property
+    def lags(self) -> int:
+        return len(self.taps)
+
+    @property
+    def losses(self) -> Floats:
+        """1 − decay, which keeps the digits that a slow decay would round away."""
+        return np.where(self.signs > 0, -np.expm1(-self.rates), 1 + np.exp(-self.rates))
+
+    def _powers(self, exponents: Floats) -> Floats:
+        return self.signs ** exponents[:, None] * np.exp(-np.outer(exponents, self.rates))
+
+    def first(self, count: int) -> Floats:
+        """k(1) to k(count), with a column for each head."""
+        values = self._powers(np.arange(float(count))) @ self.mixing
+        values[: self.lags] += self.taps[:count]
+        return values
+
+    def grid(self) -> Grid:
+        return Grid.of(graded_panels(self.rates, self.signs, self.lags))
+
+    def response(self, grid: Grid) -> Complexes:
+        """Σ k(j)·z^(j−1), with a row for each frequency."""
+        return np.concatenate(
+            [
+                piece.powers(np.arange(self.lags)) @ self.taps + piece.one_pole(self.rates, self.signs) @ self.mixing
+                for piece in grid.pieces(self.lags + len(self.rates))
+            ]
+        )
+
+    def term_sizes(self, grid: Grid) -> Floats:
+        """What the response would be if nothing in it cancelled. Its rounding error is in proportion to this."""
+        modes = np.abs(grid.one_pole(self.rates, self.signs)) @ np.abs(self.mixing)
+        return modes + np.sqrt(np.arange(1, self.lags + 1)) @ np.abs(self.taps)
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        """The heads in an orthonormal basis of sequences. A Gram matrix would lose half the digits."""
+        if not len(self.rates):
+            return self.taps
+        tail = Heads(self.taps[:0], self.rates, self.signs, self._powers(np.array([float(self.lags)])).T * self.mixing)
+        grid = tail.grid()
+        samples = np.sqrt(grid.weights)[:, None] * tail.response(grid)
+        return np.vstack([self.first(self.lags), np.linalg.qr(np.vstack([samples.real, samples.imag]), mode="r")])
+
+    @property
+    def norms(self) -> Floats:
+        return np.linalg.norm(self.coordinates, axis=0)
+
+
+def _require_count(field: str, count: int) -> None:
+    if not 1 <= count <= MOST_HEADS:
+        code = "too_long" if count else "too_short"
+        raise InputError(code, field, f"There are {count:,} heads.", f"Give from 1 to {MOST_HEADS}.")
+
+
+def _of_law(law: Law, field: str) -> Heads:
+    if law.is_zero:
+        raise InputError("out_of_range", field, "This head is zero at every lag.", "Leave it out.")
+    if isinstance(law, Coefficients):
+        if law.degree > MOST_LAGS:
+            raise InputError("too_long", field, f"It has {law.degree:,} lags.", f"Give at most {MOST_LAGS:,}.")
+        return Heads.of_taps(law.first_coefficients(law.degree)[:, None])
+    if isinstance(law, Laplace) and math.isfinite(law.ends[0]):
+        modes = _power_law_modes(law)
+    elif isinstance(law, Exponential) and not law.modes.paired.any():
+        modes = law.modes
+        require_between(f"{field}.rates", float(modes.rates.min()), SLOWEST_RATE, math.inf)
+    else:
+        cause = "A head must be a finite kernel, or a mixture of real decays with a finite sum, and this one is not."
+        raise InputError("not_applicable", field, cause, "Give its first lags as coefficients.")
+    rates, signs = np.minimum(modes.rates, FASTEST_RATE), np.cos(modes.frequencies)
+    return Heads(np.empty((0, 1)), rates, signs, modes.weights.real[:, None])
+
+
+def _power_law_modes(law: Laplace) -> Modes:
+    modes = law.modes(math.log(law.rate_scales[0]) - _DECADES * math.log(10) / max(law.tail_exponent, 1))
+    rest = law.ends[0] - math.fsum(modes.weights.real / -np.expm1(-modes.rates))
+    rate = modes.rates[:1] * math.exp(-law.quadrature_step)
+    return Modes(-rest * np.expm1(-rate), rate) + modes

@@ -1,0 +1,197 @@
+"""The KL divergence between trajectories of two stationary vector autoregressions (Lem. 35), exact at any length.
+
+Both predictors are linear in one state s of the past. Whitening a trajectory from a zero state leaves the innovations
+plus the fading trace of s_0, so its covariance is white plus low rank. What that needs of T steps is a `_Stretch`,
+and stretches join, so log₂T joins reach any length.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from memlaw.errors import InputError, require_whole
+from memlaw.laws.law import LONGEST
+from memlaw.multivariate.grid import Grid
+from memlaw.multivariate.heads import Heads
+from memlaw.multivariate.memory import MatrixMemory
+from memlaw.multivariate.risk import filtered_error, squared_error
+from memlaw.multivariate.spectrum import Spectrum, first_panels, resolving_panels
+from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import EPSILON, Rough, Unresolved, ceiling
+
+MOST_STATES = 1024
+
+_MOST_WORK = 64 * MOST_STATES**3
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """`rate` is the divergence of one step given the infinite past, and `squared_error` is Σ‖A_j − B_j‖²."""
+
+    rate: float | Unresolved
+    squared_error: float | Unresolved
+    values: list[float | Unresolved]
+
+
+def kl_divergence(memory: MatrixMemory, reference: MatrixMemory | None, lengths: Sequence[int] = ()) -> Divergence:
+    """The reference defaults to white noise with the memory's covariance."""
+    size = memory.dimension
+    reference = reference or MatrixMemory(Heads.of_taps(np.ones((1, 1))), np.zeros((1, size, size)), memory.covariance)
+    memory.require_dimension("reference", reference.dimension)
+    memory.require_observations("memory", "A trajectory")
+    reference.require_observations("reference", "A trajectory")
+    for length in lengths:
+        require_whole("length", length, 1, LONGEST)
+    state = _State.of(memory, reference, lengths) if lengths else None
+
+    panels = resolving_panels(memory, first_panels(memory.heads, reference.heads), "memory")
+    grid = Grid.of(resolving_panels(reference, panels, "reference"))
+    own = Spectrum(memory, grid)
+    rate, squared = _rate(own, reference), squared_error(own, reference)
+    if not state or rate == 0:
+        return Divergence(rate, squared, [0.0] * len(lengths))
+    step, covariances = (
+        state.step(memory, reference),
+        [state.covariance(own), state.covariance(Spectrum(reference, grid))],
+    )
+    known = Rough(0.0, rate.at_most) if isinstance(rate, Unresolved) else Rough(rate)
+    values = []
+    for length in lengths:
+        ends, error = step.repeated(int(length)).ends(*covariances)
+        values.append(Rough(length * known.value + ends, length * known.error + error).resolved())
+    return Divergence(rate, squared, values)
+
+
+def _rate(own: Spectrum, reference: MatrixMemory) -> float | Unresolved:
+    """Half of Σ (x − log(1 + x)) over the eigenvalues of Σ_B⁻¹Σ_A − I, plus half of the risk in the metric Σ_B⁻¹."""
+    whitener = np.linalg.inv(reference.noise_root)
+    excess = np.linalg.eigvalsh(whitener @ (own.memory.covariance - reference.covariance) @ whitener.T)
+    ratios = np.linalg.svd(whitener @ own.memory.noise_root, compute_uv=False)[::-1] ** 2
+    series = excess**2 * (1 / 2 - excess * (1 / 3 - excess * (1 / 4 - excess / 5)))
+    noise = float(np.where(np.abs(excess) < 1e-3, series, ratios - 1 - np.log(ratios)).sum())
+    risk = filtered_error(own, reference, left=whitener)
+    if isinstance(risk, Unresolved):
+        return Rough(noise, risk.at_most).resolved(0.5)
+    return (noise + ceiling(risk)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class _Stretch:
+    """Over some steps under the memory: s ← (I − closed)·s + a, and v = drive·s + b.
+
+    v sums the reference's residuals, each weighted by the trace that s_0 leaves on it. `noise` is the covariance of
+    (a, b), `open` is I minus the map of s without input, and `traces` holds each predictor's Gram matrix of traces.
+    Maps are kept as their distance from I, which slow modes need.
+    """
+
+    closed: Floats
+    open: Floats
+    drive: Floats
+    noise: tuple[Floats, Floats, Floats]
+    traces: Floats
+
+    def then(self, later: "_Stretch") -> "_Stretch":
+        identity = np.eye(len(self.closed))
+        back, onward = (identity - self.open).T, identity - later.closed
+        (aa, ba, bb), (later_aa, later_ba, later_bb) = self.noise, later.noise
+        drive = back @ later.drive
+        driven, mixed = drive @ aa, drive @ ba.T
+        return _Stretch(
+            later.closed + onward @ self.closed,
+            later.open + (identity - later.open) @ self.open,
+            self.drive + drive @ (identity - self.closed),
+            (
+                onward @ aa @ onward.T + later_aa,
+                (ba + driven) @ onward.T + back @ later_ba,
+                bb + mixed + mixed.T + driven @ drive.T + back @ later_bb @ back.T,
+            ),
+            self.traces + back @ later.traces @ back.T,
+        )
+
+    def repeated(self, count: int) -> "_Stretch":
+        result = self
+        for bit in f"{count:b}"[1:]:
+            # Once s_0 has left no trace, more steps add nothing.
+            if np.abs(np.eye(len(self.open)) - result.open).max() < EPSILON:
+                break
+            result = result.then(result)
+            result = result.then(self) if bit == "1" else result
+        return result
+
+    def ends(self, own: Floats, other: Floats) -> tuple[float, float]:
+        """The divergence less length·rate, and its rounding error, from the state's covariance under each memory."""
+        identity, (own_traces, traces) = np.eye(len(own)), self.traces
+        system, whole = identity + other @ traces, traces + self.drive
+        terms = [
+            np.linalg.slogdet(system)[1],
+            -np.linalg.slogdet(identity + own @ own_traces)[1],
+            np.sum((traces + 2 * self.drive) * own),
+            -np.sum(np.linalg.solve(system, other) * (whole @ own @ whole.T + self.noise[2])),
+        ]
+        size = len(own) + np.abs(terms).sum() + np.sum((np.abs(traces) + np.abs(own_traces)) * np.abs(own + other))
+        return float(np.sum(terms)) / 2, 16 * EPSILON * float(size)
+
+
+@dataclass(frozen=True, eq=False)
+class _State:
+    """Recent lags and modes, of the combinations of series that either memory reads. Modes have about unit variance."""
+
+    heads: Heads
+    reads: Floats
+    writes: Floats
+
+    @classmethod
+    def of(cls, memory: MatrixMemory, reference: MatrixMemory, lengths: Sequence[int]) -> "_State":
+        heads, units = Heads.joined([memory.heads, reference.heads]), memory.units
+        rows = (np.concatenate([memory.matrices, reference.matrices]) * units).reshape(-1, len(units))
+        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
+        basis = scipy.linalg.orth(rows.T, rcond=1e-14) if rows.any() else np.eye(len(units), 1)
+        count = (heads.lags + len(heads.rates)) * basis.shape[1]
+        if count > MOST_STATES:
+            cause = f"The two memories take {count:,} states, and the limit for a finite length is {MOST_STATES:,}."
+            raise InputError("too_long", "length", cause, "Leave it out to get the rate, or use fewer lags or heads.")
+        if count**3 * sum(int(length).bit_length() for length in lengths) > _MOST_WORK:
+            raise InputError("too_long", "length", f"That is too many for {count:,} states.", "Give fewer lengths.")
+        return cls(heads, basis.T / units, units[:, None] * basis)
+
+    @property
+    def _scales(self) -> Floats:
+        return np.sqrt(-np.expm1(-2 * self.heads.rates))
+
+    def covariance(self, spectrum: Spectrum) -> Floats:
+        heads, width = self.heads, len(self.reads)
+        count = heads.lags + len(heads.rates)
+        total = np.zeros((count, width, count, width))
+        for grid in spectrum.grid.pieces(max(count * width, spectrum.memory.dimension**2)):
+            read = self.reads @ spectrum.part(grid).weighted @ self.reads.T
+            filters = np.hstack(
+                [grid.powers(np.arange(heads.lags)), grid.one_pole(heads.rates, heads.signs) * self._scales]
+            )
+            for row in range(width):
+                total[:, row] += np.tensordot(filters, filters.conj()[:, :, None] * read[:, None, row], (0, 0)).real
+        return total.reshape(count * width, -1)
+
+    def step(self, memory: MatrixMemory, reference: MatrixMemory) -> _Stretch:
+        heads, lags = self.heads, self.heads.lags
+        fading = scipy.linalg.block_diag(np.eye(lags) - np.eye(lags, k=-1), np.diag(heads.losses))
+        opened = np.kron(fading, np.eye(len(self.reads)))
+        inflow = np.kron(np.append(np.eye(lags, 1), self._scales)[:, None], self.reads)
+        weights = np.split(np.vstack([heads.taps, heads.mixing / self._scales[:, None]]), [len(memory.heads)], axis=1)
+        own, other = (
+            np.hstack(list(each.combine(columns).real @ self.writes))
+            for each, columns in zip((memory, reference), weights, strict=True)
+        )
+        own_weighted, weighted = (
+            np.linalg.solve(memory.covariance, own).T,
+            np.linalg.solve(reference.covariance, other).T,
+        )
+        a, b = inflow @ memory.noise_root, weighted @ memory.noise_root
+        return _Stretch(
+            opened - inflow @ own,
+            opened,
+            weighted @ (own - other),
+            (a @ a.T, b @ a.T, b @ b.T),
+            np.stack([own_weighted @ own, weighted @ other]),
+        )

@@ -1,0 +1,176 @@
+"""A matrix memory A_j = Σ_q k_q(j)·B_q, with the noise that drives it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from memlaw.errors import InputError, require_between
+from memlaw.laws.law import Input
+from memlaw.multivariate.grid import Grid
+from memlaw.multivariate.heads import MOST_LAGS, Heads
+from memlaw.numerics.arrays import Complexes, Floats
+
+MOST_SERIES = 64
+MOST_ENTRIES = 2**18
+
+_LARGEST_ENTRY = 1e30
+_LEAST_CORRELATION_EIGENVALUE = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixMemory:
+    """It predicts X_(t+1) by Σ_j A_j·X_(t+1−j), or the same sum over innovations. `matrices` is heads × n × n."""
+
+    heads: Heads
+    matrices: Floats
+    covariance: Floats
+    input: Input = "observations"
+
+    @classmethod
+    def of(
+        cls, heads: Heads, matrices: ArrayLike, covariance: ArrayLike = 1.0, input: Input = "observations"
+    ) -> "MatrixMemory":
+        """`covariance` is that of the innovations, or one variance for all series."""
+        matrices = _square_matrices("matrices", matrices)
+        _require_one_each("matrices", matrices, heads)
+        _require_entries("heads", heads.lags, matrices.shape[1])
+        return cls(heads, matrices, _covariance(covariance, matrices.shape[1]), input)
+
+    @classmethod
+    def of_factors(
+        cls,
+        heads: Heads,
+        output: ArrayLike,
+        cores: ArrayLike,
+        basis: ArrayLike,
+        covariance: ArrayLike = 1.0,
+        input: Input = "observations",
+    ) -> "MatrixMemory":
+        """B_q = output·cores[q]·basisᵀ, which is (77)."""
+        left, right = checked_array("output_basis", output, 2), checked_array("input_basis", basis, 2)
+        middle = checked_array("cores", cores, 3)
+        _require_one_each("cores", middle, heads)
+        if len(left) != len(right) or middle.shape[1:] != (left.shape[1], right.shape[1]):
+            cause = f"The bases are {shape_of(left)} and {shape_of(right)}, and each core is {shape_of(middle[0])}."
+            raise InputError("shape_mismatch", "cores", cause, "Give bases of series × width, and cores of that width.")
+        return cls.of(heads, left @ middle @ right.T, covariance, input)
+
+    @classmethod
+    def of_coefficients(
+        cls, values: ArrayLike, covariance: ArrayLike = 1.0, input: Input = "observations"
+    ) -> "MatrixMemory":
+        """A_1, A_2, …, as lags × n × n."""
+        values = _square_matrices("values", values)
+        lags, size = values.shape[:2]
+        _require_entries("values", lags, size)
+        # Each lag is a head, or each entry is, whichever makes fewer.
+        if lags <= size**2:
+            return cls(Heads.of_taps(np.eye(lags)), values, _covariance(covariance, size), input)
+        units = np.eye(size**2).reshape(-1, size, size)
+        return cls(Heads.of_taps(values.reshape(lags, -1)), units, _covariance(covariance, size), input)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.covariance)
+
+    @cached_property
+    def noise_root(self) -> Floats:
+        return np.linalg.cholesky(self.covariance)
+
+    @property
+    def units(self) -> Floats:
+        """A scale for each series."""
+        return np.sqrt(np.diag(self.covariance))
+
+    def combine(self, weights: Complexes) -> Complexes:
+        """Σ_q weights[i, q]·B_q for each row i."""
+        return np.tensordot(weights, self.matrices, 1)
+
+    def coefficients(self, count: int) -> Floats:
+        """A_1 to A_count."""
+        return self.combine(self.heads.first(count)).real
+
+    def transfer(self, grid: Grid) -> Complexes:
+        """Σ A_j·z^(j−1) at each frequency."""
+        return self.combine(self.heads.response(grid))
+
+    def require_observations(self, field: str, purpose: str) -> None:
+        if self.input != "observations":
+            cause = f"{purpose} needs an autoregression, and this memory reads innovations."
+            raise InputError("not_applicable", f"{field}.input", cause, "Give the input 'observations'.")
+
+    def require_dimension(self, field: str, dimension: int) -> None:
+        if dimension != self.dimension:
+            cause = f"It is about {dimension} series, and the memory about {self.dimension}."
+            raise InputError("shape_mismatch", field, cause, "Give both the same series.")
+
+
+def shape_of(array: Floats) -> str:
+    return " × ".join(map(str, array.shape))
+
+
+def as_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
+    try:
+        array = np.asarray(given, dtype=float)
+    except ValueError:
+        raise InputError("shape_mismatch", field, "Its rows differ in length.", "Make them all equal.") from None
+    if array.ndim != dimensions or not array.size:
+        cause = f"It has the shape {array.shape}."
+        raise InputError("shape_mismatch", field, cause, f"Give {dimensions} dimensions, none of them empty.")
+    return array
+
+
+def checked_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
+    array = as_array(field, given, dimensions)
+    require_between(field, float(array.flat[np.abs(array).argmax()]), -_LARGEST_ENTRY, _LARGEST_ENTRY)
+    return array
+
+
+def is_singular(covariance: Floats) -> bool:
+    """In any units."""
+    if not (np.diag(covariance) > 0).all():
+        return True
+    units = np.sqrt(np.diag(covariance))
+    return bool(np.linalg.eigvalsh(covariance / np.outer(units, units))[0] < _LEAST_CORRELATION_EIGENVALUE)
+
+
+def _square_matrices(field: str, given: ArrayLike) -> Floats:
+    matrices = checked_array(field, given, 3)
+    if matrices.shape[1] != matrices.shape[2]:
+        cause = f"Each matrix is {shape_of(matrices[0])}."
+        raise InputError("shape_mismatch", field, cause, "Give square ones, with a row and a column for each series.")
+    if matrices.shape[1] > MOST_SERIES:
+        raise InputError("too_long", field, f"There are {matrices.shape[1]} series.", f"Give at most {MOST_SERIES}.")
+    return matrices
+
+
+def _require_one_each(field: str, matrices: Floats, heads: Heads) -> None:
+    if len(matrices) != len(heads):
+        cause = f"There are {len(heads)} heads and {len(matrices)} {field}."
+        raise InputError("shape_mismatch", field, cause, "Give one for each head.")
+
+
+def _require_entries(field: str, lags: int, size: int) -> None:
+    if lags > (most := min(MOST_LAGS, MOST_ENTRIES // size**2)):
+        cause = f"There are {lags:,} lags of {size} series."
+        raise InputError("too_long", field, cause, f"Give at most {most:,} lags, or use exponential heads.")
+
+
+def _covariance(given: ArrayLike, size: int) -> Floats:
+    if isinstance(given, int | float):
+        require_between("variance", given, 1e-60, _LARGEST_ENTRY)
+        return given * np.eye(size)
+    covariance = checked_array("covariance", given, 2)
+    if covariance.shape != (size, size):
+        cause = f"It is {shape_of(covariance)}, and there are {size} series."
+        raise InputError("shape_mismatch", "covariance", cause, "Give a row and a column for each series.")
+    variances = np.abs(np.diag(covariance))
+    if (np.abs(covariance - covariance.T) > 1e-6 * np.sqrt(np.outer(variances, variances))).any():
+        raise InputError("invalid_value", "covariance", "It is not symmetric.", "Give a covariance matrix.")
+    if is_singular(covariance := (covariance + covariance.T) / 2):
+        cause = "It is not positive definite."
+        raise InputError("invalid_value", "covariance", cause, "Drop any series that is a combination of the others.")
+    require_between("covariance", float(variances.min()), 1e-60, _LARGEST_ENTRY)
+    return covariance

@@ -1,0 +1,72 @@
+"""Running a matrix memory forward: on noise to simulate, and on nothing to forecast."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from memlaw.errors import require_whole
+from memlaw.multivariate.heads import Heads
+from memlaw.multivariate.memory import MatrixMemory, checked_array
+from memlaw.multivariate.panel import checked_series, filtered
+from memlaw.multivariate.spectrum import Spectrum
+from memlaw.numerics.arrays import Floats
+
+LONGEST_HORIZON = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """A row for each step ahead. The errors take the memory as known."""
+
+    means: Floats
+    standard_errors: Floats
+
+
+def simulate(memory: MatrixMemory, length: int, *, seed: int) -> Floats:
+    """A Gaussian path that is stationary from its first row. Its past is drawn from the spectrum, with no burn-in."""
+    memory.require_observations("memory", "A simulation")
+    require_whole("length", length, 1, 10**8)
+    random, heads, size = np.random.default_rng(seed), memory.heads, memory.dimension
+    past, states = np.zeros((heads.lags, size)), np.zeros((len(heads.rates), size))
+    spectrum = Spectrum.of(memory)
+    for grid in spectrum.grid.pieces(size**2 + heads.lags + len(heads.rates)):
+        noise = random.standard_normal((len(grid), size, 2)) @ np.array([[1], [1j]])
+        waves = np.sqrt(grid.weights)[:, None] * (spectrum.part(grid).root @ noise)[:, :, 0]
+        past += (grid.powers(np.arange(heads.lags)[::-1]).T @ waves).real
+        states += (grid.one_pole(heads.rates, heads.signs).T @ waves).real
+    return _continued(memory, past, states, random.standard_normal((length, size)) @ memory.noise_root.T)
+
+
+def forecast(memory: MatrixMemory, series: ArrayLike, horizon: int = 1, mean: ArrayLike | None = None) -> Forecast:
+    """The series counts as having been at its mean before its first row. The mean defaults to the sample's."""
+    memory.require_observations("memory", "A forecast")
+    require_whole("horizon", horizon, 1, LONGEST_HORIZON)
+    values, heads, size = checked_series(series), memory.heads, memory.dimension
+    memory.require_dimension("series", values.shape[1])
+    centre = values.mean(axis=0) if mean is None else checked_array("mean", mean, 1)
+    memory.require_dimension("mean", len(centre))
+    Spectrum.of(memory)
+
+    states = np.zeros((len(heads.rates), size))
+    modes_alone = Heads(np.empty((0, 1)), heads.rates, heads.signs, np.zeros((len(heads.rates), 1)))
+    deque(filtered(values - centre, modes_alone, states), maxlen=0)
+    means = _continued(memory, values[max(len(values) - heads.lags, 0) :] - centre, states, np.zeros((horizon, size)))
+    impulses = (np.vstack([shock, np.zeros((horizon - 1, size))]) for shock in memory.noise_root.T)
+    squares = sum(_continued(memory, values[:0], 0 * states, each) ** 2 for each in impulses)
+    return Forecast(centre + means, np.sqrt(np.cumsum(squares, axis=0)))
+
+
+def _continued(memory: MatrixMemory, past: Floats, states: Floats, noise: Floats) -> Floats:
+    # Imported here because loading numba takes longer than most answers.
+    from memlaw.multivariate.steps import extend
+
+    heads, values = memory.heads, np.vstack([past, noise])
+    used = heads.mixing.any(axis=0)
+    taps, mixing, matrices = (
+        np.ascontiguousarray(each)
+        for each in (memory.combine(heads.taps).real, heads.mixing[:, used], memory.matrices[used])
+    )
+    extend(values, len(past), taps, heads.losses, mixing, matrices, states)
+    return values[len(past) :]

@@ -1,0 +1,174 @@
+"""How many heads and how wide a subspace a coefficient tensor needs (F.9)."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from memlaw.errors import InputError, require_whole
+from memlaw.multivariate.classes import require_width, shared_parameters
+from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, Learner
+from memlaw.multivariate.heads import MOST_HEADS, Heads
+from memlaw.multivariate.memory import MatrixMemory
+from memlaw.multivariate.regression import (
+    MOST_REGRESSORS,
+    Factors,
+    Moments,
+    require_size,
+    shared_factors,
+    whitener,
+)
+from memlaw.multivariate.risk import filtered_error
+from memlaw.multivariate.spectrum import Spectrum
+from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import EPSILON, Unresolved, ceiling
+
+HeadShape = Literal["free", "exponential"]
+
+_SLOWEST_LEARNED = 1e-12
+_TUCKER_SWEEPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Size:
+    """The first three floors are m times the tail of an unfolding. `prediction_floor` is exact for the output alone."""
+
+    heads: int
+    width: int
+    heads_floor: float
+    output_floor: float
+    input_floor: float
+    prediction_floor: float
+    risk: float | Unresolved
+    parameters: int
+    model: MatrixMemory
+    factors: Factors
+
+    @property
+    def floor(self) -> float:
+        return max(self.heads_floor, self.output_floor, self.input_floor, self.prediction_floor)
+
+
+class Sizing:
+    """The floors hold for heads of any shape. `shape` says which heads are fitted."""
+
+    def __init__(self, memory: MatrixMemory, shape: HeadShape = "free") -> None:
+        self._memory, self._is_learned = memory, shape == "exponential"
+        slowest = min(memory.heads.rates.min(initial=0.1), 1 / max(memory.heads.lags, 1)) / 8
+        self._slowest_rate = max(slowest, _SLOWEST_LEARNED)
+        reach = [Heads.exponential([self._slowest_rate] * 2, [1, -1])] if self._is_learned else []
+        self.spectrum = Spectrum.of(memory, *reach)
+        self._tensor = memory.combine(memory.heads.coordinates).real
+
+    @cached_property
+    def singular_values(self) -> list[Floats]:
+        """Of the unfoldings along the lags, the outputs and the inputs."""
+        return [np.linalg.svd(_unfolded(self._tensor, axis), compute_uv=False) for axis in range(3)]
+
+    @cached_property
+    def _prediction_root(self) -> Floats:
+        """R with RᵀR the covariance of the best prediction."""
+        root: Any = np.empty((0, self._memory.dimension))
+        for grid, transfer, part in self.spectrum.parts():
+            rows = (np.sqrt(grid.weights)[:, None, None] * (transfer @ part)).mT.reshape(-1, root.shape[1])
+            root = np.linalg.qr(np.vstack([root, rows.real, rows.imag]), mode="r")
+        return root
+
+    def floors(self, heads: int, width: int) -> list[float]:
+        """In the order of `Size`."""
+        norms = np.linalg.norm(self._memory.matrices, axis=(1, 2))
+        rounding = 64 * EPSILON * float(self._memory.heads.norms @ norms)
+        least, most = self.spectrum.range
+        tails = [_tail(*each, rounding) for each in zip(self.singular_values, (heads, width, width), strict=True)]
+        predicted = np.linalg.svd(self._prediction_root, compute_uv=False)
+        return [*(least * each for each in tails), _tail(predicted, width, rounding * math.sqrt(most))]
+
+    def at(self, heads: int, width: int) -> Size:
+        memory = self._memory
+        require_width(width, memory.dimension)
+        require_whole("heads", heads, 1, MOST_LEARNED if self._is_learned else MOST_HEADS)
+        require_size("heads", heads, width, memory.dimension, self._most_regressors)
+        found = self._learner.learn(heads, width) if self._is_learned else self._free_heads(heads, width)
+        weights = whitener(found)
+        factors = shared_factors(self._moments(found @ weights), width).orthonormal(weights, np.eye(memory.dimension))
+        model = MatrixMemory(found, factors.matrices, memory.covariance, memory.input)
+        parameters = shared_parameters(memory.dimension, heads, width, int(self._is_learned))
+        first, second, third, fourth = self.floors(heads, width)
+        risk = filtered_error(self.spectrum, model)
+        return Size(heads, width, first, second, third, fourth, risk, parameters, model, factors)
+
+    def least(self, tolerance: float) -> tuple[int, int]:
+        """Fewer heads, or a narrower subspace, cannot meet the tolerance."""
+        size = self._memory.dimension
+        heads = next(count for count in range(1, len(self._tensor) + 2) if self.floors(count, size)[0] <= tolerance)
+        return heads, next(count for count in range(1, size + 1) if max(self.floors(heads, count)) <= tolerance)
+
+    def meeting(self, tolerance: float) -> list[Size]:
+        """From the least size that the floors allow, a head or a dimension at a time, until a fit meets it."""
+        size = self._memory.dimension
+        most = min(MOST_LEARNED if self._is_learned else MOST_HEADS, self._most_regressors // size)
+
+        def allowed(width: int) -> int:
+            return width if width * size <= MOST_REGRESSORS else size
+
+        heads, width = self.least(tolerance)
+        path = [self.at(min(heads, most), allowed(width))]
+        while ceiling((last := path[-1]).risk) > tolerance:
+            steps = [(last.heads + 1, last.width)] * (last.heads < most)
+            steps += [(last.heads, allowed(last.width + 1))] * (last.width < size)
+            if not steps or heads > most or isinstance(last.risk, Unresolved):
+                cause = (
+                    f"{last.heads} heads of width {last.width} reach {ceiling(last.risk):.3g}, and no more can help."
+                )
+                raise InputError("tolerance_out_of_reach", "tolerance", cause, "Raise it.")
+            path.append(min((self.at(*step) for step in steps), key=lambda each: ceiling(each.risk)))
+        return path
+
+    @property
+    def _most_regressors(self) -> int:
+        return MOST_LEARNED_REGRESSORS if self._is_learned else MOST_REGRESSORS
+
+    @cached_property
+    def _learner(self) -> Learner:
+        return Learner(self._moments, self._memory.dimension, self._slowest_rate)
+
+    def _moments(self, heads: Heads) -> Moments:
+        """In the population, with the best prediction as the target."""
+        count, size = len(heads), self._memory.dimension
+        gram, cross = np.zeros((count, count, size, size)), np.zeros((count, size, size))
+        for part in self.spectrum.parts():
+            responses, weighted = heads.response(part.grid), part.weighted
+            gram += np.tensordot(responses[:, :, None] * responses.conj()[:, None], weighted, (0, 0)).real
+            cross += np.tensordot(responses.conj(), part.transfer @ weighted, (0, 0)).real
+        return Moments(gram.transpose(0, 2, 1, 3), cross, self._prediction_root.T @ self._prediction_root)
+
+    def _free_heads(self, count: int, width: int) -> Heads:
+        """The temporal factor of a Tucker model, by orthogonal iteration. Each head is a functional of A_j."""
+        memory = self._memory
+        if not self._tensor.any():
+            return Heads.of_taps(np.ones((1, 1)))
+        tensor = self._tensor @ memory.noise_root
+        output, basis = (_leading_vectors(tensor, axis, width) for axis in (1, 2))
+        for _ in range(_TUCKER_SWEEPS if width < memory.dimension else 0):
+            kept = np.tensordot(_leading_vectors(output.T @ tensor @ basis, 0, count).T, tensor, 1)
+            output = _leading_vectors(kept @ basis, 1, width)
+            basis = _leading_vectors(output.T @ kept, 2, width)
+        _, sizes, axes = np.linalg.svd(_unfolded(output.T @ tensor @ basis, 0), full_matrices=False)
+        count = min(count, int(np.sum(sizes > 1e-13 * sizes[0])))
+        cores = _unfolded(output.T @ memory.matrices @ memory.noise_root @ basis, 0)
+        return memory.heads @ (cores @ axes[:count].T / sizes[:count])
+
+
+def _unfolded(tensor: Floats, axis: int) -> Floats:
+    return np.moveaxis(tensor, axis, 0).reshape(tensor.shape[axis], -1)
+
+
+def _leading_vectors(tensor: Floats, axis: int, count: int) -> Floats:
+    return np.linalg.svd(_unfolded(tensor, axis), full_matrices=False)[0][:, :count]
+
+
+def _tail(singular_values: Floats, kept: int, rounding: float) -> float:
+    """Rounded down, because a fit can reach it exactly."""
+    return max(float(np.linalg.norm(singular_values[kept:])) * (1 - 1e-9) - rounding, 0.0) ** 2

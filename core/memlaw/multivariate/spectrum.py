@@ -1,0 +1,180 @@
+"""The spectrum of what a memory reads, on frequencies that resolve it, and whether it has one at all."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memlaw.errors import InputError
+from memlaw.multivariate.grid import SIDES, Grid, graded_panels, slices
+from memlaw.multivariate.heads import Heads
+from memlaw.multivariate.memory import MatrixMemory
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.panels import ORDER, Panels, interpolation_errors
+from memlaw.numerics.search import zoomed_maximum
+from memlaw.outcomes import EPSILON
+
+# Gauss's rule doubles these digits.
+_INTERPOLATION_ERROR = 1e-8
+# Results lose about log₁₀ of the sensitivity in digits.
+_HIGHEST_SENSITIVITY = 1e10
+_MOST_CELLS = 1e8
+_MOST_KEPT_CELLS = 6e6
+
+
+class Unstable(InputError):
+    """The autoregression has no stationary solution."""
+
+    def __init__(self, field: str, cause: str) -> None:
+        super().__init__("explosive_autoregression", field, cause, "Make its matrices smaller.")
+
+
+class Part(NamedTuple):
+    """Some of the frequencies. At each, the spectrum is root·root*."""
+
+    grid: Grid
+    transfer: Complexes
+    root: Complexes
+
+    @property
+    def weighted(self) -> Complexes:
+        """The spectrum, times each frequency's weight."""
+        return self.grid.weights[:, None, None] * (self.root @ self.root.conj().mT)
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    memory: MatrixMemory
+    grid: Grid
+
+    @classmethod
+    def of(cls, memory: MatrixMemory, *others: Heads, field: str = "memory") -> "Spectrum":
+        """It resolves the other heads too."""
+        return cls(memory, Grid.of(resolving_panels(memory, first_panels(memory.heads, *others), field)))
+
+    def part(self, grid: Grid) -> Part:
+        memory, transfer = self.memory, self.memory.transfer(grid)
+        if memory.input == "innovations":
+            return Part(grid, transfer, np.broadcast_to(memory.noise_root, transfer.shape))
+        root = np.linalg.solve(whitening(memory, grid, transfer), memory.noise_root / memory.units[:, None])
+        return Part(grid, transfer, memory.units[:, None] * root)
+
+    def parts(self) -> Iterator[Part]:
+        return iter(self._kept) if self._cells <= _MOST_KEPT_CELLS else self._fresh()
+
+    @property
+    def _cells(self) -> int:
+        return len(self.grid) * self.memory.dimension**2
+
+    def _fresh(self) -> Iterator[Part]:
+        return map(self.part, self.grid.pieces(self.memory.dimension**2))
+
+    @cached_property
+    def _kept(self) -> list[Part]:
+        return list(self._fresh())
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        """m and M of Thm. 34: the least and the largest eigenvalue of the spectrum at any frequency."""
+
+        def extremes(part: Part) -> Floats:
+            return np.linalg.svd(part.root, compute_uv=False)[:, [-1, 0]] ** 2 * [-1, 1]
+
+        if self.memory.input == "innovations":
+            least, most = extremes(self.part(self.grid[:1]))[0]
+        else:
+            least, most = suprema(lambda grid: extremes(self.part(grid)), self.grid, self.memory.dimension)
+        return -float(least), float(most)
+
+
+def first_panels(*heads: Heads) -> list[Panels]:
+    rates, signs = (np.concatenate([getattr(each, name) for each in heads]) for name in ("rates", "signs"))
+    return graded_panels(rates, signs, max(each.lags for each in heads))
+
+
+def whitening(memory: MatrixMemory, grid: Grid, transfer: Complexes) -> Complexes:
+    """I − Σ A_j·z^j, with each series in the units of its own noise."""
+    ratios = memory.units / memory.units[:, None]
+    return np.eye(memory.dimension) - grid.powers(np.ones(1))[:, :, None] * transfer * ratios
+
+
+def suprema(curves: Callable[[Grid], Floats], grid: Grid, dimension: int) -> Floats:
+    """The highest value in each column of `curves`, which the grid resolves."""
+
+    def values(side: float, offsets: Floats) -> Floats:
+        return np.concatenate([curves(piece) for piece in Grid.at(side, offsets).pieces(dimension**2)])
+
+    def highest(side: float) -> list[float]:
+        offsets = np.concatenate([[0.0], grid.offsets[grid.sides == side], [math.pi / 2]])
+        most = int(np.clip(2000 // dimension**2, 2, 30))
+        return [
+            zoomed_maximum(lambda at, column=column: values(side, at)[:, column], offsets, heights, most, rounds=4)  # type: ignore[misc]
+            for column, heights in enumerate(values(side, offsets).T)
+        ]
+
+    return np.max([highest(side) for side in SIDES], axis=0)
+
+
+def resolving_panels(memory: MatrixMemory, panels: list[Panels], field: str) -> list[Panels]:
+    """The panels, halved until they resolve the spectrum.
+
+    det(I − A(z)) turns by π over the half circle for each root inside the disc, so a stable memory has no net turn.
+    """
+    if memory.input == "innovations":
+        return panels
+    resolved, turn, count = [], 0.0, 0
+    for side, pending in zip(SIDES, panels, strict=True):
+        lows, highs = [], []
+        while len(pending.low):
+            if (count := count + len(pending.low)) * ORDER * (memory.dimension**2 + 200) > _MOST_CELLS:
+                cause = "Its spectrum has too many sharp peaks to integrate."
+                raise InputError("too_long", field, cause, "Use fewer lags or fewer series.")
+            groups = slices(len(pending.low), ORDER * memory.dimension**2)
+            looks = [_inspect(memory, side, Panels(pending.low[each], pending.high[each]), field) for each in groups]
+            smooth, turns = map(np.concatenate, zip(*looks, strict=True))
+            if not (smooth | pending.divisible).all():
+                raise _unit_root(field)
+            turn += side * turns[smooth].sum()
+            lows.append(pending.low[smooth])
+            highs.append(pending.high[smooth])
+            pending = pending.halve(~smooth)
+        resolved.append(Panels(np.concatenate(lows), np.concatenate(highs)))
+    if roots := abs(round(turn / math.pi)):
+        raise Unstable(field, f"The autoregression is explosive: det(I − A(z)) has {roots} of its roots in |z| < 1.")
+    return resolved
+
+
+def _inspect(memory: MatrixMemory, side: float, panels: Panels, field: str) -> tuple[NDArray[np.bool_], Floats]:
+    """Whether each panel resolves the spectrum, and how far the determinant turns across it."""
+    offsets = np.column_stack([panels.low, panels.nodes, panels.high])
+    grid, size = Grid.at(side, offsets.ravel()), memory.dimension
+    filters = whitening(memory, grid, memory.transfer(grid)).reshape(*offsets.shape, size, size)
+    phases, logs = np.linalg.slogdet(filters)
+    if not np.isfinite(logs).all():
+        raise _unit_root(field)
+    inverses = np.linalg.inv(filters)
+    norms = np.linalg.norm(memory.matrices * (memory.units / memory.units[:, None]), axis=(1, 2))
+    with np.errstate(over="ignore", invalid="ignore"):
+        gains = np.linalg.norm(inverses, axis=(2, 3))
+        sensitivity = (gains * (1 + memory.heads.term_sizes(grid) @ norms).reshape(offsets.shape)).max(axis=1) / size
+    if not sensitivity.max() < _HIGHEST_SENSITIVITY:
+        raise _unit_root(field)
+    # The logarithm shows every root, however little it adds to the spectrum.
+    powers = (gains / gains.max(axis=1, keepdims=True)) ** 2
+    errors = np.maximum(interpolation_errors(logs[:, 1:-1]), interpolation_errors(powers[:, 1:-1]))
+    smooth = errors < np.maximum(_INTERPOLATION_ERROR, 100 * size * EPSILON * sensitivity)
+
+    # Many equal roots can turn the determinant by more than π between two nodes. The traces say how many times.
+    forth = np.einsum("pkij,pkji->pk", inverses[:, :-1], filters[:, 1:])
+    back = np.einsum("pkij,pkji->pk", inverses[:, 1:], filters[:, :-1])
+    expected = (forth - back).imag / 2
+    steps = expected + np.angle(phases[:, 1:] / phases[:, :-1] * np.exp(-1j * expected))
+    return smooth, steps.sum(axis=1)
+
+
+def _unit_root(field: str) -> Unstable:
+    return Unstable(field, "The autoregression has a unit root, or is within rounding of one.")

@@ -1,0 +1,76 @@
+"""Wire matrix memories to the library's, and back."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from memlaw import InputError
+from memlaw.multivariate import Heads, MatrixMemory
+from memlaw.multivariate.regression import Factors
+from memlaw_client.contract import laws
+from memlaw_client.contract import multivariate as wire
+from memlaw_client.contract.base import Request
+from memlaw_service.operations.convert import differences_of, inside, to_law
+
+_FACTORS = ("output_basis", "cores", "input_basis")
+
+
+def one_of(request: Request, *names: str, required: bool = True) -> str | None:
+    """The one among these fields that was given."""
+    given = [name for name in names if getattr(request, name) is not None]
+    if len(given) > 1:
+        raise InputError("conflicting_fields", given[1], f"It cannot go with {given[0]}.", "Leave one of them out.")
+    if required and not given:
+        raise InputError("missing_field", names[0], "The field is missing.", f"Give {' or '.join(names)}.")
+    return given[0] if given else None
+
+
+def to_heads(request: wire.SharedHeads | wire.FitRequest) -> Heads:
+    if one_of(request, "rates", "heads") == "rates":
+        return Heads.exponential(request.rates or [])
+    found = []
+    for index, head in enumerate(request.heads or []):
+        if differences_of(head):
+            raise InputError("not_applicable", f"heads[{index}]", "A head has no differences.", "Leave them out.")
+        # Only the kernel is used, so it need not be a stable autoregression by itself.
+        kernel = head if head.kind == "fractional" else head.model_copy(update={"input": "innovations"})
+        found.append(to_law(kernel, f"heads[{index}]"))
+    return Heads.of_laws(found)
+
+
+def to_memory(memory: wire.MatrixMemory, field: str = "memory") -> MatrixMemory:
+    with inside(field):
+        one_of(memory, "variance", "covariance", required=False)
+        noise = memory.covariance or memory.variance or 1.0
+        if memory.kind == "coefficients":
+            return MatrixMemory.of_coefficients(memory.values, noise, memory.input)
+        for name in _FACTORS:
+            one_of(memory, name, "matrices")
+        if memory.matrices:
+            return MatrixMemory.of(to_heads(memory), memory.matrices, noise, memory.input)
+        output, cores, basis = (getattr(memory, name) for name in _FACTORS)
+        return MatrixMemory.of_factors(to_heads(memory), output, cores, basis, noise, memory.input)
+
+
+def spelled(heads: Heads) -> dict[str, Any] | None:
+    """As `rates` or `heads`. No scalar law has both lags and decays."""
+    if heads.lags and len(heads.rates):
+        return None
+    if heads.lags:
+        return {"heads": [laws.Coefficients(values=each) for each in heads.taps.T.tolist()]}
+    if (heads.signs > 0).all() and np.array_equal(heads.mixing, np.eye(len(heads))):
+        return {"rates": heads.rates.tolist()}
+    frequencies = np.where(heads.signs > 0, 0, math.pi)
+    return {
+        "heads": [
+            laws.Exponential(weights=each[each != 0], rates=heads.rates[each != 0], frequencies=frequencies[each != 0])
+            for each in heads.mixing.T
+        ]
+    }
+
+
+def from_memory(memory: MatrixMemory, heads: dict[str, Any], factors: Factors | None) -> wire.SharedHeads:
+    parts = (factors.output, factors.cores, factors.basis) if factors else (memory.matrices,)
+    matrices = {name: each.tolist() for name, each in zip(_FACTORS if factors else ["matrices"], parts, strict=True)}
+    return wire.SharedHeads(**heads, **matrices, covariance=memory.covariance.tolist(), input=memory.input)
