@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from memlaw_client import AccessDenied, AsyncClient, Client, InvalidRequest, NoResult, NotFound
+from memlaw_client.contract.plots import PLOTS
 from memlaw_service.operations.registry import HANDLERS, answer
 from tests.jobs.requests import LAW, SLOW, gap_lines, plan_lines, slow_body
 from tests.processes import MEMLAW, Redis, Stack, environment, run_memlaw, wait_until
@@ -57,13 +58,16 @@ BODIES = {
     "export": {"law": LAW, "modes": 24, "format": "scipy"},
     "multivariate/risk": {"memory": MEMORY},
     "multivariate/stability": {"memory": MEMORY},
-    "multivariate/kl": {"memory": MEMORY, "length": [1e15 - 1] * 16},
+    "multivariate/kl": {"memory": MEMORY | {"heads": None, "rates": [0.9]}, "length": [1e15 - 1] * 16},
     "multivariate/classes": {"dimension": 999_999, "heads": 999_999, "width": 999, "length": 7},
     "multivariate/size": {"memory": MEMORY, "heads": [1, 2], "width": [1, 2]},
     "multivariate/simulate": {"memory": MEMORY, "length": 500, "seed": 1},
     "multivariate/fit": {"series": PANEL, "heads": [LAW, {"kind": "coefficients", "values": [1 / 3] * 99}]},
     "multivariate/forecast": {"memory": MEMORY, "series": PANEL, "horizon": 200},
+    "read-table": {"text": "1\n2\n7\n4\n" * 50},
+    "plots/figure-1": {"format": "pdf"},
 }
+BODIES |= {each.name: BODIES[name] | {"format": "svg"} for name, each in PLOTS.items()}
 
 
 @pytest.fixture(scope="module", params=["embedded", "celery"])

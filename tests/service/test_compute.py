@@ -23,7 +23,7 @@ def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_jo
     async def scenario():
         async with Pool() as pool:
             stopping = asyncio.Event()
-            compute = Compute(pool, stopping, Settings())
+            compute = Compute(pool, pool, stopping, Settings())
 
             async def behind_a_full_slow_lane(meanwhile):
                 compute.slow.total_tokens = 1

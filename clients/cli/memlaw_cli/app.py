@@ -4,6 +4,7 @@ from cyclopts import App
 
 from memlaw_cli import jobs
 from memlaw_cli.batch import batch
+from memlaw_cli.figure import figure
 from memlaw_cli.operation_commands import add_operation_commands
 from memlaw_cli.serve import serve, worker
 from memlaw_cli.sweep import sweep
@@ -20,6 +21,7 @@ def create_app() -> App:
     add_operation_commands(app)
     app.command(batch)
     app.command(sweep)
+    app.command(figure)
     app.command(jobs.app)
     app.command(serve)
     app.command(worker)

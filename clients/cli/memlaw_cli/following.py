@@ -17,7 +17,7 @@ def check_output(output: Path | None, file: Path | None) -> None:
     if output is None:
         return
     if file and output.exists() and file.exists() and output.samefile(file):
-        raise UsageError("The output would overwrite the requests. Give another name.")
+        raise UsageError("The output would overwrite the input. Give another name.")
     if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
         raise UsageError(f"{output} cannot be written. Give a file in a folder that exists.")
 

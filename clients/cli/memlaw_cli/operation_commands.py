@@ -11,10 +11,10 @@ from pydantic.fields import FieldInfo
 
 from memlaw_cli.errors import UsageError
 from memlaw_cli.files import Source
+from memlaw_cli.following import check_output
 from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
-from memlaw_client.contract.operations import OPERATIONS, Operation, R
-from memlaw_client.contract.problem import Problem
-from memlaw_client.errors import error_for
+from memlaw_client.contract.operations import OPERATIONS, Operation
+from memlaw_client.contract.plots import LONGEST_TITLE, PLOTS
 
 _WORD_FIELDS = ("orders", "cycles")
 
@@ -33,11 +33,17 @@ def add_operation_commands(app: App) -> None:
 
 
 def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
-    def command(file: Path | None = None, /, *, output: OutputOptions | None = None, **given: Any) -> None:
+    def command(
+        file: Path | None = None, /, *, output: OutputOptions | None = None, plot: Path | None = None, **given: Any
+    ) -> None:
         # Imported here so that --help stays quick.
+        from memlaw_cli.answering import answer, picture_format, save_picture
         from memlaw_cli.report import show
 
         output = output or OutputOptions()
+        if plot:
+            picture_format(plot)
+            check_output(plot, file)
         fields = operation.request.model_fields
         body = {
             name: json_option(name, value) if name in fields and _takes_json(fields[name]) else value
@@ -50,10 +56,16 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
             _require_subject(operation, body)
         else:
             body["series"], source = _read(file, table, several=operation.name.startswith("multivariate/"))
-        show(_answer(operation, body, output.server), source, output)
+        show(answer(operation, body, output.server), source, output)
+        if plot:
+            title = str(source._replace(file=Path(source.file).name))[:LONGEST_TITLE] if source else None
+            save_picture(PLOTS[operation.name], body | {"title": title}, plot, output.server)
 
     parameters = [each for name, field in operation.request.model_fields.items() for each in _parameters(name, field)]
     parameters.append(_keyword("output", OutputOptions | None, None))
+    if operation.name in PLOTS:
+        option = Parameter(help="Also draw it, into a file that ends in .png, .svg or .pdf.", group="Output")
+        parameters.append(_keyword("plot", Annotated[Path | None, option], None))
     parameters.sort(key=lambda parameter: parameter.kind)
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -61,7 +73,7 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
 
 
 def _read(file: Path, options: FileOptions, *, several: bool) -> tuple[list[Any], Source]:
-    from memlaw_cli.tables.series import read_panel, read_series
+    from memlaw_cli.series_files import read_panel, read_series
 
     names = options.column or []
     if several:
@@ -120,20 +132,3 @@ def _plain_type(annotation: Any) -> Any:
 
 def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-
-
-def _answer(operation: Operation[Any, R], body: dict[str, Any], server: str | None) -> R:
-    if server:
-        from memlaw_client.calls import call
-        from memlaw_client.client import Client
-
-        with Client(server) as client:
-            return client.run(call(operation, **body))
-
-    from memlaw_client.wire import encode
-    from memlaw_service.operations.registry import answer
-
-    outcome = answer(operation.name, encode(body))
-    if isinstance(outcome, Problem):
-        raise error_for(outcome)
-    return operation.reply.model_validate_json(outcome)

@@ -9,7 +9,6 @@ from cyclopts import Parameter
 
 from memlaw_cli.errors import UsageError
 from memlaw_cli.files import read_text
-from memlaw_cli.tables.cells import DecimalMark
 
 _Numbers = Annotated[list[float] | None, Parameter(negative="", consume_multiple=True)]
 
@@ -76,7 +75,7 @@ class LawOptions:
 class FileOptions:
     column: Annotated[list[str] | None, Parameter(negative="")] = None
     """The name or number of the column, where several hold numbers. Multivariate commands take it repeatedly."""
-    decimal: DecimalMark | None = None
+    decimal: Literal[".", ","] | None = None
     """The decimal mark, where the file leaves it open."""
 
 

@@ -8,8 +8,8 @@ from memlaw_cli.files import Source
 from memlaw_cli.options import OutputOptions
 from memlaw_cli.render import Facts, console, print_table, show_grid, show_kernel, show_rows, show_tables, text, thinned
 from memlaw_client.contract.base import Infinite, Reply, Unattainable
+from memlaw_client.contract.describing import describe
 from memlaw_client.contract.forecast import ForecastReply
-from memlaw_client.contract.laws import Law
 from memlaw_client.contract.layers import ExportReply
 from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
 from memlaw_client.contract.plan import PlanReply, StabilityBudget
@@ -63,7 +63,7 @@ def _show_export(reply: ExportReply) -> None:
 
 
 def _show_plan(plan: PlanReply, source: Source | None) -> None:
-    facts = _estimate_facts(plan.estimate, source) if plan.estimate else [("Law", _describe(plan.law))]
+    facts = _estimate_facts(plan.estimate, source) if plan.estimate else [("Law", describe(plan.law))]
     share = text(100 * plan.tolerance / plan.law.variance, 3)
     facts.append(("Tolerance", f"{text(plan.tolerance, 4)} of extra mean squared error, {share}% of the variance"))
     show_grid(facts + _warnings(plan.estimate))
@@ -88,30 +88,6 @@ def _show_plan(plan: PlanReply, source: Source | None) -> None:
     show_kernel(state.kernel)
 
 
-def _describe(law: Law) -> str:
-    match law.kind:
-        case "fractional":
-            words = f"{'ARFIMA' if law.ar or law.ma else 'fractional noise'}, d = {text(law.d)}"
-        case "poles":
-            words = "poles: " + ", ".join(
-                f"d = {text(each.d)} at frequency {text(each.frequency)}" for each in law.poles
-            )
-        case "seasonal":
-            words = f"seasonal, d = {text(law.d)} with period {law.period}"
-        case "algebraic":
-            words = f"algebraic, weight {text(law.c)}·lag^-{text(law.alpha)} on the {law.input}"
-        case "mixture":
-            words = f"a mixture of {len(law.terms)} power laws on the {law.input}"
-        case "exponential":
-            words = f"{len(law.rates)} exponential modes on the {law.input}"
-        case "coefficients":
-            words = f"{len(law.values):,} coefficients on the {law.input}"
-    terms = "".join(f", {name} {text(getattr(law, name))}" for name in ("ar", "ma") if getattr(law, name, None))
-    if differences := getattr(law, "differences", 0):
-        terms += f", on the series differenced {'once' if differences == 1 else 'twice'}"
-    return f"{words}{terms}, innovation variance {text(law.variance, 5)}"
-
-
 def _estimate_facts(estimate: Estimate, source: Source | None) -> Facts:
     series = f"{source}: {estimate.length:,} values, mean {text(estimate.mean, 5)}"
     if estimate.missing:
@@ -128,7 +104,7 @@ def _estimate_facts(estimate: Estimate, source: Source | None) -> Facts:
         facts.append(("Cycle", f"about {text(cycle.period, 4)} steps long, with {strength}"))
     for wave in estimate.waves:
         facts.append(("Fixed wave", f"{text(wave.period, 4)} steps long, with amplitude {text(wave.amplitude, 3)}"))
-    return [*facts, ("Law", _describe(estimate.law))]
+    return [*facts, ("Law", describe(estimate.law))]
 
 
 def _stability(budget: StabilityBudget) -> tuple[str, str]:

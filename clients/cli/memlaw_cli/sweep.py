@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from memlaw_cli.answering import picture_format
 from memlaw_cli.errors import UsageError
 from memlaw_cli.files import read_text
 from memlaw_cli.following import check_output, conclude, following
@@ -84,6 +85,7 @@ def sweep(
     options: SweepOptions = _NO_OPTIONS,
     job: str | None = None,
     output: Path | None = None,
+    plot: Path | None = None,
     format: Format | None = None,
     as_json: Annotated[bool, Parameter(name="--json", negative="")] = False,
     server: str | None = None,
@@ -98,6 +100,8 @@ def sweep(
         Re-attach to this job instead of submitting a sweep.
     output
         Where to write the rows. The default is standard output.
+    plot
+        Also draw the sweep, into a file that ends in .png, .svg or .pdf.
     format
         The default follows an output that ends in .csv or .json, and is otherwise a table.
     as_json
@@ -109,12 +113,16 @@ def sweep(
     if bool(file or body) == bool(job):
         raise UsageError("Give --preset, a grid or a FILE to submit, or else --job ID to re-attach.")
     check_output(output, file)
+    check_output(plot, file)
+    drawn = picture_format(plot) if plot else None
     format = "json" if as_json else format or _FORMATS_BY_SUFFIX.get(output.suffix.lower() if output else "")
     with Client(server) as client:
         current = client.run(of_operation(job, SWEEPS)) if job else client.submit(SWEEPS, body)
-        with following("sweep", current, output=output, format=format, server=server):
+        with following("sweep", current, output=output, plot=plot, format=format, server=server):
             current = client.wait(current, progress=True)
             _write(client.sweep_result(current), output, format)
+            if plot and drawn:
+                client.plot_sweep(current, format=drawn).save(plot)
     conclude(current, "runs trained")
 
 

@@ -21,6 +21,7 @@ from memlaw_client.contract.laws import (
 )
 from memlaw_client.contract.layers import LruLayer, MambaLayer, PolesLayer, RatesLayer, S4dLayer
 from memlaw_client.contract.multivariate import MatrixCoefficients, SharedHeads
+from memlaw_client.contract.plots import Picture
 from memlaw_client.contract.sweeps import Budgets, Grid, SweepRow, Target
 from memlaw_client.errors import (
     AccessDenied,
@@ -59,6 +60,7 @@ __all__ = [
     "Mixture",
     "NoResult",
     "NotFound",
+    "Picture",
     "Pole",
     "Poles",
     "PolesLayer",

@@ -34,6 +34,7 @@ from memlaw_client.contract.state import (
 )
 from memlaw_client.flows import Flow
 from memlaw_client.multivariate_methods import MultivariateMethods
+from memlaw_client.plot_methods import PlotMethods
 from memlaw_client.sweep_methods import SweepMethods
 
 LawLike = Law | Mapping[str, Any]
@@ -238,7 +239,7 @@ def export(
     return call(operations.EXPORT, law=law, format=format, modes=modes, kernel=kernel, **options)
 
 
-class Methods(job_methods.JobMethods, MultivariateMethods, SweepMethods):
+class Methods(job_methods.JobMethods, MultivariateMethods, PlotMethods, SweepMethods):
     plan = Method(plan)
     state_bounds = Method(state_bounds)
     state_finite_context_bounds = Method(state_finite_context_bounds)

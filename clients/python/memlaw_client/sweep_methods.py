@@ -65,7 +65,7 @@ class SweepResult(SweepReply):
 def _record(row: SweepRow) -> dict[str, Any]:
     """Without the coefficients, which can be too long for a spreadsheet's cell."""
     runs = {name: [getattr(run, name) for run in row.runs] for name in ("index", "status", "best_step", "hash")}
-    return row.model_dump(exclude={"first_chaos"}, exclude_none=True) | {"runs": runs}
+    return row.model_dump(exclude={"first_chaos", "kernel"}, exclude_none=True) | {"runs": runs}
 
 
 def submit_sweep(

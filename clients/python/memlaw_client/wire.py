@@ -84,7 +84,8 @@ def header_text(name: str, text: str) -> str:
 
 def raise_for_problem(response: httpx.Response) -> None:
     if response.is_success:
-        if response.status_code != 204 and not response.content.lstrip().startswith(b"{"):
+        is_picture = response.headers.get("Content-Type", "").startswith(("image/", "application/pdf"))
+        if not (response.status_code == 204 or is_picture or response.content.lstrip().startswith(b"{")):
             raise unexpected_response(response)
         return
     try:

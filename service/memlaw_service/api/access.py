@@ -13,8 +13,10 @@ from memlaw_service.api.errors import problem_response
 LOCAL_OWNER = "local"
 
 DOCS_ASSETS = "/docs/assets"
+PAGE_ASSETS = "/page"
 
-_OPEN_PATHS = {"/healthz", "/readyz", "/docs", "/openapi.json"}
+_OPEN_PATHS = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
+_OPEN_FOLDERS = (f"{DOCS_ASSETS}/", f"{PAGE_ASSETS}/")
 
 _NO_KEY = Problem.of(401, "unauthorized", "The key is missing or wrong.", "Send 'Authorization: Bearer <secret>'.")
 _FOREIGN = Problem.of(
@@ -54,7 +56,7 @@ class Access:
         if self._owners:
             scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
             owner = self._owners.get(hashlib.sha256(secret.strip()).digest()) if scheme.lower() == b"bearer" else None
-            if not (owner or scope["path"] in _OPEN_PATHS or scope["path"].startswith(f"{DOCS_ASSETS}/")):
+            if not (owner or scope["path"] in _OPEN_PATHS or scope["path"].startswith(_OPEN_FOLDERS)):
                 return await problem_response(_NO_KEY, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
         else:
             # A web page can reach loopback, under its own name too if it rebinds that.

@@ -18,6 +18,8 @@ from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.job_routes import job_router
 from memlaw_service.api.monitoring import Monitoring, monitoring_router
 from memlaw_service.api.operation_routes import OperationRoutes, describe_operations
+from memlaw_service.api.page_routes import add_page
+from memlaw_service.api.picture_routes import picture_router
 from memlaw_service.api.pool import Pool
 from memlaw_service.jobs.desk import Desk
 from memlaw_service.settings import Settings
@@ -27,13 +29,13 @@ def create_app(
     settings: Settings, desk: Desk, background: AbstractContextManager[object], stopping: asyncio.Event
 ) -> ASGIApp:
     """`background` is entered for as long as the application serves. Once `stopping` is set, it holds no request."""
-    pool = Pool()
-    compute, jobs = Compute(pool, stopping, settings), JobAccess(desk, stopping)
+    pool, painter = Pool(), Pool()
+    compute, jobs = Compute(pool, painter, stopping, settings), JobAccess(desk, stopping)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with background:
-            async with pool:
+            async with pool, painter:
                 await compute.warm_up()
                 yield
 
@@ -49,6 +51,8 @@ def create_app(
     install_error_handlers(app)
     describe_operations(app)
     app.include_router(job_router(jobs))
+    app.include_router(picture_router(jobs, compute))
+    add_page(app, needs_key=bool(settings.owners_by_secret))
     app.include_router(monitoring_router(jobs))
 
     # FastAPI silences this warning about its own aliases, but not for models that are built lazily, as ours are.

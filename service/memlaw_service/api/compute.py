@@ -5,9 +5,12 @@ Threads would not do, because they share the interpreter lock with the loop.
 
 import asyncio
 import os
+from collections.abc import Callable
+from typing import TypeVar
 
 import anyio
 
+from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
 from memlaw_service.api.pool import Pool
 from memlaw_service.operations.lines import Lines, batch_lines, single_line
@@ -15,6 +18,8 @@ from memlaw_service.operations.registry import TooCostly, answer, answer_within
 from memlaw_service.settings import Settings
 from memlaw_service.sweeps.extra import TORCH_MISSING, servable_queues
 from memlaw_service.sweeps.planning import sweep_lines
+
+T = TypeVar("T")
 
 _INLINE_SECONDS = 2e-4
 _INLINE_BYTES = 4096
@@ -26,10 +31,14 @@ _WARM_UP = b'{"law": {"kind": "fractional", "d": 0.3}, "tolerance": 0.001}'
 
 
 class Compute:
-    """Quick and slow requests queue apart, so that neither a slow one nor many of them hold up the rest."""
+    """Quick and slow requests queue apart, so that neither a slow one nor many of them hold up the rest.
 
-    def __init__(self, pool: Pool, stopping: asyncio.Event, settings: Settings) -> None:
+    Pictures have a queue and a process of their own.
+    """
+
+    def __init__(self, pool: Pool, painter: Pool, stopping: asyncio.Event, settings: Settings) -> None:
         self._pool, self._stopping, self._time_limit = pool, stopping, settings.time_limit_seconds
+        self._painter, self._drawing = painter, anyio.CapacityLimiter(1)
         # With Redis, only the workers need torch.
         self._can_train = bool(settings.redis_url) or "training" in servable_queues()
         lanes = min(os.cpu_count() or 1, 8)
@@ -48,17 +57,22 @@ class Compute:
             outcome = answer_within(name, body, min(budget, _INLINE_SECONDS))
         else:
             lane = self._reading_lane(body)
-            lane_budget = min(budget, _QUICK_SECONDS) if lane is self.quick else budget
+            lane_budget = min(budget, _QUICK_SECONDS) if lane is self.quick or is_plot(name) else budget
             async with lane:
                 outcome = await self._pool.run(answer_within, name, body, lane_budget)
         if not isinstance(outcome, TooCostly):
             return outcome
         if outcome.seconds <= budget:
-            async with self._lane(outcome.seconds):
+            lane, pool = (self._drawing, self._painter) if is_plot(name) else (self._lane(outcome.seconds), self._pool)
+            async with lane:
                 # A shutdown cannot wait for a whole queue, so what is left of it becomes jobs.
                 if not self._stopping.is_set():
-                    return await self._pool.run(answer, name, body)
+                    return await pool.run(answer, name, body)
         return single_line(name, body, outcome.reply_bytes)
+
+    async def draw(self, function: Callable[..., T], *arguments: object) -> T:
+        async with self._drawing:
+            return await self._painter.run(function, *arguments)
 
     async def split_batch(self, body: bytes) -> Lines | Problem:
         if len(body) <= _INLINE_BYTES:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import anyio
 from anyio import to_thread
+from fastapi import Request
 
 from memlaw_client.contract.sweeps import SWEEPS
 from memlaw_service.jobs import results
@@ -35,9 +36,17 @@ class JobAccess:
             return await to_thread.run_sync(function, *arguments, abandon_on_cancel=True, limiter=self._threads)
         raise StoreUnavailable("no answer in time")
 
+    async def own(self, request: Request, job_id: str) -> JobRecord:
+        job = await self.run(self.desk.get, request.state.owner, job_id)
+        request.state.job_id = job.id
+        return job
+
+    async def summarise(self, function: Callable[..., T], *arguments: object) -> T:
+        return await self.run(function, *arguments, extra_seconds=_SUMMARY_SECONDS)
+
     async def page(self, job: JobRecord, cursor: int, limit: int) -> bytes:
         if job.operation == SWEEPS:
-            return await self.run(reading.page, self.store, job, cursor, limit, extra_seconds=_SUMMARY_SECONDS)
+            return await self.summarise(reading.page, self.store, job, cursor, limit)
         return await self.run(results.page, self.store, job, cursor, limit)
 
     async def watch(self, job: JobRecord, seconds: float) -> AsyncIterator[JobRecord]:

@@ -28,12 +28,7 @@ _JSON_LINES = "application/x-ndjson"
 def job_router(jobs: JobAccess) -> APIRouter:
     router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=PROBLEM_RESPONSES)
 
-    async def own_job(request: Request, job_id: str) -> JobRecord:
-        job = await jobs.run(jobs.desk.get, request.state.owner, job_id)
-        request.state.job_id = job.id
-        return job
-
-    owned = Depends(own_job)
+    owned = Depends(jobs.own)
 
     @router.get("", operation_id="jobs", summary="Your jobs, newest first.", response_model_exclude_none=True)
     async def listing(

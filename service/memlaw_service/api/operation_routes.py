@@ -5,25 +5,28 @@ from contextlib import suppress
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, BatchPage, BatchRequest, Job
-from memlaw_client.contract.operations import OPERATIONS, Operation
+from memlaw_client.contract.operations import Operation
+from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
 from memlaw_client.contract.sweeps import SWEEPS, SweepReply, SweepRequest
 from memlaw_service.api.bodies import JSON, json_body
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.errors import PROBLEM_RESPONSES, error_response, problem_response
 from memlaw_service.api.job_access import JobAccess
+from memlaw_service.api.picture_routes import PICTURE_RESPONSE, picture_response
 from memlaw_service.api.preferences import PREFER_PARAMETER, Preferences
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.operations.lines import Lines
-from memlaw_service.operations.registry import to_json
+from memlaw_service.operations.registry import HANDLERS, to_json
 
 _BATCHES = Operation(BATCHES, BatchRequest, BatchPage, "Up to 100,000 mixed requests as one job.")
 _SWEEPS = Operation(SWEEPS, SweepRequest, SweepReply, "Train a grid of sequence models as one job.")
-_ALL: list[Operation[Any, Any]] = [*OPERATIONS.values(), _BATCHES, _SWEEPS]
+_ALL: list[Operation[Any, Any]] = [*(each.operation for each in HANDLERS.values()), _BATCHES, _SWEEPS]
 _BY_PATH = {operation.path: operation for operation in _ALL}
 _KEY_PARAMETER = {
     "name": "Idempotency-Key",
@@ -66,12 +69,13 @@ class OperationRoutes:
             outcome = await self._compute.answer(name, body, as_job=preferences.respond_async)
         if isinstance(outcome, Lines):
             return await _submit(self._jobs, request, name, outcome, preferences.wait)
-        return problem_response(outcome) if isinstance(outcome, Problem) else Response(outcome, media_type=JSON)
+        return problem_response(outcome) if isinstance(outcome, Problem) else _reply(name, outcome)
 
 
 def describe_operations(app: FastAPI) -> None:
     """Routes that give the operations their OpenAPI entries, and their 405s."""
     for operation in _BY_PATH.values():
+        draws = is_plot(operation.name)
         app.add_api_route(
             operation.path,
             _signature(operation),
@@ -79,11 +83,20 @@ def describe_operations(app: FastAPI) -> None:
             name=operation.name,
             operation_id=operation.name.replace("/", "_"),
             summary=operation.summary,
-            tags=["operations"],
-            response_model=operation.reply,
-            responses={202: {"model": Job, "description": "A job, at Location"}, **PROBLEM_RESPONSES},
+            tags=["plots" if draws else "operations"],
+            response_model=None if draws else operation.reply,
+            response_class=Response if draws else JSONResponse,
+            responses={
+                202: {"model": Job, "description": "A job, at Location"},
+                **PROBLEM_RESPONSES,
+                **(PICTURE_RESPONSE if draws else {}),
+            },
             openapi_extra={"parameters": [PREFER_PARAMETER, _KEY_PARAMETER]},
         )
+
+
+def _reply(name: str, content: bytes) -> Response:
+    return picture_response(content) if is_plot(name) else Response(content, media_type=JSON)
 
 
 async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wait: int) -> Response:
@@ -98,7 +111,9 @@ async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wa
     with suppress(StoreUnavailable):
         if wait and (job := await jobs.wait(job, wait)).finished_at is not None:
             page = await jobs.page(job, 0, PAGE_ROWS if name == BATCHES else MOST_PAGE_ROWS)
-            return Response(page, headers={"Content-Location": f"{location}/result"}, media_type=JSON)
+            response = _reply(name, page)
+            response.headers["Content-Location"] = f"{location}/{'plot' if is_plot(name) else 'result'}"
+            return response
     return Response(to_json(job.public()), 202, {"Location": location}, JSON)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import memlaw
-from memlaw.planning import Plan
 from memlaw.series.estimate import Estimate
+from memlaw.stability.budget import StabilityBudget
 from memlaw_client.contract import operations
 from memlaw_client.contract import plan as wire
 from memlaw_client.contract.base import Infinite, Unattainable
@@ -50,7 +50,7 @@ def _run(request: wire.PlanRequest) -> wire.PlanReply:
         context=wire.ContextBudget(
             length=context.length, gap=quantity(context.gap), length_if_cut=context.length_if_cut
         ),
-        stability=_stability(plan, law),
+        stability=to_stability(plan.stability, law),
         across_interval=list(_across_interval(estimate, tolerance, request.gain)) if estimate else None,
     )
 
@@ -65,15 +65,14 @@ def _across_interval(estimate: Estimate, tolerance: float, gain: float | None) -
                 modes=plan.state.modes,
                 modes_lower=plan.state.modes_lower,
                 length=plan.context.length,
-                max_margin=_stability(plan, model.law).max_margin,
+                max_margin=to_stability(plan.stability, model.law).max_margin,
             )
 
 
-def _stability(plan: Plan, law: memlaw.Law) -> wire.StabilityBudget:
+def to_stability(budget: StabilityBudget, law: memlaw.Law) -> wire.StabilityBudget:
     def margin(value: float) -> float | Infinite:
         return Infinite() if value == math.inf else value
 
-    budget = plan.stability
     return wire.StabilityBudget(
         max_margin=Unattainable() if budget.max_margin is None else margin(budget.max_margin),
         gain=budget.gain,

@@ -17,21 +17,34 @@ from memlaw_service.operations import (
     layers,
     multivariate,
     plan,
+    plots,
     risk,
     series,
     stability,
     state,
+    tables,
 )
 from memlaw_service.operations.convert import to_law
 from memlaw_service.operations.costs import effort
 from memlaw_service.operations.handler import Handler
 from memlaw_service.operations.validation import input_problem, validation_problem
 
-HANDLERS: dict[str, Handler[Any, Any]] = {
-    handler.operation.name: handler
-    for module in (plan, state, gate, context, stability, information, risk, series, forecast, layers, multivariate)
-    for handler in module.HANDLERS
-}
+_MODULES = (
+    plan,
+    state,
+    gate,
+    context,
+    stability,
+    information,
+    risk,
+    series,
+    forecast,
+    layers,
+    multivariate,
+    plots,
+    tables,
+)
+HANDLERS: dict[str, Handler[Any, Any]] = {each.operation.name: each for module in _MODULES for each in module.HANDLERS}
 
 # A bad law is refused at once rather than in a job, unless even checking it is slow.
 _QUICK_CHECK_SECONDS = 2e-3

@@ -4,7 +4,7 @@ import math
 
 import memlaw
 from memlaw.stability.capped import CappedSearch
-from memlaw.state.bounds import bounds_curve
+from memlaw.state.bounds import StateBounds, bounds_curve
 from memlaw.state.finite_context import finite_context_curve
 from memlaw_client.contract import operations
 from memlaw_client.contract import state as wire
@@ -17,14 +17,12 @@ ROW_BYTES = 7000
 
 def _bounds(request: wire.StateBoundsRequest) -> wire.StateBoundsReply:
     found = map(bounds_curve(to_law(request.law), request.horizon), request.modes)
-    return wire.StateBoundsReply(
-        rows=[
-            wire.StateBoundsRow(
-                modes=each.modes, upper=quantity(each.upper), lower=quantity(each.lower), kernel=kernel(each.kernel)
-            )
-            for each in found
-        ]
-    )
+    return wire.StateBoundsReply(rows=list(map(bounds_row, found)))
+
+
+def bounds_row(found: StateBounds) -> wire.StateBoundsRow:
+    upper, lower = quantity(found.upper), quantity(found.lower)
+    return wire.StateBoundsRow(modes=found.modes, upper=upper, lower=lower, kernel=kernel(found.kernel))
 
 
 def _finite_context(request: wire.FiniteContextRequest) -> wire.FiniteContextReply:

@@ -19,21 +19,32 @@ _NO_SUCH_RUN = Problem.of(404, "run_not_found", "The job has no such run.", "Tak
 
 
 def page(store: Store, job: JobRecord, cursor: int, limit: int) -> bytes:
-    """A cursor holds the index of a configuration's first run, and how many names of its target to skip."""
-    first, skipped = divmod(cursor, MOST_TARGETS)
     rows: list[SweepRow] = []
+    for place, size, name, runs in _configurations(store, job, cursor):
+        if len(rows) == limit or size >= _PAGE_BYTES:
+            return SweepReply(rows=rows, next_cursor=str(place)).model_dump_json().encode()
+        rows.append(row_of(name, runs))
+    return SweepReply(rows=rows).model_dump_json(exclude={"next_cursor"}).encode()
+
+
+def all_rows(store: Store, job: JobRecord) -> Iterator[SweepRow]:
+    return (row_of(name, runs) for _, _, name, runs in _configurations(store, job, 0))
+
+
+def _configurations(store: Store, job: JobRecord, cursor: int) -> Iterator[tuple[int, int, str, list[StoredRun]]]:
+    """Each row's cursor, the bytes read before it, its target and its runs.
+
+    A cursor holds the index of a configuration's first run, and how many names of its target to skip.
+    """
+    first, skipped = divmod(cursor, MOST_TARGETS)
     size = 0
     for _, group in itertools.groupby(_stored_runs(store, job, first), lambda each: each[0].cell.number):
         runs, sizes = zip(*group, strict=True)
         for position, (name, seeds) in list(enumerate(runs[0].cell.names.items()))[skipped:]:
             # A canceled sweep lacks some.
             if chosen := [each for seed in seeds for each in runs if each.run.seed == seed]:
-                if len(rows) == limit or size >= _PAGE_BYTES:
-                    following = str(runs[0].run.index * MOST_TARGETS + position)
-                    return SweepReply(rows=rows, next_cursor=following).model_dump_json().encode()
-                rows.append(row_of(name, chosen))
+                yield runs[0].run.index * MOST_TARGETS + position, size, name, chosen
         size, skipped = size + sum(sizes), 0
-    return SweepReply(rows=rows).model_dump_json(exclude={"next_cursor"}).encode()
 
 
 def _stored_runs(store: Store, job: JobRecord, first: int | None) -> Iterator[tuple[StoredRun, int]]:

@@ -21,10 +21,10 @@ def theory_of(stack: Stack, cell: int) -> Theory:
     kernel, budgets, contraction = stack.kernels[cell], stack.protocol.budgets, stack.cells[cell].contraction
     variance = float(kernel @ kernel)
     if budgets is None or contraction is None:
-        return Theory(variance=variance, floor=0.0)
+        return Theory(variance=variance, kernel=kernel.tolist(), floor=0.0)
     gain = _ssm_gain(budgets) if stack.model == "ssm" else _gated_gain(budgets, contraction)
     floor = memlaw.stability_floor(memlaw.Coefficients(kernel), contraction, gain, len(kernel)).floor
-    theory = Theory(variance=variance, gain=gain, floor=floor / variance)
+    theory = Theory(variance=variance, kernel=kernel.tolist(), gain=gain, floor=floor / variance)
     if stack.model == "ssm":
         best = _best(stack, cell, gain)
         theory.optimum, theory.optimum_lower = quantity(scaled(best.upper, 1 / variance)), best.lower / variance

@@ -188,6 +188,8 @@ class Theory(Reply):
 
     variance: float | None = None
     """Of the target, cut at the context."""
+    kernel: list[float] | None = None
+    """The target's weights, from lag 1 to the context."""
     gain: float | None = None
     """M·K: the budgets keep lag j's coefficient within gain·contraction^(j−1). It is null if nothing does."""
     floor: float | None = None

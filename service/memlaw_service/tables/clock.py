@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from memlaw_cli.errors import UsageError
-from memlaw_cli.tables.dates import Key, hour_of_day, is_date, month_number, readings
-from memlaw_cli.tables.rows import Row, sample_of
-from memlaw_cli.tables.table import Table
+from memlaw_service.tables.dates import Key, hour_of_day, is_date, month_number, readings
+from memlaw_service.tables.errors import TableError
+from memlaw_service.tables.rows import Row, sample_of
+from memlaw_service.tables.table import Table
 
 _YEAR = re.compile(r"(.*[ _])?(years?|yr|yyyy|date|timestamp|jahr|datum|année|año|ano|anno|fecha)( ?\(.*\))?")
 _COUNTER = re.compile(r"t|time|step|index|period|month|week|day|hour")
@@ -97,7 +97,7 @@ class Clock:
         ordered, backwards = max(orders, default=(len(rows), False))
         if ordered < len(rows):
             row = rows[ordered]
-            raise UsageError(
+            raise TableError(
                 f"The date or index '{' '.join(row[column] for column in self.columns)}' on line {row.line} is repeated"
                 " or out of order. Give one series, sorted, with one row for each time."
             )

@@ -2,10 +2,10 @@
 
 import re
 
-from memlaw_cli.errors import UsageError
-from memlaw_cli.tables.cells import is_missing, is_number_like, looks_numeric
-from memlaw_cli.tables.dates import is_date, month_number
-from memlaw_cli.tables.rows import Row, sample_of
+from memlaw_service.tables.cells import is_missing, is_number_like, looks_numeric
+from memlaw_service.tables.dates import is_date, month_number
+from memlaw_service.tables.errors import TableError
+from memlaw_service.tables.rows import Row, sample_of
 
 _WORD = re.compile(r"[^\W\d]+")
 _DIGITS = re.compile(r"\d+")
@@ -86,7 +86,7 @@ def _refuse_numeric_header(rows: list[Row], numeric: list[int], labels: dict[int
         and first.cells == list(map(str, range(width)))
         and all(row[width - 1] != first[width - 1] for row in others)
     ):
-        raise UsageError(f"Line {first.line} can be data or the column names that pandas gives. {advice}")
+        raise TableError(f"Line {first.line} can be data or the column names that pandas gives. {advice}")
     if labels or len(numeric) > 1 or not others:
         return
     value, values = first[numeric[0]], [row[numeric[0]] for row in others if looks_numeric(row[numeric[0]])]
@@ -94,4 +94,4 @@ def _refuse_numeric_header(rows: list[Row], numeric: list[int], labels: dict[int
     odd_value = value.isdecimal() and not any(each.lstrip("-").isdecimal() for each in values)
     padded = re.compile(r"0\d+").fullmatch
     if odd_label or odd_value or (padded(value) and not any(map(padded, values))):
-        raise UsageError(f"The {value} on line {first.line} can be a value or the column's name. {advice}")
+        raise TableError(f"The {value} on line {first.line} can be a value or the column's name. {advice}")

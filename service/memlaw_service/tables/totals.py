@@ -3,11 +3,11 @@
 import math
 import re
 
-from memlaw_cli.errors import UsageError
-from memlaw_cli.tables.cells import is_missing, is_number_like, looks_numeric
-from memlaw_cli.tables.clock import Clock
-from memlaw_cli.tables.rows import Row, sample_of
-from memlaw_cli.tables.table import Table
+from memlaw_service.tables.cells import is_missing, is_number_like, looks_numeric
+from memlaw_service.tables.clock import Clock
+from memlaw_service.tables.errors import TableError
+from memlaw_service.tables.rows import Row, sample_of
+from memlaw_service.tables.table import Table
 
 _WORD = r"(sub-?|grand )?totals?|totale|sum|(zwischen|gesamt)?summe|(ins)?gesamt|somme|suma|mean|average|avg|mittelwert"
 _TOTAL = re.compile(rf"({_WORD})\b\W*(\S+ ?){{0,2}}|(\S+ ){{1,2}}({_WORD})\W*", re.IGNORECASE)
@@ -41,16 +41,16 @@ def data_rows(table: Table, clock: Clock) -> list[Row]:
         end -= 1
     for row in rows[:end]:
         if is_total(row):
-            raise UsageError(f"Line {row.line} is a total or an average among the data. Remove it.")
+            raise TableError(f"Line {row.line} is a total or an average among the data. Remove it.")
         if not has_place(row):
-            raise UsageError(f"Line {row.line} has no date or index. Remove subtotals and repeated headers.")
+            raise TableError(f"Line {row.line} has no date or index. Remove subtotals and repeated headers.")
     return rows[:end]
 
 
 def refuse_unlabelled_total(rows: list[Row], values: list[float | None]) -> None:
     last, others = values[-1], [value for value in values[:-1] if value]
     if last and len(others) > 2 and abs(last) > max(map(abs, others)) and math.isclose(last, sum(others), rel_tol=1e-6):
-        raise UsageError(f"The value on line {rows[-1].line} is the sum of those above it. Remove this total.")
+        raise TableError(f"The value on line {rows[-1].line} is the sum of those above it. Remove this total.")
 
 
 def _names_a_total(cell: str) -> bool:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from memlaw_cli.errors import UsageError
-from memlaw_cli.tables.cells import SPREADSHEET_ERROR, DecimalMark, looks_numeric
+from memlaw_service.tables.cells import SPREADSHEET_ERROR, DecimalMark, looks_numeric
+from memlaw_service.tables.errors import TableError
 
 T = TypeVar("T")
 
-COMMA_HINT = "If its commas are decimal marks, pass --decimal ,"
+COMMA_HINT = "If its commas are decimal marks, say so."
 
 _SAMPLE = 200
 _SPACED_WITH_COMMAS = re.compile(r"[\d./:-]+( +-?\d+,\d+)+")
@@ -50,7 +50,7 @@ def _delimiter(lines: list[str], decimal: DecimalMark | None) -> str:
     commas = "" if decimal == "," and not any('"' in line for line in lines) else ","
     delimiter = next((mark for mark in f"\t;|{commas} " if 2 * sum(mark in line for line in lines) > len(lines)), "\t")
     if delimiter == "," and not decimal and 2 * sum(map(bool, map(_SPACED_WITH_COMMAS.fullmatch, lines))) > len(lines):
-        raise UsageError(f"Spaces or commas could part its columns. {COMMA_HINT} and otherwise --decimal .")
+        raise TableError("Spaces or commas could part its columns. Name the decimal mark.", "decimal")
     return delimiter
 
 
@@ -65,7 +65,7 @@ def _parse(lines: list[str], delimiter: str) -> Iterator[Row]:
             start = reader.line_num
     except csv.Error as error:
         cause = "has a quote that is not closed where its cell ends" if '"' in lines[start] else "is not a row"
-        raise UsageError(f"Line {start + 1} {cause} ({error}). Fix that line.") from None
+        raise TableError(f"Line {start + 1} {cause} ({error}). Fix that line.") from None
 
 
 def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:

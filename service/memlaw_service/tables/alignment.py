@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from dataclasses import replace
 
-from memlaw_cli.tables.cells import is_missing
-from memlaw_cli.tables.rows import Row
+from memlaw_service.tables.cells import is_missing
+from memlaw_service.tables.rows import Row
 
 _CELL = re.compile(r'"[^"]*"|[^ ]+')
 _DIGIT = re.compile(r"\d")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from memlaw_cli.errors import UsageError
+from memlaw_service.tables.errors import TableError
 
 DecimalMark = Literal[".", ","]
 
@@ -45,7 +45,7 @@ def decimal_mark(cells: Sequence[str], delimiter: str) -> DecimalMark:
     # Those who group thousands with points do not part columns with commas.
     if not marked or ("." in marked[0] and len(marked) == len(numbers) and delimiter == ","):
         return "."
-    raise UsageError(f"'{marked[0]}' can be a decimal or grouped thousands. Name the decimal mark: --decimal . or ,")
+    raise TableError(f"'{marked[0]}' can be a decimal or grouped thousands. Name the decimal mark.", "decimal")
 
 
 def parse_number(cell: str, mark: DecimalMark) -> float | None:

@@ -3,11 +3,11 @@
 import statistics
 from dataclasses import dataclass
 
-from memlaw_cli.errors import UsageError
-from memlaw_cli.tables.alignment import with_blank_cells
-from memlaw_cli.tables.cells import DecimalMark, is_missing, looks_numeric
-from memlaw_cli.tables.header import column_names, find_header
-from memlaw_cli.tables.rows import COMMA_HINT, Row, sample_of, split_rows
+from memlaw_service.tables.alignment import with_blank_cells
+from memlaw_service.tables.cells import DecimalMark, is_missing, looks_numeric
+from memlaw_service.tables.errors import TableError
+from memlaw_service.tables.header import column_names, find_header
+from memlaw_service.tables.rows import COMMA_HINT, Row, sample_of, split_rows
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Table:
         width = max(statistics.multimode(len(row.cells) for row in sample), default=0)
         numeric = [column for column in range(width) if _holds_numbers([row[column] for row in sample])]
         if not numeric:
-            raise UsageError("No column of numbers was found.")
+            raise TableError("No column of numbers was found.")
 
         header, rows = find_header(rows, numeric, width)
         names = column_names(header, rows, width, delimiter) if header else None
@@ -45,11 +45,11 @@ class Table:
         for row in (row for row in rows if len(row.cells) != width):
             cause = f"Line {row.line} has {len(row.cells)} cells, and the others have {width}."
             if self.delimiter == " ":
-                raise UsageError(f"{cause} Write NA for a missing value, and quote text that has spaces.")
+                raise TableError(f"{cause} Write NA for a missing value, and quote text that has spaces.")
             if any(map(looks_numeric, row.cells[width:])):
-                raise UsageError(f"{cause} {COMMA_HINT}")
+                raise TableError(f"{cause} {COMMA_HINT}", "decimal")
             if self.delimiter == "\t" and any(looks_numeric(row[at]) for at in range(width) if at not in self.numeric):
-                raise UsageError(f"{cause} Put one tab between columns.")
+                raise TableError(f"{cause} Put one tab between columns.")
 
 
 def _holds_numbers(cells: list[str]) -> bool:

@@ -1,0 +1,46 @@
+"""An operation's answer, computed here or by a service."""
+
+from pathlib import Path
+from typing import Any
+
+from memlaw_cli.errors import UsageError
+from memlaw_client.contract.operations import Operation, R
+from memlaw_client.contract.plots import Format, Picture, format_of
+from memlaw_client.contract.problem import Problem
+from memlaw_client.errors import error_for
+
+
+def answer(operation: Operation[Any, R], body: dict[str, Any], server: str | None) -> R:
+    if server:
+        from memlaw_client.calls import call
+        from memlaw_client.client import Client
+
+        with Client(server) as client:
+            return client.run(call(operation, **body))
+
+    from memlaw_client.wire import encode
+    from memlaw_service.operations import registry
+
+    outcome = registry.answer(operation.name, encode(body))
+    if isinstance(outcome, Problem):
+        raise error_for(outcome)
+    return operation.reply.model_validate_json(outcome)
+
+
+def picture_format(path: Path) -> Format:
+    if not (format := format_of(path)):
+        raise UsageError(f"{path} does not name a kind of picture. End it in .png, .svg or .pdf.")
+    return format
+
+
+def save_picture(operation: Operation[Any, Picture], body: dict[str, Any], path: Path, server: str | None) -> None:
+    body = body | {"format": picture_format(path)}
+    if not server:
+        return answer(operation, body, None).save(path)
+
+    from memlaw_client.client import Client
+    from memlaw_client.flows import Exchange
+    from memlaw_client.plot_methods import fetch_picture
+
+    with Client(server) as client:
+        return client.run(fetch_picture(Exchange.post(operation.name, body))).save(path)

@@ -1,0 +1,24 @@
+"""The web page: static files, with no build step."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+from memlaw_service.api.access import PAGE_ASSETS
+
+_FOLDER = Path(__file__).with_name("page")
+# Inline styles are for the pictures, which are SVG.
+_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+
+
+def add_page(app: FastAPI, *, needs_key: bool) -> None:
+    page = (_FOLDER / "index.html").read_text(encoding="utf-8")
+    page = page.replace('id="key-form" hidden', 'id="key-form"') if needs_key else page
+
+    @app.get("/", include_in_schema=False)
+    async def index() -> HTMLResponse:
+        return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"})
+
+    app.mount(PAGE_ASSETS, StaticFiles(directory=_FOLDER))

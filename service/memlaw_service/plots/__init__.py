@@ -1,0 +1,1 @@
+"""Replies in, pictures out. Only `render` imports matplotlib."""
