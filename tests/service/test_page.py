@@ -146,8 +146,8 @@ def test_a_sweep_is_followed_canceled_and_drawn(page, keyed):
     expect(page.locator("#states")).to_have_text("4 states")
     page.locator("#sweep").select_option("law")
     page.get_by_role("button", name="Start the sweep").click()
-    expect(page.locator("#sweep-status")).to_have_text("succeeded: 32 of 32 runs trained")
-    expect(page.locator("#sweep-picture")).to_contain_text("Learned memory of this memory")
+    expect(page.locator("#sweep-status")).to_have_text("succeeded: 24 of 24 runs trained")
+    expect(page.locator("#sweep-picture")).to_contain_text("Learned memory: this memory")
 
 
 def test_refusals_appear_beside_their_fields(page, keyed):

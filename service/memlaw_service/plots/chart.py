@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from memlaw.numerics.arrays import Floats
 
-Style = Literal["line", "thin", "dashed", "dotted", "points", "joined", "ring"]
+Style = Literal["line", "thin", "dashed", "dotted", "points", "joined", "marked", "floor", "ring"]
 Scale = Literal["log", "linear", "root"]
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -67,7 +67,6 @@ class Panel:
     x_scale: Scale = "log"
     y_scale: Scale = "log"
     y_reach: Sequence[float] = ()
-    x_names: list[str] = field(default_factory=list)
     name: str | None = None
 
 

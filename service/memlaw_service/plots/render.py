@@ -43,6 +43,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "dotted": {"marker": "", "linestyle": ":"},
     "points": {"linestyle": "", "markersize": 4},
     "joined": {"markersize": 4},
+    "marked": {"markersize": 5, "markevery": 0.1},
+    "floor": {"linestyle": ":"},
     "ring": {"linestyle": "", "markersize": 10, "markerfacecolor": "none", "markeredgewidth": 1.8, "zorder": 5},
 }
 # Without dates, the same chart gives the same file.
@@ -114,7 +116,7 @@ def _draw(axes: Axes, panel: Panel) -> dict[str, Any]:
         if not isinstance(part, Level):
             ys = [np.where(np.isnan(x), np.nan, each) for each in ys]
         # A curve without points is only there for the legend.
-        if np.isfinite(ys[0]).any() or (isinstance(part, Curve) and part.style == "dotted" and not len(x)):
+        if np.isfinite(ys[0]).any() or (isinstance(part, Curve) and part.style == "floor" and not len(x)):
             handles[part.label] = _add(axes, part, x, ys)
             points.append((x[np.isfinite(ys[0])], np.concatenate(ys)))
     if not any(np.isfinite(x).any() for x, _ in points):
@@ -125,10 +127,6 @@ def _draw(axes: Axes, panel: Panel) -> dict[str, Any]:
     xs, ys = map(list, zip(*points, strict=True))
     _set_axis(axes, "x", panel.x_scale, np.concatenate(xs))
     _set_axis(axes, "y", panel.y_scale, np.concatenate([*ys, _drawable(panel.y_reach, panel.y_scale)]))
-    if panel.x_names:
-        names = [_wrapped(each, 22) for each in panel.x_names]
-        axes.set_xticks(range(len(names)), names, rotation=60, ha="right", rotation_mode="anchor", fontsize=8)
-        axes.set_xlim(-0.5, len(names) - 0.5)
     if panel.name:
         axes.patch.set_gid(panel.name)
     return {label: handle for label, handle in handles.items() if label}
@@ -166,7 +164,7 @@ def _set_axis(axes: Axes, name: str, scale: Scale, values: Floats) -> None:
         settings = {"ticks": squares, "lim": (max(math.sqrt(low) - 0.15, 0) ** 2, (math.sqrt(high) + 0.15) ** 2)}
     else:
         axis = getattr(axes, f"{name}axis")
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=name == "x"))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=name == "x", min_n_ticks=1))
         axis.get_major_formatter().set_useOffset(False)
     for setting, value in settings.items():
         getattr(axes, f"set_{name}{setting}")(value)
@@ -179,7 +177,8 @@ def _log_ticks(low: float, high: float) -> list[float]:
     if last - first >= 2:
         stride = -(-(last - first + 1) // 7)
         return [10.0**power for power in range(first, last + 1) if power % stride == 0]
-    ticks = [digit * 10.0**power for power in range(first - 1, last + 1) for digit in (1, 2, 5)]
+    digits = (1, 2, 5) if high < 100 * low else (1, 3)
+    ticks = [digit * 10.0**power for power in range(first - 1, last + 1) for digit in digits]
     if sum(low <= each <= high for each in ticks) < 3:
         ticks = [10.0**last * each for each in MaxNLocator(4).tick_values(low / 10.0**last, high / 10.0**last)]
     return [each for each in ticks if low <= each <= high]

@@ -14,7 +14,7 @@ from memlaw_service.plots.chart import BLACK, COLOURS, GREY, Curve, Level, Panel
 
 T = TypeVar("T")
 
-_ERROR = "Unexplained fraction"
+_ERROR = "Unexplained fraction ± standard error"
 _MARKERS = "os^Dv<"
 _MOST_DOTS = 12
 _FIELDS = ("model", "target", "width", "contraction", "start")
@@ -48,20 +48,15 @@ def prominence(row: SweepRow) -> tuple[int, float]:
 
 def _memory(rows: Sequence[SweepRow]) -> Panel:
     parts: list[Part] = []
-    if kernel := next((row.kernel for row in rows if row.kernel), None):
-        parts.append(Curve("Target", 1 + np.arange(len(kernel)), _above_noise(kernel), BLACK, "dashed"))
     for (model, colour), marker in zip(_MODEL_COLOURS.items(), _MARKERS, strict=False):
         if candidates := [row for row in rows if row.model == model and row.first_chaos]:
             row = max(candidates, key=prominence)
             sizes = _above_noise(row.first_chaos or [])
             label = _label(row, ("model", "width", "contraction")) + (f": slope {row.slope:.2f}" if row.slope else "")
-            parts.append(
-                Curve(
-                    label, 1 + np.arange(len(sizes)), sizes, colour, "joined" if len(sizes) <= 128 else "line", marker
-                )
-            )
-    title = f"Learned memory of {_short(rows[0].target)}" if rows else "Learned memory"
-    return Panel(title, "Lag", "Size of the first-chaos coefficient", parts)
+            parts.append(Curve(label, 1 + np.arange(len(sizes)), sizes, colour, "marked", marker))
+    if kernel := next((row.kernel for row in rows if row.kernel), None):
+        parts.append(Curve("Target", 1 + np.arange(len(kernel)), _above_noise(kernel), BLACK, "dashed"))
+    return Panel(f"Learned memory: {_short(rows[0].target)}", "Lag", "Size of the first-chaos coefficient", parts)
 
 
 def _above_noise(coefficients: Sequence[float]) -> Any:
@@ -89,26 +84,27 @@ def _along(rows: Sequence[SweepRow], varied: str, title: str) -> Panel | None:
     for group, colour, marker in zip(shown, COLOURS, cycle(_MARKERS), strict=False):
         x, colour = list(map(place, group)), _MODEL_COLOURS[group[0].model] if by_model else colour
         parts.append(replace(_errors(_label(group[0], names), x, group, colour), style="joined", marker=marker))
-        parts.append(Curve("", x, _floors(group), colour, "dotted"))
+        parts.append(Curve("", x, _floors(group), colour, "floor", "_"))
     if attention := next((row for row in rows if row.model == "attention" and "target" not in names), None):
         parts.append(
             Level("attention", attention.unexplained.mean or 0, _MODEL_COLOURS["attention"] if by_model else BLACK)
         )
     if any(np.isfinite(_floors(group)).any() for group in shown):
-        parts.append(Curve("Floor of Thm. 6, in each curve's colour", [], [], GREY, "dotted"))
-    return Panel(title, "Width" if varied == "width" else MARGIN, f"{_ERROR} ± standard error", parts)
+        parts.append(Curve("Floor of Thm. 6, in each curve's colour", [], [], GREY, "floor", "_"))
+    return Panel(title, "Width" if varied == "width" else MARGIN, _ERROR, parts)
 
 
 def _dots(rows: Sequence[SweepRow], title: str) -> Panel | None:
     if not rows:
         return None
     shown, title = _some(rows, _MOST_DOTS, title, "rows")
-    x, names = list(range(len(shown))), [name for name in _telling(shown) if len(shown) < 3 or _varies(shown, name)]
+    names, places = _telling(shown), range(1, len(shown) + 1)
     parts = [
-        _errors("Mean ± standard error", x, shown, COLOURS[0]),
-        Curve("Floor of Thm. 6", x, _floors(shown), COLOURS[1], "points", "v"),
+        _errors(f"{place}: {_label(row, names)}", [place], [row], _MODEL_COLOURS[row.model])
+        for place, row in zip(places, shown, strict=True)
     ]
-    return Panel(title, "Configuration", _ERROR, parts, "linear", x_names=[_label(row, names) for row in shown])
+    parts.append(Curve("Floor of Thm. 6", list(places), _floors(shown), GREY, "points", "v"))
+    return Panel(title, "Configuration", _ERROR, parts, "linear")
 
 
 def _errors(label: str, x: Sequence[float], rows: Sequence[SweepRow], colour: str) -> Curve:

@@ -23,7 +23,7 @@ function request(law) {
   if (!canCall()) throw new Refusal("The key above is needed first.");
   if (byId("sweep").value !== "law") return { preset: byId("sweep").value };
   if (!law) throw new Refusal("Choose a memory first.");
-  return { targets: [{ name: "this memory", law }], widths: [2, 4, 8, 16], contractions: [0.8, 0.99], seeds: [0, 1] };
+  return { targets: [{ name: "this memory", law }], widths: [2, 8, 32], contractions: [0.8, 0.99], seeds: [0, 1] };
 }
 
 async function follow(start) {
@@ -55,7 +55,7 @@ function show({ status, progress, waiting_for: waiting }) {
   const { completed, failed, total } = progress;
   Object.assign(byId("progress"), { hidden: false, max: total, value: completed + failed });
   byId("cancel").disabled = hasEnded({ status });
-  const details = (failed ? `, ${whole(failed)} failed` : "") + (waiting ? `. Waiting for ${waiting}` : "");
+  const details = (failed ? `, ${whole(failed)} failed` : "") + (waiting ? `. It waits for: ${waiting}` : "");
   write("sweep-status", `${status}: ${whole(completed)} of ${whole(total)} runs trained${details}`);
 }
 

@@ -1,0 +1,159 @@
+"""Pictures over HTTP, through the SDK and from the command."""
+
+import io
+from itertools import combinations
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+import memlaw
+from memlaw_client import Client, Fractional, InvalidRequest
+from memlaw_client.contract.problem import Problem
+from memlaw_service.operations.registry import answer
+from memlaw_service.plots import render
+from memlaw_service.plots.chart import Band
+from tests.processes import run_memlaw
+from tests.support import close_to, fractional_noise
+
+LAW = {"kind": "fractional", "d": 0.3}
+SERIES = fractional_noise(0.3, 2000, 0)
+NAME = "<i>&$a^$ $b_1$\\"
+BODIES = [
+    ("plan", {"law": LAW, "tolerance": 1e-5}),
+    ("plan", {"law": {"kind": "algebraic", "alpha": 1.1}, "tolerance": 1e-3, "horizon": 64}),
+    ("plan", {"law": LAW | {"d": 0}, "tolerance": 1}),
+    ("state/bounds", {"law": LAW | {"variance": 1e-90}, "modes": [0, 64]}),
+    ("state/finite-context-bounds", {"law": LAW, "modes": 3}),
+    ("context/gap", {"law": {"kind": "coefficients", "values": [0.5]}, "context": 1e15}),
+    ("stability/floor", {"law": LAW, "contraction": [0, 0.9], "gain": 1}),
+    ("information/kl", {"law": LAW, "length": [1, 1, 2, 3, 4, 5]}),
+    ("estimate", {"series": [*np.cumsum(SERIES[:300]), None, 3.0]}),
+    ("forecast", {"series": np.exp(SERIES).tolist(), "horizon": 5000, "transform": "log"}),
+    ("figure-1", {}),
+]
+
+
+@pytest.fixture
+def charts(monkeypatch):
+    """Draws here, and gives the chart and its figure."""
+    seen, build = [], render.figure
+    monkeypatch.setattr(render, "figure", lambda *given: seen.append((given[0], build(*given))) or seen[-1][1])
+
+    def draw(name, body):
+        assert not isinstance(outcome := answer(f"plots/{name}", body), Problem), outcome
+        return seen[-1]
+
+    return draw
+
+
+@pytest.fixture(scope="module")
+def client(service):
+    with Client(service.url) as connected:
+        yield connected
+
+
+def texts(svg):
+    return " ".join("".join(each.itertext()) for each in ElementTree.fromstring(svg).findall(".//{*}text"))
+
+
+@pytest.mark.parametrize(("name", "body"), BODIES)
+def test_no_text_overlaps_or_leaves_the_picture(charts, name, body):
+    _, figure = charts(name, body | {"title": "a long title " * 12, "stacked": len(str(body)) % 2 == 0})
+    FigureCanvasAgg(figure).draw()
+    boxes = [figure.texts[0].get_window_extent()]
+    for axes in figure.axes:
+        labels = [axes.xaxis.label, axes.yaxis.label] if axes.axison else []
+        assert all(each.get_text() for each in labels)
+        for axis in (axes.xaxis, axes.yaxis) if axes.axison else ():
+            low, high = axis.get_view_interval()
+            labels += [tick.label1 for tick in axis.get_major_ticks() if low <= tick.get_loc() <= high]
+        boxes += [each.get_window_extent() for each in (*labels, axes.get_legend()) if each]
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
+
+
+def test_curves_hold_the_operations_own_numbers(charts):
+    panel = charts("context/gap", {"law": LAW, "context": 777})[0].panels[0]
+    curve, asked = panel.parts[0], panel.parts[-1]
+    assert curve.y == pytest.approx(
+        [memlaw.context_gap(memlaw.Fractional(0.3), each) for each in curve.x.astype(int).tolist()]
+    )
+    assert (asked.x.tolist(), asked.y.tolist()) == ([777], [curve.y[-1]])
+
+    _, collapse, window = charts("figure-1", {})[0].panels
+    assert [each.y[-1] for each in collapse.parts[:4]] == pytest.approx([1] * 4, abs=1e-3)
+    assert window.parts[0].y[0] == close_to(window.parts[1].y[0], 0.02)
+    assert isinstance(window.parts[2], Band)
+
+
+@pytest.mark.parametrize("series", [SERIES, 1e5 * np.cumsum(SERIES)])
+def test_the_fitted_spectrum_runs_through_the_periodogram(charts, series):
+    points, fitted = charts("estimate", {"series": series.tolist()})[0].panels[1].parts
+    assert np.mean((points.y / np.interp(points.x, fitted.x, fitted.y))[-50:]) == close_to(1, 0.1)
+
+
+def test_formats_over_http_and_in_the_sdk(http, client, tmp_path):
+    body = {"law": LAW, "tolerance": 1e-4}
+    response = http.post("/v1/plots/plan", json=body)
+    assert response.headers["Content-Type"] == "image/png"
+    assert Image.open(io.BytesIO(response.content)).width > 1500
+    waited = http.post("/v1/plots/plan", json=body, headers={"Prefer": "respond-async, wait=60"})
+    assert waited.content == response.content == http.get(waited.headers["Content-Location"]).content
+
+    picture = client.plot("plan", law=Fractional(d=0.3), tolerance=1e-4)
+    picture.save(tmp_path / "plan.png")
+    assert (tmp_path / "plan.png").read_bytes() == response.content
+    assert list(picture._repr_mimebundle_()) == ["image/png"]
+    with pytest.raises(ValueError, match="format='pdf'"):
+        picture.save(tmp_path / "plan.pdf")
+    assert client.plot_figure_1(format="pdf").content.startswith(b"%PDF")
+    with pytest.raises(InvalidRequest, match="tolerance"):
+        client.plot("plan", law=LAW)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_the_command_draws_names_as_text(service, tmp_path, remote):
+    (table := tmp_path / "$x$ <b>.csv").write_text("\n".join([NAME + "\x0c", *map(str, SERIES[:200])]))
+    result = run_memlaw("estimate", table, "--plot", tmp_path / "out.svg", *["--server", service.url] * remote)
+    assert "d = " in result.stdout
+    assert f"$x$ <b>.csv, column {NAME}" in texts((tmp_path / "out.svg").read_text())
+
+
+def test_a_bad_picture_name_is_refused_before_any_work(tmp_path):
+    for path, words in [
+        (tmp_path / "out.jpg", ".png, .svg or .pdf"),
+        (tmp_path / "no" / "out.png", "cannot be written"),
+    ]:
+        result = run_memlaw("plan", "--d", 0.3, "--tolerance", 1e-3, "--plot", path)
+        assert words in result.stderr
+        assert not result.stdout
+
+
+def test_any_sweep_has_a_picture(service, client, tmp_path):
+    targets = [{"name": "<i>$a^$", "law": LAW}, "matched"]
+    sweep = client.sweep(
+        models="ssm", targets=targets, widths=range(1, 9), contractions=[0.5, 0.8], steps=20, seeds=[0, 1]
+    )
+    assert sweep.rows[0].kernel[:2] == pytest.approx([0.3, 0.105])
+    words = texts(client.plot_sweep(sweep, format="svg").content)
+    for each in [
+        "Learned memory: <i>$a^$",
+        "Width",
+        "Stability: 6 of 8 curves",
+        "Other targets",
+        "Floor of Thm. 6",
+        "Target",
+    ]:
+        assert each in words
+    run_memlaw("figure", 2, "--job", sweep.job, "--target", "matched", "--output", tmp_path / "2.svg", url=service.url)
+    assert "Learned memory: matched" in texts((tmp_path / "2.svg").read_text())
+    with pytest.raises(InvalidRequest, match="No trained row"):
+        client.plot_sweep(sweep, target="absent")
+
+    single = client.sweep(models="ssm", steps=5, seeds=[0], context=2)
+    assert "1: ssm, width 16" in texts(client.plot_sweep(single, format="svg").content)
+    with pytest.raises(InvalidRequest, match="neither a sweep nor a plot"):
+        client.plot_sweep(client.wait(client.submit("context/gap", {"law": LAW, "context": 1})))
