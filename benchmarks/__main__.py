@@ -6,7 +6,20 @@ import secrets
 # Every contender gets one core. This must precede the import of numpy.
 os.environ["OMP_NUM_THREADS"] = "1"
 
-NAMES = ["state", "gaps", "spectra", "estimators", "coverage", "multivariate", "http", "jobs", "sweeps"]
+NAMES = [
+    "operations",
+    "state",
+    "gaps",
+    "spectra",
+    "estimators",
+    "coverage",
+    "multivariate",
+    "http",
+    "page",
+    "jobs",
+    "strain",
+    "sweeps",
+]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}")

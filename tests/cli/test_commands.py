@@ -1,7 +1,9 @@
 import json
+import re
 
 import pytest
 
+from memlaw_cli.app import create_app
 from tests.processes import run_memlaw
 from tests.support import fractional_noise
 
@@ -124,3 +126,12 @@ def test_the_rows_of_a_matrix_line_up():
     lines = run_memlaw("information", "fisher", "--d", "0.3", "--ar", "0.5", "--ma", "0.2").stdout.splitlines()
     rows = [line for line in lines if line.split()[:1] in (["d"], ["ar[0]"], ["ma[0]"])]
     assert len(rows) == 3 and len({row.rindex(row.split()[3]) for row in rows}) == 1
+
+
+def test_the_overview_lists_every_command_and_each_has_help(capsys):
+    app = create_app()
+    names = {name for name in app if not name.startswith("-")}
+    assert set(re.findall(r"^  (\w+)  ", run_memlaw("--help").stdout, re.MULTILINE)) == names
+    for name in names:
+        app.help_print([name])
+        assert f"Usage: memlaw {name}" in capsys.readouterr().out

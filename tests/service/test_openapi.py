@@ -1,4 +1,5 @@
 from memlaw_client.contract.operations import OPERATIONS
+from memlaw_service.operations.registry import HANDLERS
 from tests.processes import fuzz
 
 
@@ -17,3 +18,10 @@ def test_every_operation_is_described(http):
 def test_generated_requests_find_no_crash_and_no_reply_outside_its_schema(service, tmp_path):
     # Sweeps would keep the shared service's workers busy, so they are fuzzed where there is none.
     fuzz(service, tmp_path, "--exclude-path", "/v1/sweeps")
+
+
+def test_every_example_is_answered(http):
+    paths = http.get("/openapi.json").json()["paths"]
+    for name in HANDLERS:
+        example = paths[f"/v1/{name}"]["post"]["requestBody"]["content"]["application/json"]["example"]
+        assert http.post(f"/v1/{name}", json=example, headers={"Prefer": "wait=60"}).status_code == 200, name

@@ -1,6 +1,8 @@
 """The SDK of the memlaw service."""
 
-from memlaw_client.client import AsyncClient, Client
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from memlaw_client.contract.base import Infinite, Unattainable, Unresolved
 from memlaw_client.contract.forecast import Forecaster
 from memlaw_client.contract.gate import SampledGate, SigmoidGate
@@ -33,7 +35,19 @@ from memlaw_client.errors import (
     ProblemError,
     Unavailable,
 )
-from memlaw_client.sweep_methods import SweepResult
+
+if TYPE_CHECKING:
+    from memlaw_client.client import AsyncClient, Client
+    from memlaw_client.sweep_methods import SweepResult
+else:
+    # The service and the command need only the contract, and should not wait for the HTTP library.
+    _LAZY = {"AsyncClient": "client", "Client": "client", "SweepResult": "sweep_methods"}
+
+    def __getattr__(name):
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
 
 __all__ = [
     "AccessDenied",

@@ -13,7 +13,7 @@ from memlaw_client.binding import Awaiting, Blocking
 from memlaw_client.errors import ConnectionFailed, MemlawError, Unavailable
 from memlaw_client.flows import Exchange, Flow, Stepper, T
 from memlaw_client.methods import Methods
-from memlaw_client.wire import header_text, raise_for_problem
+from memlaw_client.responses import header_text, raise_for_problem
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 

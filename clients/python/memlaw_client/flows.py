@@ -15,7 +15,8 @@ from pydantic import ValidationError
 
 from memlaw_client.contract.jobs import Job
 from memlaw_client.errors import MemlawError
-from memlaw_client.wire import encode, header_text, unexpected_response
+from memlaw_client.responses import header_text, unexpected_response
+from memlaw_client.wire import encode
 
 T = TypeVar("T")
 

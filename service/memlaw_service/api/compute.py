@@ -4,6 +4,8 @@ Threads would not do, because they share the interpreter lock with the loop.
 """
 
 import asyncio
+import json
+import math
 import os
 from collections.abc import Callable
 from typing import TypeVar
@@ -13,6 +15,7 @@ import anyio
 from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
 from memlaw_service.api.pool import Pool
+from memlaw_service.operations.examples import EXAMPLES
 from memlaw_service.operations.lines import Lines, batch_lines, single_line
 from memlaw_service.operations.registry import TooCostly, answer, answer_within
 from memlaw_service.settings import Settings
@@ -27,7 +30,12 @@ _QUICK_SECONDS = 0.1
 _JOB_SECONDS = 1.0
 _PARSING_SECONDS_A_BYTE = 1e-7
 
-_WARM_UP = b'{"law": {"kind": "fractional", "d": 0.3}, "tolerance": 0.001}'
+_WARMED = [name for name in EXAMPLES if not is_plot(name)]
+
+
+def _warm_up(names: list[str], budget: float = math.inf) -> None:
+    for name in names:
+        answer_within(name, json.dumps(EXAMPLES[name]).encode(), budget)
 
 
 class Compute:
@@ -45,10 +53,12 @@ class Compute:
         self.quick, self.slow = anyio.CapacityLimiter(lanes), anyio.CapacityLimiter(max(lanes - 1, 1))
 
     async def warm_up(self) -> None:
-        """Start a process for each lane now, so that the first requests do not wait for their imports."""
+        """So that no first request waits for imports or for compiled code."""
         async with anyio.create_task_group() as group:
             for _ in (self.quick, self.slow):
-                group.start_soon(self._pool.run, answer, "plan", _WARM_UP)
+                group.start_soon(self._pool.run, _warm_up, _WARMED)
+            group.start_soon(self._painter.run, _warm_up, ["plots/estimate"])
+        _warm_up(list(EXAMPLES), _INLINE_SECONDS)
 
     async def answer(self, name: str, body: bytes, *, as_job: bool) -> bytes | Problem | Lines:
         """The reply, the refusal, or the input of a job."""

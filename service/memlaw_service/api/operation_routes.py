@@ -21,6 +21,7 @@ from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.picture_routes import PICTURE_RESPONSE, picture_response
 from memlaw_service.api.preferences import PREFER_PARAMETER, Preferences
 from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.operations.examples import EXAMPLES
 from memlaw_service.operations.lines import Lines
 from memlaw_service.operations.registry import HANDLERS, to_json
 
@@ -75,6 +76,7 @@ class OperationRoutes:
 def describe_operations(app: FastAPI) -> None:
     """Routes that give the operations their OpenAPI entries, and their 405s."""
     for operation in _BY_PATH.values():
+        example = {"example": EXAMPLES[operation.name]} if operation.name in EXAMPLES else {}
         draws = is_plot(operation.name)
         app.add_api_route(
             operation.path,
@@ -91,7 +93,10 @@ def describe_operations(app: FastAPI) -> None:
                 **PROBLEM_RESPONSES,
                 **(PICTURE_RESPONSE if draws else {}),
             },
-            openapi_extra={"parameters": [PREFER_PARAMETER, _KEY_PARAMETER]},
+            openapi_extra={
+                "parameters": [PREFER_PARAMETER, _KEY_PARAMETER],
+                "requestBody": {"content": {JSON: example}},
+            },
         )
 
 

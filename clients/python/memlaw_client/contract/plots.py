@@ -72,7 +72,11 @@ def is_plot(operation: str) -> bool:
 
 def _plot(name: str) -> Operation[Any, Picture]:
     plain = OPERATIONS[name].request
-    request = create_model(plain.__name__.replace("Request", "PlotRequest"), __base__=(Drawing, plain))
+    # Its fields keep their descriptions, and a search for a source that it does not have is slow.
+    config = ConfigDict(use_attribute_docstrings=False)
+    request = create_model(
+        plain.__name__.replace("Request", "PlotRequest"), __base__=(Drawing, plain), __config__=config
+    )
     return Operation(f"plots/{name}", request, Picture, f"A picture of {name}.")
 
 
