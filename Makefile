@@ -5,13 +5,20 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Their own requirements exclude our numpy and numba, on which they run all the same.
 UNRESOLVABLE_PEERS := whittlehurst==1.4 stochastic==0.6.0
 
-.PHONY: serve test lint bench tools constraints
+.PHONY: serve test check-install fuzz lint bench tools constraints
 
 serve: $(VENV)/.runtime
 	$(BIN)/memlaw serve $(ARGS)
 
 test: $(VENV)/.dev tools
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+# These two are too slow for every change. Run them before a release.
+check-install: $(VENV)/.dev
+	$(BIN)/pytest tests/release/check_install.py $(ARGS)
+
+fuzz: $(VENV)/.dev
+	$(BIN)/pytest tests/release/check_fuzz.py $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

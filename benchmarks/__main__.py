@@ -21,11 +21,12 @@ NAMES = [
     "sweeps",
 ]
 
-parser = argparse.ArgumentParser()
-parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}")
-parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="draws the parameters")
-arguments = parser.parse_args()
-print(f"seed {arguments.seed}")
-for name in arguments.names or NAMES:
-    print(f"\n{name}")
-    importlib.import_module(f"benchmarks.{name}").run(arguments.seed)
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}")
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="draws the parameters")
+    arguments = parser.parse_args()
+    print(f"seed {arguments.seed}")
+    for name in arguments.names or NAMES:
+        print(f"\n{name}")
+        importlib.import_module(f"benchmarks.{name}").run(arguments.seed)

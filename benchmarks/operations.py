@@ -1,10 +1,11 @@
-"""Every operation through every interface. It takes about ten minutes; MEMLAW_BENCH_ONLY=text picks those with it.
+"""Every operation through every interface. It takes about ten minutes; MEMLAW_BENCH_ONLY=pattern picks some.
 
 The baseline is what any JSON service needs for the same messages: json.dumps and json.loads of both, and an empty call.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,9 @@ with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere), cont
 
 
 def run(seed: int) -> None:
-    requests = {name: each for name, each in cases(seed).items() if os.environ.get("MEMLAW_BENCH_ONLY", "") in name}
+    requests = {
+        name: each for name, each in cases(seed).items() if re.search(os.environ.get("MEMLAW_BENCH_ONLY", ""), name)
+    }
     for name, command in [
         ("import numpy", [sys.executable, "-c", "import numpy"]),
         ("memlaw --help", [MEMLAW, "--help"]),

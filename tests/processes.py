@@ -45,11 +45,11 @@ def run_memlaw(*arguments, stdin=None, **settings):
     )
 
 
-def fuzz(service, folder, *options):
+def fuzz(service, folder, *options, examples=12, phases="fuzzing", seconds=300):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json", "--checks", checks]
-    command += ["--seed", "1", "--max-examples", "25", "--phases", "fuzzing", "--suppress-health-check", "all"]
-    result = subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True, timeout=300)
+    command += ["--seed", "1", "--max-examples", str(examples), "--phases", phases, "--suppress-health-check", "all"]
+    result = subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True, timeout=seconds)
     assert result.returncode == 0, result.stdout[-4000:]
 
 

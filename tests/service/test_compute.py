@@ -21,9 +21,8 @@ def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_jo
     costly, cheap = (json.dumps(slow_body(rows)).encode() + PADDING for rows in (6, 1))
 
     async def scenario():
-        async with Pool() as pool:
-            stopping = asyncio.Event()
-            compute = Compute(pool, pool, stopping, Settings())
+        stopping = asyncio.Event()
+        async with (compute := Compute(stopping, Settings())).running():
 
             async def behind_a_full_slow_lane(meanwhile):
                 compute.slow.total_tokens = 1
@@ -40,6 +39,19 @@ def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_jo
             assert isinstance(await behind_a_full_slow_lane(stopping.set), Lines)
 
     asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("padding", [b"", PADDING, 1100 * PADDING], ids=len)
+def test_a_call_that_outruns_its_estimate_becomes_a_job(monkeypatch, padding):
+    monkeypatch.setattr("memlaw_service.api.compute._allowance", lambda body: 0.002)
+    body = json.dumps({"law": {"kind": "fractional", "d": 0.3}, "modes": [63, 64]}).encode() + padding
+
+    async def scenario():
+        compute = Compute(asyncio.Event(), Settings())
+        async with compute._pool:
+            return await compute.answer("state/bounds", body, as_job=False)
+
+    assert isinstance(asyncio.run(scenario()), Lines)
 
 
 def test_the_pool_ignores_stop_signals_and_replaces_a_dead_process_once():

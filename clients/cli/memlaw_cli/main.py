@@ -1,5 +1,6 @@
 """The entry point. It imports little, so that it is in charge of Ctrl-C from the start."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,9 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     if sys.argv[1:] in ([], ["--help"], ["-h"]):
         return print(OVERVIEW)
+
+    # Imports and tables make millions of objects and few cycles, so frequent collections are wasted.
+    gc.set_threshold(50_000)
 
     from memlaw_cli.app import create_app
     from memlaw_cli.errors import UsageError

@@ -20,7 +20,6 @@ from memlaw_service.api.monitoring import Monitoring, monitoring_router
 from memlaw_service.api.operation_routes import OperationRoutes, describe_operations
 from memlaw_service.api.page_routes import add_page
 from memlaw_service.api.picture_routes import picture_router
-from memlaw_service.api.pool import Pool
 from memlaw_service.jobs.desk import Desk
 from memlaw_service.settings import Settings
 
@@ -29,14 +28,12 @@ def create_app(
     settings: Settings, desk: Desk, background: AbstractContextManager[object], stopping: asyncio.Event
 ) -> ASGIApp:
     """`background` is entered for as long as the application serves. Once `stopping` is set, it holds no request."""
-    pool, painter = Pool(), Pool()
-    compute, jobs = Compute(pool, painter, stopping, settings), JobAccess(desk, stopping)
+    compute, jobs = Compute(stopping, settings), JobAccess(desk, stopping)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with background:
-            async with pool, painter:
-                await compute.warm_up()
+            async with compute.running():
                 yield
 
     app = FastAPIOffline(

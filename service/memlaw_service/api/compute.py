@@ -7,14 +7,16 @@ import asyncio
 import json
 import math
 import os
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 import anyio
 
 from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
-from memlaw_service.api.pool import Pool
+from memlaw_service.api.pool import Overtime, Pool
 from memlaw_service.operations.examples import EXAMPLES
 from memlaw_service.operations.lines import Lines, batch_lines, single_line
 from memlaw_service.operations.registry import TooCostly, answer, answer_within
@@ -28,9 +30,15 @@ _INLINE_SECONDS = 2e-4
 _INLINE_BYTES = 4096
 _QUICK_SECONDS = 0.1
 _JOB_SECONDS = 1.0
-_PARSING_SECONDS_A_BYTE = 1e-7
+# An estimate can be wrong. A call that has used this much processor time is stopped, and becomes a job.
+_OVERTIME_SECONDS = 3.0
+_PLANNING_SECONDS = 10.0
+_PARSING_SECONDS_A_BYTE = 2e-8
 
-_WARMED = [name for name in EXAMPLES if not is_plot(name)]
+_SLOW_TARGETS = Problem.of(422, "sweep_too_large", "Checking its laws takes too long.", "Split the sweep.", "targets")
+
+# The two that are left out are slow, and load nothing of their own.
+_WARMED = [name for name in EXAMPLES if not (is_plot(name) or name.endswith(("context-bounds", "short-memory")))]
 
 
 def _warm_up(names: list[str], budget: float = math.inf) -> None:
@@ -44,32 +52,30 @@ class Compute:
     Pictures have a queue and a process of their own.
     """
 
-    def __init__(self, pool: Pool, painter: Pool, stopping: asyncio.Event, settings: Settings) -> None:
-        self._pool, self._stopping, self._time_limit = pool, stopping, settings.time_limit_seconds
-        self._painter, self._drawing = painter, anyio.CapacityLimiter(1)
+    def __init__(self, stopping: asyncio.Event, settings: Settings) -> None:
+        self._stopping, self._time_limit = stopping, settings.time_limit_seconds
         # With Redis, only the workers need torch.
         self._can_train = bool(settings.redis_url) or "training" in servable_queues()
         lanes = min(os.cpu_count() or 1, 8)
         self.quick, self.slow = anyio.CapacityLimiter(lanes), anyio.CapacityLimiter(max(lanes - 1, 1))
+        self._drawing = anyio.CapacityLimiter(1)
+        self._pool = Pool(partial(_warm_up, _WARMED), most=2 * lanes)
+        self._painter = Pool(partial(_warm_up, ["plots/estimate"]), most=1)
 
-    async def warm_up(self) -> None:
-        """So that no first request waits for imports or for compiled code."""
-        async with anyio.create_task_group() as group:
-            for _ in (self.quick, self.slow):
-                group.start_soon(self._pool.run, _warm_up, _WARMED)
-            group.start_soon(self._painter.run, _warm_up, ["plots/estimate"])
-        _warm_up(list(EXAMPLES), _INLINE_SECONDS)
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """It warms up first, so that no first request waits for imports or for compiled code."""
+        async with self._pool, self._painter:
+            async with anyio.create_task_group() as group:
+                for pool in (self._pool, self._pool, self._painter):
+                    group.start_soon(pool.add)
+            _warm_up(list(EXAMPLES), _INLINE_SECONDS)
+            yield
 
     async def answer(self, name: str, body: bytes, *, as_job: bool) -> bytes | Problem | Lines:
         """The reply, the refusal, or the input of a job."""
         budget = -1.0 if as_job else _JOB_SECONDS
-        if len(body) <= _INLINE_BYTES:
-            outcome = answer_within(name, body, min(budget, _INLINE_SECONDS))
-        else:
-            lane = self._reading_lane(body)
-            lane_budget = min(budget, _QUICK_SECONDS) if lane is self.quick or is_plot(name) else budget
-            async with lane:
-                outcome = await self._pool.run(answer_within, name, body, lane_budget)
+        outcome = await self._first_look(name, body, budget)
         if not isinstance(outcome, TooCostly):
             return outcome
         if outcome.seconds <= budget:
@@ -77,8 +83,22 @@ class Compute:
             async with lane:
                 # A shutdown cannot wait for a whole queue, so what is left of it becomes jobs.
                 if not self._stopping.is_set():
-                    return await pool.run(answer, name, body)
+                    with suppress(Overtime):
+                        return await pool.run(answer, name, body, cpu_seconds=_allowance(body))
         return single_line(name, body, outcome.reply_bytes)
+
+    async def _first_look(self, name: str, body: bytes, budget: float) -> bytes | Problem | TooCostly:
+        """Checks the request, and answers it too if that fits where it is being read."""
+        if len(body) <= _INLINE_BYTES:
+            return answer_within(name, body, min(budget, _INLINE_SECONDS))
+        async with (lane := self._reading_lane(body)):
+            if lane is self.quick or is_plot(name):
+                budget = min(budget, _QUICK_SECONDS)
+            try:
+                return await self._pool.run(answer_within, name, body, budget, cpu_seconds=_allowance(body))
+            except Overtime:
+                outcome = await self._pool.run(answer_within, name, body, -1.0)
+        return TooCostly(math.inf, outcome.reply_bytes) if isinstance(outcome, TooCostly) else outcome
 
     async def draw(self, function: Callable[..., T], *arguments: object) -> T:
         async with self._drawing:
@@ -94,10 +114,16 @@ class Compute:
         if not self._can_train:
             return TORCH_MISSING
         async with self.slow:
-            return await self._pool.run(sweep_lines, body, self._time_limit)
+            with suppress(Overtime):
+                return await self._pool.run(sweep_lines, body, self._time_limit, cpu_seconds=_PLANNING_SECONDS)
+        return _SLOW_TARGETS
 
     def _lane(self, seconds: float) -> anyio.CapacityLimiter:
         return self.quick if seconds <= _QUICK_SECONDS else self.slow
 
     def _reading_lane(self, body: bytes) -> anyio.CapacityLimiter:
         return self._lane(len(body) * _PARSING_SECONDS_A_BYTE)
+
+
+def _allowance(body: bytes) -> float:
+    return _OVERTIME_SECONDS + len(body) * _PARSING_SECONDS_A_BYTE

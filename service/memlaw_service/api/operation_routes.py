@@ -14,7 +14,7 @@ from memlaw_client.contract.operations import Operation
 from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
 from memlaw_client.contract.sweeps import SWEEPS, SweepReply, SweepRequest
-from memlaw_service.api.bodies import JSON, json_body
+from memlaw_service.api.bodies import JSON, Bodies
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.errors import PROBLEM_RESPONSES, error_response, problem_response
 from memlaw_service.api.job_access import JobAccess
@@ -46,6 +46,7 @@ class OperationRoutes:
 
     def __init__(self, app: ASGIApp, compute: Compute, jobs: JobAccess) -> None:
         self._app, self._compute, self._jobs = app, compute, jobs
+        self._bodies = Bodies()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "POST" or not (operation := _BY_PATH.get(scope["path"])):
@@ -53,13 +54,14 @@ class OperationRoutes:
         scope["route"] = operation
         request = Request(scope, receive)
         try:
-            response = await self._respond(operation.name, request)
+            async with self._bodies.read(request) as body:
+                response = await self._respond(operation.name, request, body)
         except Exception as error:
             response = await error_response(request, error)
         return await response(scope, receive, send)
 
-    async def _respond(self, name: str, request: Request) -> Response:
-        body, preferences = await json_body(request), Preferences.of(request)
+    async def _respond(self, name: str, request: Request, body: bytes) -> Response:
+        preferences = Preferences.of(request)
         if name == BATCHES:
             # A dead store is reported before the time goes into reading a large batch.
             await self._jobs.run(self._jobs.store.now)

@@ -3,6 +3,7 @@
 anyio's pool would do, except that its processes share the service's process group, and so die of its Ctrl-C.
 """
 
+import asyncio
 import os
 import pickle
 import signal
@@ -26,29 +27,62 @@ T = TypeVar("T")
 _LENGTH = struct.Struct("!Q")
 # -P keeps the working directory off the module path.
 _COMMAND = [sys.executable, "-P", "-m", __name__]
+_DEATH = (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.IncompleteRead, ConnectionError)
+_CAN_TIME = hasattr(signal, "setitimer")
 _LOST = Problem.of(
     503, "worker_lost", "Two processes died while computing this, as when memory runs out.", "Try again, or send less."
 )
 
 
+class Overtime(Exception):
+    """A call used up its processor time, and its process was ended."""
+
+
 class Pool:
-    """Has as many processes as there have been calls at once. Each ends when its standard input closes."""
+    """Keeps the processes that calls have needed at once, up to `most`. Each ends when its standard input closes.
 
-    def __init__(self) -> None:
+    `prepare` makes a process quick on its first call. It is run in advance, never while a call waits.
+    """
+
+    def __init__(self, prepare: Callable[[], object] = int, most: int = 16) -> None:
+        self._most = most
+        self._prepare = pickle.dumps((prepare, (), 0))
         self._idle: list[Process] = []
+        self._replacing: set[asyncio.Task[None]] = set()
 
-    async def run(self, function: Callable[..., T], *arguments: object) -> T:
+    async def add(self) -> None:
+        process = await _start()
+        try:
+            await _exchange(process, self._prepare)
+        except BaseException as error:
+            with suppress(ProcessLookupError):
+                process.kill()
+            if not isinstance(error, _DEATH):
+                raise
+        else:
+            await self._keep(process)
+
+    async def _keep(self, process: Process) -> None:
+        self._idle.append(process)
+        if len(self._idle) > self._most:
+            await self._idle.pop(0).aclose()
+
+    async def run(self, function: Callable[..., T], *arguments: object, cpu_seconds: float = 0) -> T:
         """Call a function without side effects. If its process dies, a new one tries once more."""
-        call = pickle.dumps((function, arguments))
+        call = pickle.dumps((function, arguments, cpu_seconds))
         for reuse in (True, False):
             process = self._idle.pop() if reuse and self._idle else await _start()
             try:
                 reply = await _exchange(process, call)
-            except (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.IncompleteRead, ConnectionError):
+            except _DEATH:
                 await process.aclose()
+                if cpu_seconds and _CAN_TIME and process.returncode == -signal.SIGPROF:
+                    self._replacing.add(task := asyncio.create_task(self.add()))
+                    task.add_done_callback(self._replacing.discard)
+                    raise Overtime from None
                 log.warning("worker_died pid=%d code=%s", process.pid, process.returncode)
                 continue
-            self._idle.append(process)
+            await self._keep(process)
             outcome: T | Exception = pickle.loads(reply)
             if isinstance(outcome, Exception):
                 raise outcome
@@ -59,6 +93,9 @@ class Pool:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        for task in self._replacing:
+            task.cancel()
+        await asyncio.gather(*self._replacing, return_exceptions=True)
         for process in self._idle:
             await process.aclose()
 
@@ -75,6 +112,12 @@ async def _exchange(process: Process, call: bytes) -> bytes:
     return await replies.receive_exactly(length)
 
 
+def _end_after(cpu_seconds: float) -> None:
+    """The timer's signal ends the process even inside compiled code. 0 stops it."""
+    if _CAN_TIME:
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+
+
 def _answer_calls() -> None:
     # A service manager may signal every process of the service. The parent decides when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -86,11 +129,13 @@ def _answer_calls() -> None:
         # What a library prints must not pass for a reply.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
+            function, arguments, cpu_seconds = pickle.load(sys.stdin.buffer)
+            _end_after(cpu_seconds)
             try:
                 outcome = function(*arguments)
             except Exception:
                 outcome = RuntimeError(traceback.format_exc())
+            _end_after(0)
             reply = pickle.dumps(outcome)
             replies.write(_LENGTH.pack(len(reply)) + reply)
             replies.flush()

@@ -30,7 +30,10 @@ def run_server(
     """Serve until SIGTERM or Ctrl-C."""
     stopping = asyncio.Event()
     app = create_app(settings, desk, background, stopping)
-    config = uvicorn.Config(app, host, port, access_log=False, ws="none", lifespan="on", timeout_graceful_shutdown=5)
+    # Clients drop idle connections after 5 to 60 seconds. If the server did so first, a request could meet the close.
+    config = uvicorn.Config(
+        app, host, port, access_log=False, ws="none", lifespan="on", timeout_keep_alive=75, timeout_graceful_shutdown=5
+    )
     server = _Server(config, stopping)
     # uvicorn raises Ctrl-C again once it has stopped, and this keeps that a clean exit.
     signal.signal(signal.SIGINT, server.handle_exit)

@@ -1,7 +1,5 @@
 """The result of a job that has ended, a bounded page at a time."""
 
-from typing import Any
-
 import pydantic_core
 
 from memlaw_client.contract.jobs import BATCHES
@@ -25,7 +23,11 @@ def page(store: Store, job: JobRecord, cursor: int, limit: int) -> bytes:
         rows, following = rows_from(store, job, cursor, limit)
         tail = b"" if following is None else b',"next_cursor":"%d"' % following
         return b'{"rows":[%s]%s}' % (b",".join(rows), tail)
-    reply = _only_reply(store, job)
+    content = _only_reply(store, job)
+    # Parsing a large reply would hold up the whole process. One with so few objects fits its first page.
+    if not cursor and content.count(b"{") <= limit:
+        return content
+    reply = pydantic_core.from_json(content)
     if "rows" in reply:
         if cursor + limit < len(reply["rows"]):
             reply["next_cursor"] = str(cursor + limit)
@@ -56,9 +58,8 @@ def rows_from(store: Store, job: JobRecord, cursor: int, limit: int) -> tuple[li
     return rows, None
 
 
-def _only_reply(store: Store, job: JobRecord) -> dict[str, Any]:
+def _only_reply(store: Store, job: JobRecord) -> bytes:
     rows, _ = rows_from(store, job, 0, 1)
     if not rows:
         raise ProblemError(_CANCELED)
-    reply: dict[str, Any] = pydantic_core.from_json(rows[0])["response"]
-    return reply
+    return rows[0].partition(b'"response":')[2][:-1]

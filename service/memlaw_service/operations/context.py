@@ -51,7 +51,7 @@ def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
 
 def _predictor_cost(request: wire.PredictorRequest) -> float:
     each = effort(request.law)
-    return 1e-3 + 2.5e-6 * request.context + (0 if each.has_closed_forms else each.gap * (10 + 1e-4 * request.context))
+    return 1e-3 + 1e-6 * request.context + (0 if each.has_closed_forms else each.gap * (10 + 1e-4 * request.context))
 
 
 HANDLERS = [

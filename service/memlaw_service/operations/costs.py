@@ -15,8 +15,8 @@ class Effort:
 
     build: float = 0.0
     gap: float = _CLOSED_FORM
-    integral: float = 0.03
-    search: float = 0.05
+    integral: float = 0.01
+    search: float = 0.03
     is_one_signed: bool = False
 
     @property
@@ -42,26 +42,26 @@ def effort(law: laws.Candidate) -> Effort:
         case "poles":
             return _cyclic(sum(1 + (0 < pole.frequency < math.pi) for pole in law.poles), len(law.ar) + len(law.ma))
         case "algebraic":
-            return Effort(gap=_CLOSED_FORM if law.input == "innovations" else 2e-3, is_one_signed=True)
+            return Effort(gap=_CLOSED_FORM if law.input == "innovations" else 1e-3, is_one_signed=True)
         case "seasonal":
-            return Effort(integral=0.02 * law.period, search=0.02 * law.period)
+            return Effort(integral=0.006 * law.period, search=0.02 + 0.0012 * law.period)
         case "mixture":
             one_signed = len({term.c > 0 for term in law.terms}) < 2
-            return Effort(1e-3 if one_signed else 0.05, 2e-3, is_one_signed=one_signed)
+            return Effort(1e-3 if one_signed else 0.01, 5e-4, is_one_signed=one_signed)
         case "exponential":
             count, waves = len(law.rates), len(set(law.frequencies))
-            integral = 0.01 + count * 3e-5 * (1 + waves)
+            integral = 0.003 + count * 2e-5 * (1 + waves)
             return Effort(
                 1e-5 * count + integral * (law.input == "observations"),
-                1e-3 + 2e-7 * count**2,
+                3e-4 + 1e-7 * count**2,
                 integral,
-                0.03 + 3 * integral,
+                0.015 + 3 * integral,
             )
         case "coefficients":
             count = len(law.values)
-            integral = 0.01 + 1e-4 * count
+            integral = 0.003 + 3e-5 * count
             return Effort(
-                2e-7 * count + 3 * integral * (law.input == "observations"), 3e-4, integral, 0.03 + 2e-4 * count
+                2e-7 * count + 3 * integral * (law.input == "observations"), 3e-4, integral, 0.02 + 1.2e-4 * count
             )
         case "state_space":
             return Effort(integral=0.02 + 3e-5 * len(law.u) ** 2)
@@ -69,12 +69,12 @@ def effort(law: laws.Candidate) -> Effort:
 
 
 def _cyclic(singularities: int, terms: int) -> Effort:
-    gap = 2e-3 * (1 + singularities**2 + singularities**3 / 20) + 1e-3 * terms
+    gap = 3.2e-4 * (1 + singularities**2 + singularities**3 / 20) + 5e-5 * terms
     return Effort(
         3e-4 + 1e-6 * terms**2,
         gap,
-        0.02 * (1 + singularities**2) + 5e-3 * terms,
-        0.04 * (1 + singularities**1.5) + 5e-3 * terms,
+        0.006 * (1 + singularities**2) + 4e-4 * terms,
+        0.035 + 0.008 * singularities**1.5 + 1e-3 * terms,
     )
 
 
@@ -87,6 +87,6 @@ def estimation_seconds(request: Fitting, series: list[float | None]) -> float:
         3e-3 + 1e-7 * length + (parameters > 1) * (0.1 + 0.02 * parameters**2 + bool(request.cycles) * 2e-6 * length)
     )
     if request.method in (None, "exact"):
-        each = 2e-4 + 1.5e-7 * length * (1 + min(series.count(None), 64)) + (parameters > 1) * (4e-3 + 2e-6 * length)
+        each = 2e-4 + 3e-8 * length * (1 + 4 * min(series.count(None), 64)) + (parameters > 1) * (4e-3 + 2e-6 * length)
         seconds += (4 + 6 * parameters**2) * each
     return seconds

@@ -156,8 +156,8 @@ def _backtest_cost(request: wire.BacktestRequest) -> float:
     length = len(request.series)
     window = request.window or min(length // 2, 1000)
     refits = min(length / request.refit_every, MOST_REFITS) if request.refit_every else 50 * (length > SHORTEST_WINDOW)
-    return refits * (0.02 + estimation_seconds(request, request.series[:window])) + min(length, 5000) * (
-        4e-4 + 2e-7 * window
+    return refits * (0.003 + estimation_seconds(request, request.series[:window])) + min(length, 5000) * (
+        1e-4 + 1e-7 * window
     )
 
 

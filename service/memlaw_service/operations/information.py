@@ -28,13 +28,13 @@ def _kl(request: wire.KlRequest) -> wire.KlReply:
 def _kl_cost(request: wire.KlRequest) -> float:
     own, count, longest = effort(request.law), len(request.length), max(request.length)
     closed = request.law.kind in ("fractional", "seasonal") and own.has_closed_forms
-    seconds = (1 + count) * 2e-5 if closed else 2e-2 + own.integral + count * max(3 * own.gap, 4e-3)
+    seconds = (1 + count) * 2e-5 if closed else 2e-2 + own.integral + count * max(3 * own.gap, 2e-3)
     if getattr(request.law, "input", None) == "innovations" and not own.is_one_signed:
-        seconds += 1e-5 * min(longest, 2**20)
+        seconds += 7e-6 * min(longest, 2**20)
     if request.reference and longest <= 2**20:
         other = effort(request.reference)
-        seconds += 0.05 + other.build + other.integral + 10 * other.gap + 4e-9 * min(longest, LONGEST_BY_LATTICE) ** 2
-        seconds += sum(8e-6 * length for length in request.length if length > LONGEST_BY_LATTICE)
+        seconds += 0.05 + other.build + other.integral + 10 * other.gap + 3e-10 * min(longest, LONGEST_BY_LATTICE) ** 2
+        seconds += sum(2.5e-6 * length for length in request.length if length > LONGEST_BY_LATTICE)
     return seconds
 
 
@@ -101,7 +101,7 @@ def _estimation_risk(request: wire.EstimationRiskRequest) -> wire.EstimationRisk
 
 def _estimation_risk_cost(request: wire.EstimationRiskRequest) -> float:
     each = effort(request.law)
-    return len(request.context) * (5e-4 if each.has_closed_forms else each.gap + 2 * each.integral)
+    return len(request.context) * (5e-4 if each.has_closed_forms else each.gap + each.integral)
 
 
 def _pole_cusp(request: wire.PoleCuspRequest) -> wire.PoleCuspReply:
@@ -120,7 +120,7 @@ HANDLERS = [
     Handler(
         operations.INFORMATION_FISHER_HARTWIG,
         _fisher_hartwig,
-        lambda request: len(request.length) * (1e-3 + 6 * effort(request.law).gap + effort(request.law).search / 200),
+        lambda request: len(request.length) * (3e-4 + 3 * effort(request.law).gap + effort(request.law).search / 200),
         rows(400, "length"),
     ),
     Handler(

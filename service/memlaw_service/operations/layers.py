@@ -73,7 +73,7 @@ def _shape(layer: Fields) -> tuple[int, int]:
 
 def _audit_cost(request: wire.AuditRequest) -> float:
     each, (channels, modes) = effort(request.law), _shape(vars(request.layer))
-    return each.design(min(2 * modes, 64), request.horizon) + channels * 3 * each.integral * (1 + modes**2 / 200)
+    return each.design(min(2 * modes, 64), request.horizon) + channels * each.integral * (1 + modes**2 / 800)
 
 
 def _audit_size(fields: Fields) -> int:
@@ -111,7 +111,7 @@ def _export(request: wire.ExportRequest) -> wire.ExportReply:
 def _export_cost(request: wire.ExportRequest) -> float:
     each = effort(request.law)
     own = 2 * effort(request.kernel).integral if request.kernel else each.design(request.modes or 0, request.horizon)
-    return own + 3 * each.integral
+    return own + 2 * each.integral
 
 
 def _export_size(fields: Fields) -> int:

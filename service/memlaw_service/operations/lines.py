@@ -12,6 +12,7 @@ from memlaw_client.contract.jobs import BatchLine, BatchRequest
 from memlaw_client.contract.problem import INTERNAL_ERROR, Problem
 from memlaw_client.wire import dump_json
 from memlaw_service.logs import log
+from memlaw_service.operations.bulk import MOST_ITEMS, too_bulky
 from memlaw_service.operations.handler import PROBLEM_BYTES
 from memlaw_service.operations.registry import HANDLERS, answer, to_json
 from memlaw_service.operations.validation import invalid_json, validation_problem
@@ -43,6 +44,8 @@ def single_line(name: str, body: bytes, reply_bytes: int) -> Lines:
 
 def batch_lines(body: bytes) -> Lines | Problem:
     """Lines are checked when they run, so that a bad one fails alone."""
+    if refusal := too_bulky(body, most_fields=MOST_ITEMS):
+        return refusal
     # Parsed JSON has no cycles, and searching it for some would triple the time.
     gc.disable()
     try:

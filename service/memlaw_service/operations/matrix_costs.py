@@ -44,7 +44,7 @@ class Extent(NamedTuple):
     def sweep_seconds(self) -> float:
         """Of one pass over the spectrum, with a decomposition at each frequency."""
         size = self.dimension
-        each = 4e-6 + 1e-7 * size**2 + 2e-9 * size**3 + (self.lags + self.modes) * (4e-8 + 2e-10 * self.heads)
+        each = 3e-6 + 3e-8 * size**2 + 5e-10 * size**3 + (self.lags + self.modes) * (4e-8 + 2e-10 * self.heads)
         return 1e-3 + self.frequencies * each
 
 
@@ -69,7 +69,7 @@ def size_seconds(request: wire.SizeRequest) -> float:
 
 def path_seconds(memory: wire.MatrixMemory, rows: int) -> float:
     size, lags, modes, heads = Extent.of(memory)
-    step = 3e-7 * size + 3e-10 * size * (size * (lags + heads) + modes * (heads + 1))
+    step = 2e-7 * size + 3e-10 * size * (size * (lags + heads) + modes * (heads + 1))
     return 0.6 * spectrum_seconds(memory) + rows * step
 
 

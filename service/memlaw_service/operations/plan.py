@@ -84,13 +84,13 @@ def to_stability(budget: StabilityBudget, law: memlaw.Law) -> wire.StabilityBudg
 def _cost(request: wire.PlanRequest) -> float:
     if request.law is None:
         is_general = bool(request.orders or request.cycles)
-        return (2.0 if is_general else 2e-2) + estimation_seconds(request, request.series or [])
+        return (0.8 if is_general else 2e-2) + estimation_seconds(request, request.series or [])
     each = effort(request.law)
     if request.law.kind == "seasonal":
         return 0.2 + 3 * each.search * (request.law.period < 64)
     if each.is_one_signed and request.horizon is None:
         return 1e-2 + (0 if each.has_closed_forms else 0.2)
-    return 3 * each.design(16, request.horizon) + 8 * (each.gap + each.integral)
+    return 1.5 * each.design(16, request.horizon) + 12 * (each.gap + each.integral)
 
 
 def _size(fields: Fields) -> int:

@@ -32,7 +32,7 @@ _PLAIN: dict[str, Handler[Any, Any]] = {
     for handler in module.HANDLERS
 }
 
-_DRAWING_SECONDS = 0.3
+_DRAWING_SECONDS = 0.15
 # A request with fewer values than this gets a whole curve around them.
 _ENOUGH_VALUES = 5
 _MODES = [*range(1, 13), 14, 16, 20, 24, 32, 48, 64]
@@ -127,7 +127,7 @@ def _gaps_down_to(lowest: float, wire: laws.Law, law: memlaw.Law, horizon: int |
 
 def _plan_seconds(request: Any) -> float:
     each = effort(request.law) if request.law else None
-    curves = 12 * (each.design(8, request.horizon) + 5 * each.gap) if each else 0.1
+    curves = 8 * (each.design(8, request.horizon) + 5 * each.gap) if each else 0.1
     return curves + _PLAIN["plan"].cost(request)
 
 

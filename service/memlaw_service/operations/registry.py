@@ -24,6 +24,7 @@ from memlaw_service.operations import (
     state,
     tables,
 )
+from memlaw_service.operations.bulk import too_bulky
 from memlaw_service.operations.convert import to_law
 from memlaw_service.operations.costs import effort
 from memlaw_service.operations.handler import Handler
@@ -70,6 +71,8 @@ def answer_within(name: str, body: Body, budget: float) -> bytes | Problem | Too
     """The reply as JSON, unless the request is bad or is estimated to take more than `budget` seconds."""
     handler = HANDLERS[name]
     model = handler.operation.request
+    if isinstance(body, bytes) and (refusal := too_bulky(body)):
+        return refusal
     try:
         request = model.model_validate_json(body) if isinstance(body, bytes) else model.model_validate(body)
     except ValidationError as failure:

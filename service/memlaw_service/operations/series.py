@@ -106,7 +106,7 @@ def _simulate_cost(request: wire.SimulateRequest) -> float:
     return (
         1e-3
         + 5e-7 * values
-        + (0 if request.law.kind == "fractional" and each.has_closed_forms else 0.5 + 8e-6 * values)
+        + (0 if request.law.kind == "fractional" and each.has_closed_forms else 0.01 + 1e-6 * values)
     )
 
 

@@ -55,7 +55,7 @@ def _compress(request: wire.CompressRequest) -> wire.CompressReply:
 
 def _compress_cost(request: wire.CompressRequest) -> float:
     modes = math.log(2 / request.relative_error) * math.log(4 * request.context) / math.pi**2
-    return 0.05 + 5e-6 * modes**3
+    return 0.03 + 3.5e-6 * modes**3
 
 
 def _short_memory(request: wire.ShortMemoryRequest) -> wire.ShortMemoryReply:
@@ -97,7 +97,7 @@ def _capped(request: wire.CappedRequest) -> wire.CappedReply:
 
 
 def _capped_cost(request: wire.CappedRequest) -> float:
-    return len(request.contraction) * sum(effort(request.law).search * (1 + modes) for modes in request.modes)
+    return len(request.contraction) * sum(effort(request.law).search * (1 + min(modes, 8)) for modes in request.modes)
 
 
 HANDLERS = [
@@ -110,10 +110,12 @@ HANDLERS = [
     Handler(
         operations.STATE_FINITE_CONTEXT_BOUNDS,
         _finite_context,
-        lambda request: 0.2 + sum(3 * effort(request.law).design(modes, horizon=1) for modes in request.modes),
+        lambda request: (
+            0.05 + sum(0.015 * modes + 2 * effort(request.law).design(modes, horizon=1) for modes in request.modes)
+        ),
         rows(ROW_BYTES, "modes"),
     ),
     Handler(operations.STATE_COMPRESS, _compress, _compress_cost, rows(13_000)),
-    Handler(operations.STATE_SHORT_MEMORY, _short_memory, lambda request: 0.3 * len(request.d), rows(17_000, "d")),
+    Handler(operations.STATE_SHORT_MEMORY, _short_memory, lambda request: 0.15 * len(request.d), rows(17_000, "d")),
     Handler(operations.STATE_CAPPED, _capped, _capped_cost, rows(ROW_BYTES, "modes", "contraction")),
 ]

@@ -7,7 +7,7 @@ from memlaw_service.tables.errors import TableError
 from memlaw_service.tables.series import read_columns
 from memlaw_service.tables.table import Table
 
-_SECONDS_A_CHARACTER = 7e-7
+_SECONDS_A_CHARACTER = 4e-7
 
 
 def _run(request: TableRequest) -> TableReply:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from memlaw import InputError
 from memlaw_client.contract.problem import Problem
 from memlaw_client.contract.sweeps import Model, Protocol, SweepRequest
+from memlaw_service.operations.bulk import too_bulky
 from memlaw_service.operations.lines import Lines
 from memlaw_service.operations.validation import input_problem, validation_problem
 from memlaw_service.sweeps import costs
@@ -27,6 +28,8 @@ _MOST_CHECKPOINTS = 10_000
 
 
 def sweep_lines(body: bytes, time_limit: float) -> Lines | Problem:
+    if refusal := too_bulky(body):
+        return refusal
     try:
         stacks = plan(SweepRequest.model_validate_json(body), time_limit)
     except ValidationError as failure:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 from memlaw_service.tables.errors import TableError
@@ -16,6 +17,7 @@ _PLAIN = str.maketrans({"−": "-"} | dict.fromkeys("$€£¥%'’\u00a0\u202f\u
 _NUMERIC = re.compile(r"[-+(]? ?(\d|[.,]\d)[\d.,]*( \d{3}[\d.,]*)*([eE][-+]?\d+)? ?\)?")
 _NUMBER_LIKE = re.compile(r"[-+.]*(\d\S*|inf|infinity|∞)|#.*", re.IGNORECASE)
 _DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+\.?")
+_BARE = {mark: re.compile(rf"[-+0-9eE{mark}]*") for mark in ".,"}
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
 
 
@@ -34,18 +36,32 @@ def is_number_like(cell: str) -> bool:
 
 def decimal_mark(cells: Sequence[str], delimiter: str) -> DecimalMark:
     """The mark that a column uses. One cell that cannot be grouped thousands settles it."""
-    numbers = [_plain(cell) for cell in cells if not is_missing(cell)]
-    marked = [number for number in numbers if "." in number or "," in number]
-    for number in marked:
+    marked = []
+    for number in filter(_has_mark, (_plain(cell) for cell in cells if not is_missing(cell))):
         last = max(".,", key=number.rfind)
         if not _GROUPED[last].fullmatch(number):
             return "." if last == "." else ","
         if number.count(last) > 1:
             return "," if last == "." else "."
+        marked.append(number)
     # Those who group thousands with points do not part columns with commas.
-    if not marked or ("." in marked[0] and len(marked) == len(numbers) and delimiter == ","):
+    if not marked or (
+        "." in marked[0] and len(marked) + sum(map(is_missing, cells)) == len(cells) and delimiter == ","
+    ):
         return "."
     raise TableError(f"'{marked[0]}' can be a decimal or grouped thousands. Name the decimal mark.", "decimal")
+
+
+def _has_mark(number: str) -> bool:
+    return "." in number or "," in number
+
+
+def bare_numbers(cells: Sequence[str], mark: DecimalMark) -> list[float] | None:
+    """The values of a column that holds nothing but bare numbers, without reading each cell."""
+    if _BARE[mark].fullmatch("".join(cells)):
+        with suppress(ValueError):
+            return list(map(float, cells if mark == "." else (cell.replace(",", ".") for cell in cells)))
+    return None
 
 
 def parse_number(cell: str, mark: DecimalMark) -> float | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from memlaw_service.tables.cells import bare_numbers
 from memlaw_service.tables.dates import Key, hour_of_day, is_date, month_number, readings
 from memlaw_service.tables.errors import TableError
 from memlaw_service.tables.rows import Row, sample_of
@@ -49,7 +50,7 @@ class Clock:
             if column not in table.numeric and _mostly(is_date, table.rows, column)
         }
         values = {
-            column: [value for row in table.rows if (value := _position(row[column])) is not None]
+            column: _positions([row[column] for row in table.rows])
             for column in others
             if column not in dates and _mostly(lambda cell: _position(cell) is not None, table.rows, column)
         }
@@ -111,6 +112,10 @@ def names_a_time(name: str) -> bool:
 def _mostly(test: Callable[[str], bool], rows: list[Row], column: int) -> bool:
     sample = sample_of(rows)
     return 2 * sum(test(row[column]) for row in sample) > len(sample)
+
+
+def _positions(cells: list[str]) -> list[float]:
+    return bare_numbers(cells, ".") or [value for cell in cells if (value := _position(cell)) is not None]
 
 
 def _position(cell: str) -> float | None:

@@ -15,6 +15,9 @@ T = TypeVar("T")
 COMMA_HINT = "If its commas are decimal marks, say so."
 
 _SAMPLE = 200
+# Room for the longest series, with a blank line after each row.
+_MOST_LINES = 2_100_000
+_MOST_CELLS = 30_000_000
 _SPACED_WITH_COMMAS = re.compile(r"[\d./:-]+( +-?\d+,\d+)+")
 
 
@@ -36,6 +39,8 @@ def sample_of(items: Sequence[T]) -> Sequence[T]:
 
 def split_rows(text: str, decimal: DecimalMark | None) -> tuple[list[Row], str]:
     """The rows, and the delimiter between their cells."""
+    if max(map(text.count, "\r\n")) > _MOST_LINES or max(map(text.count, ",;\t|")) > _MOST_CELLS:
+        raise TableError(f"It has more than {_MOST_LINES:,} lines or {_MOST_CELLS:,} cells. Cut it down.")
     lines = ["" if _is_comment(line) else line.rstrip(" \n\x1a") for line in io.StringIO(text, newline=None)]
     delimiter = _delimiter([line.lstrip(" ") for line in sample_of(list(filter(None, lines)))], decimal)
     return [row for row in _parse(lines, delimiter) if any(row.cells)], delimiter

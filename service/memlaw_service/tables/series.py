@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from memlaw_service.tables.cells import DecimalMark, decimal_mark, parse_number
+from memlaw_service.tables.cells import DecimalMark, bare_numbers, decimal_mark, parse_number
 from memlaw_service.tables.clock import Clock, names_a_time
 from memlaw_service.tables.errors import TableError
 from memlaw_service.tables.rows import COMMA_HINT, Row
@@ -36,7 +36,9 @@ def read_columns(text: str, names: Sequence[str], decimal: DecimalMark | None, c
 
 
 def _values(table: Table, rows: list[Row], column: int, decimal: DecimalMark | None) -> list[float | None]:
-    values = _parse(rows, column, decimal or decimal_mark([row[column] for row in rows], table.delimiter))
+    cells = [row[column] for row in rows]
+    mark = decimal or decimal_mark(cells, table.delimiter)
+    values: list[float | None] = [*(bare_numbers(cells, mark) or _parse(rows, column, mark))]
     refuse_unlabelled_total(rows, values)
     return values
 

@@ -9,6 +9,8 @@ from memlaw_service.tables.errors import TableError
 from memlaw_service.tables.header import column_names, find_header
 from memlaw_service.tables.rows import COMMA_HINT, Row, sample_of, split_rows
 
+_MOST_COLUMNS = 10_000
+
 
 @dataclass(frozen=True)
 class Table:
@@ -23,6 +25,8 @@ class Table:
     @classmethod
     def of(cls, text: str, decimal: DecimalMark | None) -> "Table":
         rows, delimiter = split_rows(text, decimal)
+        if any(len(row.cells) > _MOST_COLUMNS for row in rows):
+            raise TableError(f"It has more than {_MOST_COLUMNS:,} columns. Put each series in a column, not in a row.")
         if delimiter == " ":
             rows = with_blank_cells(rows)
         sample = sample_of(rows)

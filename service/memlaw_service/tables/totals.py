@@ -26,6 +26,8 @@ def data_rows(table: Table, clock: Clock) -> list[Row]:
         return clock.fits(row) if clock.columns else bool(row[0]) or not labelled
 
     def is_total(row: Row) -> bool:
+        if not _LETTERS.search(" ".join(row.cells)):
+            return False
         return any(_names_a_total(cell) for column, cell in enumerate(row.cells) if column not in usual)
 
     def is_footer(row: Row) -> bool:

@@ -1,0 +1,117 @@
+"""Past a limit comes a quick refusal, in a process whose memory and processor time are capped."""
+
+import asyncio
+import json
+import resource
+
+import pytest
+
+from memlaw_client import Unavailable
+from memlaw_service.api import bodies
+from memlaw_service.api.pool import Pool
+from memlaw_service.operations.examples import EXAMPLES
+from memlaw_service.operations.lines import batch_lines
+from memlaw_service.operations.registry import answer
+from memlaw_service.sweeps.planning import sweep_lines
+
+LAW = {"kind": "fractional", "d": 0.3}
+FULL = bodies.LARGEST_BODY - 1000
+
+
+def heads(size, count):
+    return {"kind": "shared_heads", "rates": list(range(1, count + 1)), "matrices": [[[1e-3] * size] * size] * count}
+
+
+def with_fields(name, **fields):
+    return name, lambda: json.dumps(EXAMPLES[name] | fields)
+
+
+def filled(name, template, item):
+    return name, lambda: template % ",".join([item] * (FULL // (len(item) + 1)))
+
+
+PAST_A_LIMIT = [
+    filled("estimate", '{"series": [%s]}', "0"),
+    filled("estimate", '{"series": [%s]}', "[[[[0]]]]"),
+    filled("estimate", '{"series": [%s]}', '""'),
+    filled("plan", "{%s}", '"a":0'),
+    filled("batches", '{"requests": [%s]}', "{}"),
+    filled("sweeps", '{"seeds": [%s]}', "1"),
+    ("plan", lambda: '{"law": ' + "[" * 10**6),
+    ("plan", lambda: '{"law": "' + '\\"' * 10**7),
+    ("batches", lambda: json.dumps({"requests": [{}] * 100_001})),
+    ("sweeps", lambda: json.dumps({"widths": list(range(1, 65)), "seeds": list(range(64))})),
+    with_fields("estimate", series=[0] * 1_000_001),
+    with_fields("state/bounds", modes=[65]),
+    with_fields("state/bounds", law={"kind": "seasonal", "d": 0.3, "period": 10**6}),
+    with_fields("state/compress", context=10**15 + 1),
+    with_fields("state/gate", lags=65_537),
+    with_fields("context/gap", context=[1] * 10_001),
+    with_fields("context/gap", law={"kind": "coefficients", "values": [0.1] * 16_385}),
+    with_fields("context/predictor", context=2**20 + 1),
+    with_fields("information/kl", length=[2**20 + 1]),
+    with_fields("risk", law=LAW | {"ar": [0.0] * 65}),
+    with_fields("simulate", length=2**20, paths=3),
+    with_fields("forecast", horizon=100_001),
+    with_fields("audit", layer={"kind": "rates", "rates": [[1.0] * 256] * 1025}),
+    with_fields("multivariate/risk", memory=heads(65, 1)),
+    with_fields("multivariate/risk", memory={"kind": "coefficients", "values": [[[0] * 64] * 64] * 65}),
+    with_fields("multivariate/kl", memory={"kind": "coefficients", "values": [[[1e-4]]] * 1025}),
+    with_fields("multivariate/size", memory=heads(64, 2), heads=[17]),
+    with_fields("multivariate/simulate", memory=heads(3, 1), length=10**6),
+    with_fields("multivariate/fit", series=[[0] * 64] * 9000, rates=None, learn=9),
+    with_fields("read-table", text="1\n" * 2_200_000),
+    with_fields("read-table", text="1," * 10**6),
+    with_fields("plots/plan", title="x" * 301),
+]
+
+
+@pytest.fixture(scope="module")
+def capped():
+    """Calls a function in a helper process that may map 2 GiB, and that is ended after five seconds."""
+    with asyncio.Runner() as runner:
+        pool = Pool()
+        runner.run(pool.run(resource.setrlimit, resource.RLIMIT_DATA, (2**31, 2**31)))
+        runner.run(pool.run(sweep_lines, b"{}", 600))
+        yield lambda *call: runner.run(pool.run(*call, cpu_seconds=5))
+        runner.run(pool.__aexit__())
+
+
+@pytest.mark.parametrize(("name", "body"), PAST_A_LIMIT, ids=[name for name, _ in PAST_A_LIMIT])
+def test_a_refusal_is_quick_and_small(capped, name, body):
+    content = body().encode()
+    calls = {"batches": (batch_lines, content), "sweeps": (sweep_lines, content, 600)}
+    problem = capped(*calls.get(name, (answer, name, content)))
+    assert problem.code in {
+        "body_too_large",
+        "too_long",
+        "out_of_range",
+        "invalid_json",
+        "invalid_table",
+        "sweep_too_large",
+    }
+    assert len(problem.model_dump_json()) < 1000
+
+
+def test_large_bodies_wait_only_up_to_a_total(monkeypatch):
+    monkeypatch.setattr(bodies, "MOST_HELD", 3 * 2**20)
+
+    class Upload:
+        def __init__(self, size):
+            self.size, self.headers = size, {"content-type": "application/json"}
+
+        async def stream(self):
+            yield b" " * self.size
+
+    async def scenario():
+        room = bodies.Bodies()
+        async with room.read(Upload(2 * 2**20)), room.read(Upload(2**20)):
+            with pytest.raises(Unavailable, match="large requests"):
+                async with room.read(Upload(2**20)):
+                    pass
+            async with room.read(Upload(100)) as small:
+                assert len(small) == 100
+        async with room.read(Upload(3 * 2**20)) as large:
+            assert len(large) == 3 * 2**20
+
+    asyncio.run(scenario())
