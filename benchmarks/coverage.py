@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from memlaw import Forecaster, Fractional, estimate_memory, forecast, simulate
+from memlaw import Forecaster, Fractional, arfima, estimate_memory, forecast, simulate
 
 LENGTH, REPLICATES = 2000, 2000
+ARMA_REPLICATES = 200
 HORIZONS = np.array([1, 10, 100])
 
 
@@ -14,6 +15,11 @@ def run(seed: int) -> None:
         paths = simulate(Fractional(d), LENGTH + HORIZONS.max(), REPLICATES, seed=4 * seed + index).values
         shares = np.mean([_hits(d, path[:LENGTH], path[LENGTH:]) for path in paths], axis=0)
         print(f"  d = {d:5}:", *(f"{share:.1%}" for share in shares))
+    print(f"  with the true ARMA orders, on {ARMA_REPLICATES} series of 1,000 values: d")
+    for d, ar, ma in [(0.3, [0.5], []), (0.4, [0.9], []), (0.2, [], [-0.7]), (0.3, [0.5], [0.3])]:
+        paths = simulate(arfima(d, ar, ma), 1000, ARMA_REPLICATES, seed=seed).values
+        intervals = [estimate_memory(path, orders=(len(ar), len(ma))).interval for path in paths]
+        print(f"  d = {d}, ar {ar}, ma {ma}: {np.mean([low <= d <= high for low, high in intervals]):.1%}")
 
 
 def _hits(d: float, past: np.ndarray, future: np.ndarray) -> list[bool]:

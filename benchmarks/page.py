@@ -45,7 +45,7 @@ def run(seed: int) -> None:
                 times = np.array([page.evaluate(_MOVE, place / 10) for place in draw.sample(range(-80, -20), 40)])
                 call, redrawn, shown = np.median(times, axis=0)
                 print(
-                    f"  d = {d}, ar [{ar}]: plan {call:.1f} ms; redrawn after {redrawn:.1f} ({redrawn / call:.1f} times)",
+                    f"  d = {d}, ar [{ar}]: plan {call:.1f} ms; redrawn at {redrawn:.1f} ({redrawn / call:.1f} times)",
                     end="",
                 )
                 print(f"; on screen after {shown:.1f} ({shown / call:.1f} times)")

@@ -13,12 +13,14 @@ from typing import Any
 from unittest import mock
 
 import httpx
+import numpy as np
 import psutil
 
 from benchmarks.timing import timed
 from memlaw_client import Client
 from memlaw_client.contract.sweeps import SweepRequest, SweepRow
 from memlaw_service.sweeps.planning import plan
+from memlaw_service.sweeps.summary import slope_of
 from tests.processes import Stack, run_memlaw
 from tests.twins.plain_torch import Run
 
@@ -107,6 +109,15 @@ def _paper() -> None:
                 f"plain {theirs:.3g}; floor {row.floor:.3g}; optimum {row.optimum}"
                 + (f"; slope {row.slope:.3f} against {slope}" if slope else "")
             )
+            if row.model == "gated" and slope:
+                print(f"      95% of the paper's sampled slopes for this model would lie in {_sampled_slopes(row)}")
+
+
+def _sampled_slopes(row: SweepRow) -> list[float]:
+    """G.5 estimates each coefficient from 200,000 windows, which adds noise of the variance E[output²]/200,000."""
+    exact = np.array(row.first_chaos)
+    noise = np.random.default_rng(0).normal(size=(4000, len(exact))) * np.sqrt(exact @ exact / 200_000)
+    return np.quantile([slope_of(exact + each) or 0 for each in noise], [0.025, 0.975]).round(2).tolist()
 
 
 def _other(request: dict[str, Any]) -> None:

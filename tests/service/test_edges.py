@@ -13,7 +13,14 @@ from memlaw_service.operations.registry import TooCostly, answer_within
 
 DRAWS = int(os.environ.get("EDGE_DRAWS", 12))
 NON_NEGATIVE = ("risk", "gap", "gaps", "floor", "kl", "rate", "optimum", "standard_error", "squared_error")
-ORDERED = [("lower", "upper"), ("lower", "risk"), ("floor", "upper"), ("floor", "risk"), ("modes_lower", "modes")]
+ORDERED = [
+    ("lower", "upper"),
+    ("lower", "risk"),
+    ("floor", "upper"),
+    ("heads_floor", "risk"),
+    ("prediction_floor", "risk"),
+    ("modes_lower", "modes"),
+]
 
 
 class Edges(random.Random):
@@ -110,3 +117,11 @@ def test_replies_are_sound_at_the_edges(name):
         print(body[:600])
         if not isinstance(reply := answer_within(name, body.encode(), 1.0), Problem | TooCostly):
             check(json.loads(reply))
+
+
+@pytest.mark.parametrize("rate", [1e-60, 1e-20])
+def test_an_answer_that_rounding_destroys_is_refused(rate):
+    law = {"kind": "exponential", "weights": [0.999, -0.999], "rates": [rate, 1]}
+    assert answer_within("information/kl", {"law": law, "length": 65}, math.inf).code == "unresolved"
+    law |= {"weights": [-0.5, 0.5], "input": "observations"}
+    assert answer_within("simulate", {"law": law, "length": 10}, math.inf).code == "unresolved"

@@ -61,7 +61,7 @@ class Modes:
                     raise InputError("unstable_candidate", f"rates[{index}]", cause, "Give positive rates.")
                 require_between(f"{name}[{index}]", value, low, high)
             columns.append(column)
-        return cls.from_complex(columns[0] * unit(columns[3]), columns[1], columns[2])
+        return cls.from_complex(columns[0] * unit(columns[3]), np.minimum(columns[1], FASTEST_RATE), columns[2])
 
     @classmethod
     def from_complex(cls, weights: Complexes, rates: Floats, frequencies: Floats) -> "Modes":

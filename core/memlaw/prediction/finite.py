@@ -92,6 +92,9 @@ class MovingAverage(Process):
         partials = np.zeros(count)
         for lag in range(count):
             partials[lag] = partial = (forward[0] if kernel.degree else forward.sum().real) / variance
+            if not abs(partial) < 1:
+                cause = "The process is too close to a unit root for doubles to predict."
+                raise InputError("unresolved", "law", cause, "Make its slowest modes faster or weaker.")
             variance *= 1 - partial * partial
             shifted = np.append(forward[1:], 0) if kernel.degree else modes.decays * forward
             forward, backward = shifted - partial * backward, backward - partial * shifted

@@ -40,6 +40,9 @@ def simulate(law: Law, length: int, paths: int = 1, *, seed: int | None = None, 
         values, innovations = _moving_average(law.expansion(shape[1]), shape, rng)
     else:
         values, innovations = _stationary(law.process, shape, rng), None
+    if not np.isfinite(values).all():
+        cause = "The process is too close to a unit root for doubles to hold its covariances."
+        raise InputError("unresolved", "law", cause, "Make its slowest modes faster or weaker.")
     for _ in range(differences):
         values = np.cumsum(values, axis=1)
     return Paths(scale * values, None if innovations is None else scale * innovations)

@@ -59,13 +59,14 @@ class CappedSearch:
         kernel = free.kernel
         positive = not kernel.frequencies.any()
         if positive and kernel.rates.min(initial=math.inf) >= margin and kernel.gain <= self._gain:
-            return Capped(free.upper, lower, floor, kernel)
+            return Capped(free.upper, lower, min(floor, ceiling(free.upper)), kernel)
         ladder = self._ladder(self._horizon, margin)
         kernel, risk = self._designer.score(ladder.best(int(modes), kernel if positive else NO_MODES).modes)
         # A bound for fewer lags holds for more.
         faithful = self._ladder(faithful_horizon(law, self._horizon), margin)
         dual = min(faithful.dual_bound(int(modes) + _SPARE_MODES), ceiling(risk)) * (1 - _ALLOWANCE)
-        return Capped(scaled(risk, law.variance), max(lower, law.variance * dual), floor, kernel)
+        upper = scaled(risk, law.variance)
+        return Capped(upper, max(lower, law.variance * dual), min(floor, ceiling(upper)), kernel)
 
 
 class _Ladder:

@@ -58,4 +58,7 @@ def create_app(
     # The middleware checks keys, so FastAPI cannot know of them.
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{"key": []}, {}]
+    # FastAPI describes events in the terms of OpenAPI 3.2, which generators refuse in a 3.1 document.
+    events = schema["paths"]["/v1/jobs/{job_id}/events"]["get"]["responses"]["200"]
+    events["content"] = {"text/event-stream": {"schema": {"type": "string"}}}
     return Monitoring(Access(OperationRoutes(app, compute, jobs), settings.owners_by_secret))

@@ -102,6 +102,9 @@ def seed_or_fresh(seed: int | None) -> int:
 
 def quantity(value: float | memlaw.Unresolved) -> Quantity:
     if isinstance(value, memlaw.Unresolved):
+        if not math.isfinite(value.at_most):
+            cause = "Rounding leaves nothing of the answer, not even a cap."
+            raise memlaw.InputError("unresolved", "law", cause, "Move the law away from the edge of its range.")
         return Unresolved(at_most=value.at_most)
     return Infinite() if value == math.inf else value
 

@@ -155,9 +155,10 @@ def _set_axis(axes: Axes, name: str, scale: Scale, values: Floats) -> None:
     if scale == "log":
         margin = 10 ** max(0.04 * (math.log10(high) - math.log10(low)), 0.04)
         low, high = low / margin, high * margin
+        getattr(axes, f"set_{name}lim")(low, high)
         getattr(axes, f"set_{name}scale")("log")
         ticks = _log_ticks(low, high)
-        settings = {"ticks": ticks, "ticklabels": _tick_labels(ticks), "lim": (low, high)}
+        settings = {"ticks": ticks, "ticklabels": _tick_labels(ticks)}
     elif scale == "root":
         getattr(axes, f"set_{name}scale")("function", functions=(lambda each: np.sqrt(np.abs(each)), np.square))
         squares = [each**2 for each in range(int(math.sqrt(low)), int(math.sqrt(high)) + 1)]
