@@ -10,6 +10,8 @@ from tests.processes import Service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# The tests start dozens of services, and most of them compute little.
+Service.defaults = {"warm_up": False}
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -24,7 +26,7 @@ def _one_blas_thread():
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("service")) as running:
+    with Service(tmp_path_factory.mktemp("service"), warm_up=True) as running:
         yield running
 
 

@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     lease_seconds: Annotated[float, Field(ge=1)] = 15
     max_attempts: Annotated[int, Field(ge=2)] = 5
     time_limit_seconds: PositiveFloat = 600
+    warm_up: bool = True
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("api_keys")

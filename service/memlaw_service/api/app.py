@@ -60,5 +60,5 @@ def create_app(
     schema["security"] = [{"key": []}, {}]
     # FastAPI describes events in the terms of OpenAPI 3.2, which generators refuse in a 3.1 document.
     events = schema["paths"]["/v1/jobs/{job_id}/events"]["get"]["responses"]["200"]
-    events["content"] = {"text/event-stream": {"schema": {"type": "string"}}}
+    events["content"] = {"text/event-stream": {}}
     return Monitoring(Access(OperationRoutes(app, compute, jobs), settings.owners_by_secret))

@@ -54,6 +54,7 @@ class Compute:
 
     def __init__(self, stopping: asyncio.Event, settings: Settings) -> None:
         self._stopping, self._time_limit = stopping, settings.time_limit_seconds
+        self._warms_up = settings.warm_up
         # With Redis, only the workers need torch.
         self._can_train = bool(settings.redis_url) or "training" in servable_queues()
         lanes = min(os.cpu_count() or 1, 8)
@@ -66,10 +67,11 @@ class Compute:
     async def running(self) -> AsyncIterator[None]:
         """It warms up first, so that no first request waits for imports or for compiled code."""
         async with self._pool, self._painter:
-            async with anyio.create_task_group() as group:
-                for pool in (self._pool, self._pool, self._painter):
-                    group.start_soon(pool.add)
-            _warm_up(list(EXAMPLES), _INLINE_SECONDS)
+            if self._warms_up:
+                async with anyio.create_task_group() as group:
+                    for pool in (self._pool, self._pool, self._painter):
+                        group.start_soon(pool.add)
+                _warm_up(list(EXAMPLES), _INLINE_SECONDS)
             yield
 
     async def answer(self, name: str, body: bytes, *, as_job: bool) -> bytes | Problem | Lines:
