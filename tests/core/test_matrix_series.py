@@ -167,3 +167,16 @@ def test_bad_series_name_their_cause(change, code, words):
     with pytest.raises(InputError, match=words) as refusal:
         fit(change(np.random.default_rng(0).normal(size=(500, 3))))
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize("width", [None, 1, 2])
+@pytest.mark.parametrize("units", [[1e12, 1, 1e-9], [1e-22, 1, 1]])
+def test_a_fit_is_the_same_in_units_far_apart(units, width):
+    values = simulate(shared_memory(1, 3, RATES, 2, [0.45, 0.45]), 1000, seed=0)
+    plain, scaled = (fit(each, Heads.exponential(RATES), width) for each in (values, values * units))
+    np.testing.assert_allclose(scaled.memory.matrices * units / np.c_[units], plain.memory.matrices, atol=1e-8)
+    assert codes(scaled) == codes(plain)
+
+
+def test_a_short_noise_is_no_random_walk():
+    assert "near_unit_root" not in codes(fit(np.random.default_rng(0).normal(size=(30, 2)), Heads.exponential([3])))

@@ -255,3 +255,24 @@ def test_bad_input_names_its_cause(build, code, words):
     with pytest.raises(InputError, match=words) as refusal:
         build()
     assert refusal.value.code == code
+
+
+def test_the_least_eigenvalue_survives_units_far_apart():
+    units, correlation = np.array([1e-9, 1e12, 1]), np.array([[1, 0.5, 0.2], [0.5, 1, 0.1], [0.2, 0.1, 1]])
+    memory = MatrixMemory.of_coefficients([np.eye(3) / 2], correlation * np.outer(units, units))
+    # The smallest series, given the others, has the least variance.
+    least, found = 1e-18 / np.linalg.inv(correlation)[0, 0] / 1.5**2, stability(memory)
+    assert found.spectrum_range[0] == close_to(least, 1e-9)
+    assert found.lemma_range[0] == close_to(least, 1e-9)
+
+
+def test_a_full_size_is_exact_in_units_far_apart():
+    units, values = np.array([1e-9, 1e12, 1]), np.random.default_rng(0).normal(size=(2, 3, 3)) / 5
+    memory = MatrixMemory.of_coefficients(values * units[:, None] / units, np.diag(units**2))
+    assert ceiling(Sizing(memory).at(2, 3).risk) < 1e-18 * excess_risk(memory).risk
+
+
+@pytest.mark.parametrize("matrix", [[[0.5, 1e5], [0, 0.5]], [[0, 1e6], [0, 0]], np.eye(40) / 2 + np.eye(40, k=1)])
+def test_a_stable_memory_that_amplifies_is_not_called_unstable(matrix):
+    with pytest.raises(InputError, match="amplifies"):
+        stability(MatrixMemory.of_coefficients([matrix]))

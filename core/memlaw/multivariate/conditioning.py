@@ -20,6 +20,8 @@ _CROWDED = 1e6
 _SIGNIFICANCE = 1e-3
 # The spectrum of a random walk, seen over T steps, peaks near T² times that of its steps.
 _WALK_SHARE = 0.03
+# However short the sample, a series that loses this much of a shift at once is no random walk.
+_WALK_LOSS = 0.5
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,6 @@ def _instability(memory: MatrixMemory, length: int) -> list[Diagnostic]:
         return [Diagnostic("unstable", f"{error.cause} {remedy}")]
     except InputError as error:
         return [Diagnostic("stability_unknown", f"The fitted memory was not checked for stability. {error.cause}")]
-    if np.abs(np.linalg.eigvals(at_zero)).min() * length * _WALK_SHARE < 1:
+    if np.abs(np.linalg.eigvals(at_zero)).min() < min(1 / (length * _WALK_SHARE), _WALK_LOSS):
         return [Diagnostic("near_unit_root", f"Some combination of the series is much like a random walk. {remedy}")]
     return []

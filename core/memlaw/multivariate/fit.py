@@ -12,7 +12,7 @@ from memlaw.multivariate.classes import require_width, shared_parameters
 from memlaw.multivariate.conditioning import Conditioning, conditioning, diagnose
 from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, Learner
 from memlaw.multivariate.heads import Heads
-from memlaw.multivariate.memory import MatrixMemory, is_singular
+from memlaw.multivariate.memory import MatrixMemory, inverse_root, is_singular
 from memlaw.multivariate.panel import checked_series, filtered
 from memlaw.multivariate.regression import Factors, Moments, Source, require_size, shared_factors, whitener
 from memlaw.numerics.arrays import Floats
@@ -62,7 +62,7 @@ def fit(series: ArrayLike, heads: Heads | int | None = None, width: int | None =
     weights = whitener(heads)
     moments = source(heads @ weights)
     root = _residual_root(moments)
-    weighted = moments.writing(np.linalg.inv(root))
+    weighted = moments.writing(inverse_root(root))
     found = shared_factors(weighted, width)
     parameters = shared_parameters(size, weights.shape[1], width, head_parameters)
     covariance = moments.residual(root @ found.matrices) * (length - 1) / (length - 2 - parameters / size)
@@ -134,7 +134,7 @@ def _residual_root(moments: Moments) -> Floats:
 def _learned(source: Source, counts: range, width: int, length: int, size: int) -> Heads:
     slowest = min(_LEAST_FADES * size / length, 0.5)
     pilot = Heads.exponential(np.geomspace(3, math.sqrt(slowest), max(counts[0], min(counts[-1], 3))))
-    weighting = np.linalg.inv(_residual_root(source(pilot @ whitener(pilot))))
+    weighting = inverse_root(_residual_root(source(pilot @ whitener(pilot))))
 
     def weighted(heads: Heads) -> Moments:
         return source(heads).writing(weighting)

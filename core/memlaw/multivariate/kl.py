@@ -15,7 +15,7 @@ from memlaw.errors import InputError, require_whole
 from memlaw.laws.law import LONGEST
 from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.heads import Heads
-from memlaw.multivariate.memory import MatrixMemory
+from memlaw.multivariate.memory import MatrixMemory, inverse_root
 from memlaw.multivariate.risk import filtered_error, squared_error
 from memlaw.multivariate.spectrum import Spectrum, first_panels, resolving_panels
 from memlaw.numerics.arrays import Floats
@@ -66,7 +66,7 @@ def kl_divergence(memory: MatrixMemory, reference: MatrixMemory | None, lengths:
 
 def _rate(own: Spectrum, reference: MatrixMemory) -> float | Unresolved:
     """Half of Σ (x − log(1 + x)) over the eigenvalues of Σ_B⁻¹Σ_A − I, plus half of the risk in the metric Σ_B⁻¹."""
-    whitener = np.linalg.inv(reference.noise_root)
+    whitener = inverse_root(reference.noise_root)
     excess = np.linalg.eigvalsh(whitener @ (own.memory.covariance - reference.covariance) @ whitener.T)
     ratios = np.linalg.svd(whitener @ own.memory.noise_root, compute_uv=False)[::-1] ** 2
     series = excess**2 * (1 / 2 - excess * (1 / 3 - excess * (1 / 4 - excess / 5)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_between
@@ -134,6 +135,12 @@ def is_singular(covariance: Floats) -> bool:
         return True
     units = np.sqrt(np.diag(covariance))
     return bool(np.linalg.eigvalsh(covariance / np.outer(units, units))[0] < _LEAST_CORRELATION_EIGENVALUE)
+
+
+def inverse_root(root: Floats) -> Floats:
+    """Of a Cholesky factor. Pivoting would mix series of different units, and lose the small ones."""
+    inverse: Floats = scipy.linalg.solve_triangular(root, np.eye(len(root)), lower=True)
+    return inverse
 
 
 def _square_matrices(field: str, given: ArrayLike) -> Floats:

@@ -8,6 +8,7 @@ import scipy
 
 from memlaw.errors import InputError
 from memlaw.multivariate.heads import Heads
+from memlaw.multivariate.memory import inverse_root
 from memlaw.numerics.arrays import Floats
 
 MOST_REGRESSORS = 1024
@@ -49,7 +50,7 @@ class Moments:
 
     def input_whitener(self) -> Floats:
         """A basis in which the regressors of an average head are white."""
-        return np.linalg.inv(np.linalg.cholesky(_ridged(np.einsum("qaqb->ab", self.gram)))).T
+        return inverse_root(np.linalg.cholesky(_ridged(np.einsum("qaqb->ab", self.gram)))).T
 
     def least_squares(self) -> Floats:
         heads, outputs, inputs = self.cross.shape
@@ -82,8 +83,15 @@ class Factors:
 
     def orthonormal(self, weights: Floats, writing: Floats) -> "Factors":
         """The same model with orthonormal bases, for heads that `weights` had combined and a target times `writing`."""
-        (output, left), (basis, right) = np.linalg.qr(writing @ self.output), np.linalg.qr(self.basis)
+        (output, left), (basis, right) = _graded_qr(writing @ self.output), _graded_qr(self.basis)
         return Factors(output, left @ np.tensordot(weights, self.cores, 1) @ right.T, basis, self.loss)
+
+
+def _graded_qr(matrix: Floats) -> tuple[Floats, Floats]:
+    """With the largest rows first and pivoted columns, a series in small units keeps its digits."""
+    rows = np.argsort(-np.abs(matrix).max(axis=1), kind="stable")
+    axes, triangle, columns = scipy.linalg.qr(matrix[rows], mode="economic", pivoting=True)
+    return axes[np.argsort(rows)], triangle[:, np.argsort(columns)]
 
 
 def require_size(field: str, heads: int, width: int, dimension: int, most: int = MOST_REGRESSORS) -> None:
@@ -108,9 +116,8 @@ def solve(gram: Floats, right: Floats) -> Floats:
 
 
 def _ridged(gram: Floats) -> Floats:
-    """So that rounding cannot make it indefinite."""
-    diagonal = np.abs(np.diag(gram))
-    return gram + np.diag(_RIDGE * len(gram) ** 0.5 * diagonal + 1e-30 * diagonal.max() + 1e-300)
+    """So that rounding cannot make it indefinite. Each regressor's ridge is in its own units."""
+    return gram + np.diag(_RIDGE * len(gram) ** 0.5 * np.abs(np.diag(gram)) + 1e-300)
 
 
 def shared_factors(moments: Moments, width: int, *, start: Floats | None = None, sweeps: int = _MOST_SWEEPS) -> Factors:
@@ -141,6 +148,8 @@ def shared_factors(moments: Moments, width: int, *, start: Floats | None = None,
         pairs = np.einsum("qia,pib->qpab", cores, cores)
         normal = np.einsum("qkpl,qpab->kalb", moments.gram, pairs, optimize=True).reshape(size * width, -1)
         right = np.einsum("qik,qia->ka", output.T @ moments.cross, cores)
+        # A direction that no core uses holds only rounding errors.
+        normal += 1e-30 * normal.max() * np.eye(len(normal))
         basis = solve(normal, right.ravel()).reshape(size, width)
     return Factors(output, cores, white @ basis, loss)
 

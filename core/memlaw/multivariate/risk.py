@@ -6,7 +6,7 @@ import numpy as np
 
 from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.memory import MatrixMemory
-from memlaw.multivariate.spectrum import Spectrum, Unstable, suprema
+from memlaw.multivariate.spectrum import Spectrum, Unstable, eigenvalue_ends, suprema
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.outcomes import EPSILON, Unresolved, ceiling, error_of_squares, scaled, unless_rounded_away
 
@@ -92,6 +92,6 @@ def stability(memory: MatrixMemory) -> Stability:
         return Stability(error.cause, norm, None, None)
     if norm >= 1:
         return Stability(None, norm, spectrum.range, None)
-    (least, most), variances = spectrum.range, np.linalg.eigvalsh(memory.covariance)
+    (least, most), variances = spectrum.range, eigenvalue_ends(memory.noise_root[None])[0]
     lemma = min(variances[0] / (1 + norm) ** 2, least), max(variances[-1] / (1 - norm) ** 2, most)
     return Stability(None, norm, (least, most), lemma)

@@ -22,6 +22,7 @@ from memlaw.outcomes import EPSILON
 _INTERPOLATION_ERROR = 1e-8
 # Results lose about log₁₀ of the sensitivity in digits.
 _HIGHEST_SENSITIVITY = 1e10
+_NEAR_ROOT = 1e-6
 _MOST_CELLS = 1e8
 _MOST_KEPT_CELLS = 6e6
 
@@ -82,13 +83,23 @@ class Spectrum:
         """m and M of Thm. 34: the least and the largest eigenvalue of the spectrum at any frequency."""
 
         def extremes(part: Part) -> Floats:
-            return np.linalg.svd(part.root, compute_uv=False)[:, [-1, 0]] ** 2 * [-1, 1]
+            return eigenvalue_ends(part.root) * [-1, 1]
 
         if self.memory.input == "innovations":
             least, most = extremes(self.part(self.grid[:1]))[0]
         else:
             least, most = suprema(lambda grid: extremes(self.part(grid)), self.grid, self.memory.dimension)
         return -float(least), float(most)
+
+
+def eigenvalue_ends(roots: Complexes | Floats) -> Floats:
+    """The least and the largest eigenvalue of root·root*, for each of the roots."""
+    ends: Floats = np.linalg.svd(roots, compute_uv=False)[:, [-1, 0]]
+    # In mixed units the least is lost in the rounding of the largest, but it is the largest of the inverse.
+    if (lost := ends[:, 0] < 1e-6 * ends[:, 1]).any():
+        units = np.linalg.norm(roots[lost], axis=2, keepdims=True)
+        ends[lost, 0] = 1 / np.linalg.norm(np.linalg.inv(roots[lost] / units) / units.mT, 2, axis=(1, 2))
+    return ends**2
 
 
 def first_panels(*heads: Heads) -> list[Panels]:
@@ -162,7 +173,7 @@ def _inspect(memory: MatrixMemory, side: float, panels: Panels, field: str) -> t
         gains = np.linalg.norm(inverses, axis=(2, 3))
         sensitivity = (gains * (1 + memory.heads.term_sizes(grid) @ norms).reshape(offsets.shape)).max(axis=1) / size
     if not sensitivity.max() < _HIGHEST_SENSITIVITY:
-        raise _unit_root(field)
+        raise _too_sensitive(filters[sensitivity.argmax()], field)
     # The logarithm shows every root, however little it adds to the spectrum.
     powers = (gains / gains.max(axis=1, keepdims=True)) ** 2
     errors = np.maximum(interpolation_errors(logs[:, 1:-1]), interpolation_errors(powers[:, 1:-1]))
@@ -174,6 +185,14 @@ def _inspect(memory: MatrixMemory, side: float, panels: Panels, field: str) -> t
     expected = (forth - back).imag / 2
     steps = expected + np.angle(phases[:, 1:] / phases[:, :-1] * np.exp(-1j * expected))
     return smooth, steps.sum(axis=1)
+
+
+def _too_sensitive(filters: Complexes, field: str) -> InputError:
+    """A matrix that is far from normal amplifies as much as a unit root does, and can still be stable."""
+    if np.abs(np.linalg.eigvals(filters)).min() < _NEAR_ROOT:
+        return _unit_root(field)
+    cause = "It amplifies its innovations so much that rounding hides its spectrum, and whether it is stable."
+    return InputError("out_of_range", field, cause, "If the series differ in their units, give their covariance.")
 
 
 def _unit_root(field: str) -> Unstable:
