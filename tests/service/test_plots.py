@@ -157,3 +157,12 @@ def test_any_sweep_has_a_picture(service, client, tmp_path):
     assert "1: ssm, width 16" in texts(client.plot_sweep(single, format="svg").content)
     with pytest.raises(InvalidRequest, match="neither a sweep nor a plot"):
         client.plot_sweep(client.wait(client.submit("context/gap", {"law": LAW, "context": 1})))
+
+
+def test_values_between_gaps_are_seen(charts):
+    series = [None if index % 2 else value for index, value in enumerate(SERIES[:41])]
+    _, figure = charts("forecast", {"series": series, "law": LAW, "horizon": 1502})
+    observed, forecast = figure.axes[0].lines
+    assert observed.get_marker() == "o"
+    assert np.sum(observed.get_markevery()) == 21
+    assert forecast.get_xdata()[[0, -1]].tolist() == [1, 1502]

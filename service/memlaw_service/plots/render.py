@@ -140,6 +140,10 @@ def _add(axes: Axes, part: Part, x: Floats, ys: list[Floats]) -> Any:
     if part.spread:
         axes.vlines(x, np.fmin(ys[1], ys[0]), np.fmax(ys[2], ys[0]), color=part.colour, linewidth=1.2)
     style: dict[str, Any] = {"marker": part.marker} | _STYLES[part.style]
+    # A line needs two points, so a value between two gaps would not show.
+    known = np.pad(np.isfinite(ys[0]), 1)
+    if not style["marker"] and (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
+        style |= {"marker": "o", "markersize": 3, "markevery": alone}
     return axes.plot(x, ys[0], color=part.colour, gid=part.name, **style)[0]
 
 

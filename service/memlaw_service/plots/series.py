@@ -48,7 +48,7 @@ def estimate(reply: Estimate, law: Law, differences: int, series: Floats, transf
 
 
 def forecast(reply: ForecastReply, series: Floats) -> list[Panel]:
-    rows = reply.rows[:: -(-len(reply.rows) // _MOST_POINTS)]
+    rows = [*reply.rows[: -1 : -(-len(reply.rows) // _MOST_POINTS)], reply.rows[-1]]
     steps, mean, median, lower, upper = (column(rows, name) for name in ("step", "mean", "median", "lower", "upper"))
     recent = series[-max(4 * len(reply.rows), 100) :]
     interval = f"{100 * reply.level:g}% interval"
