@@ -165,3 +165,45 @@ def test_refusals_appear_beside_their_fields(page, keyed):
     # The browser logs each refusal itself.
     page.errors[:] = [each for each in page.errors if not re.search("status of (401|422)", each)]
     assert httpx.get(f"{keyed.url}/v1/jobs").status_code == 401
+
+
+def hold(page, pattern):
+    """Keeps matching requests from the service, until the function that this returns is called."""
+    held, released = [], []
+    page.route(pattern, lambda route: route.continue_() if released else held.append(route))
+
+    def release():
+        released.append(True)
+        for route in held:
+            route.continue_()
+
+    return release
+
+
+def test_the_old_plan_is_not_offered_for_a_new_law(page):
+    sign_in(page)
+    release = hold(page, "**/v1/plan")
+    page.route("**/v1/sweeps", lambda route: route.abort())
+    enter(page, "#d", "0.2")
+    page.get_by_role("button", name="Copy as curl").press("Enter")
+    with page.expect_request("**/v1/sweeps") as sweep:
+        page.get_by_role("button", name="Start the sweep").press("Enter")
+        expect(page.locator(".budgets")).to_have_css("opacity", "0.35", timeout=5000)
+        release()
+    assert sweep.value.post_data_json["targets"][0]["law"]["d"] == 0.2
+    expect(page.locator("#snippet")).to_contain_text('"d":0.2')
+    expect(page.locator(".budgets")).to_have_css("opacity", "1")
+    expect(page.locator("#sweep-error")).to_contain_text("does not answer")
+    page.errors[:] = [each for each in page.errors if "ERR_FAILED" not in each]
+
+
+def test_a_picture_on_its_way_follows_a_narrowed_window(page):
+    sign_in(page)
+    release = hold(page, "**/v1/plots/plan")
+    with page.expect_request("**/v1/plots/plan"):
+        enter(page, "#d", "0.2")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    release()
+    expect(picture := page.locator("#plan-picture:not(.stale) svg")).to_contain_text("d = 0.2")
+    assert picture.bounding_box()["height"] > picture.bounding_box()["width"]

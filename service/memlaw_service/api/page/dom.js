@@ -37,21 +37,25 @@ export const digits = (value, count = 3) => {
 
 export const whole = (value) => value.toLocaleString("en");
 
-/** Runs one task at a time. Calls during a run make one more run follow, and tell the current one that it is outdated. */
+/**
+ * Runs one task at a time. Calls during a run make one more run follow, and tell the current one that it is outdated.
+ * Every call's promise waits for the last run.
+ */
 export function latestOnly(task) {
-  let running = false;
+  let running = null;
   let again = false;
-  return async function run() {
-    again = true;
-    if (running) return;
-    running = true;
+  async function repeat() {
     try {
       while (again) {
         again = false;
         await task(() => again);
       }
     } finally {
-      running = false;
+      running = null;
     }
+  }
+  return () => {
+    again = true;
+    return (running ??= repeat());
   };
 }

@@ -12,10 +12,23 @@ let memory = null;
 let plan = null;
 let drawn = null;
 let edits = 0;
+let planning = null;
 
 const variance = () => memory?.law.variance ?? 1;
 
-const replan = latestOnly(async (isOutdated) => {
+/** The numbers fade until those of the fields arrive. */
+function replan() {
+  byId("plan").setAttribute("aria-busy", "true");
+  planning = fetchPlan();
+}
+
+/** A button may be pressed straight after an edit, and must not act on the plan before it. */
+async function currentPlan() {
+  await planning;
+  return plan;
+}
+
+const fetchPlan = latestOnly(async (isOutdated) => {
   if (!canCall()) return;
   const edit = edits;
   const slow = setTimeout(() => write("waiting", "Working…"), 300);
@@ -35,6 +48,7 @@ const replan = latestOnly(async (isOutdated) => {
   } finally {
     clearTimeout(slow);
     write("waiting", "");
+    if (!isOutdated()) byId("plan").removeAttribute("aria-busy");
   }
 });
 
@@ -70,18 +84,19 @@ const markPlan = () =>
   });
 
 const redraw = latestOnly(async () => {
-  const [shown, edit] = [memory, edits];
+  const [shown, edit, stacked] = [memory, edits, narrow.matches];
   if (!plan || !shown || (drawn === shown && markPlan())) return;
   byId("plan-picture").classList.add("stale");
   try {
     const request = { law: plan.law, tolerance: plan.tolerance, title: shown.title, ...drawing() };
     const svg = await call("plots/plan", request, () => edit !== edits);
-    if (edit !== edits) return;
+    if (edit !== edits || stacked !== narrow.matches) return;
     place("plan-picture", svg);
     drawn = plan && shown;
     if (plan) markPlan();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
+    if (edit !== edits) return;
     place("plan-picture", (drawn = null));
     write("picture-error", error.message);
   }
@@ -150,14 +165,18 @@ narrow.onchange = () => {
   redraw();
 };
 
-byId("download").onclick = () => {
+function withPlan(id, action) {
+  byId(id).onclick = async () => (await currentPlan()) && action();
+}
+
+withPlan("download", () => {
   const kernel = JSON.stringify({ kind: "exponential", ...plan.state.kernel }, null, 2);
   const href = URL.createObjectURL(new Blob([kernel], { type: "application/json" }));
   Object.assign(document.createElement("a"), { href, download: "kernel.json" }).click();
   URL.revokeObjectURL(href);
-};
-byId("copy-curl").onclick = () => copy(asCurl({ law: plan.law, tolerance: plan.tolerance }, needsKey));
-byId("copy-python").onclick = () => copy(asPython(plan));
+});
+withPlan("copy-curl", () => copy(asCurl({ law: plan.law, tolerance: plan.tolerance }, needsKey)));
+withPlan("copy-python", () => copy(asPython(plan)));
 
 function start() {
   changeMemory();
@@ -166,7 +185,7 @@ function start() {
 
 showFields();
 moveSlider();
-setUpSweeps(() => plan?.law);
+setUpSweeps(async () => (await currentPlan())?.law);
 if (canCall()) {
   byId("key-form").hidden = true;
   start();

@@ -9,7 +9,7 @@ let following = null;
 export function setUpSweeps(currentLaw) {
   byId("sweep-form").onsubmit = (event) => {
     event.preventDefault();
-    follow(() => send("sweeps", { method: "POST", body: request(currentLaw()) }));
+    follow(async () => send("sweeps", { method: "POST", body: await request(currentLaw) }));
   };
   byId("cancel").onclick = () => send(`jobs/${following}/cancel`, { method: "POST" }).catch(report);
 }
@@ -19,9 +19,10 @@ export function resumeSweep() {
   if (id && !following) follow(() => send(`jobs/${id}`));
 }
 
-function request(law) {
+async function request(currentLaw) {
   if (!canCall()) throw new Refusal("The key above is needed first.");
   if (byId("sweep").value !== "law") return { preset: byId("sweep").value };
+  const law = await currentLaw();
   if (!law) throw new Refusal("Choose a memory first.");
   return { targets: [{ name: "this memory", law }], widths: [2, 8, 32], contractions: [0.8, 0.99], seeds: [0, 1] };
 }
