@@ -180,3 +180,25 @@ def test_a_fit_is_the_same_in_units_far_apart(units, width):
 
 def test_a_short_noise_is_no_random_walk():
     assert "near_unit_root" not in codes(fit(np.random.default_rng(0).normal(size=(30, 2)), Heads.exponential([3])))
+
+
+def smooth(decay, size):
+    noise = np.random.default_rng(2).normal(size=(7000, size))
+    return signal.lfilter([1], [1, -2 * decay, decay**2], noise, axis=0)[5000:]
+
+
+@pytest.mark.parametrize("heads", [Heads.of_taps(np.eye(2)), None])
+def test_the_first_rows_of_a_smooth_series_do_not_decide_its_fit(heads):
+    memory = MatrixMemory.of_coefficients([1.9 * np.eye(2), -0.9025 * np.eye(2)])
+    found = fit(smooth(0.95, 2), heads)
+    assert found.length == 2000
+    np.testing.assert_allclose(found.memory.covariance, np.eye(2), atol=0.1)
+    assert excess_risk(memory, found.memory).risk < 3 * found.estimation_risk
+
+
+def test_a_first_row_is_left_out_even_if_a_fit_could_bend_to_it():
+    values = smooth(0.99, 20)
+    design, targets = regressors(values, np.eye(2))
+    expected = np.linalg.lstsq(design[32:], targets[32:])[0].T
+    found = fit(values, Heads.of_taps(np.eye(2)))
+    np.testing.assert_allclose(np.hstack(list(found.memory.matrices)), expected, atol=1e-6)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from memlaw.errors import InputError, require_whole
 from memlaw.multivariate.classes import require_width, shared_parameters
@@ -23,6 +24,8 @@ _ROWS_A_REGRESSOR = 3
 # The slowest learned head fades this many times over the sample, for each series. The regressors of a slower one
 # have too few independent values: they fit the sample closely, and the future wildly.
 _LEAST_FADES = 5
+_FIRST_ROWS = 32
+_OUTLIER_CHANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +55,32 @@ def fit(series: ArrayLike, heads: Heads | int | None = None, width: int | None =
     mean = values.mean(axis=0)
     values = values - mean
     _require_independent(values, mean)
-    source = partial(sample_moments, values)
+    found = _fit_after(0, values, mean, heads, counts, width)
+    # The first rows lack their past. In a smooth series that makes errors so large that they would decide the fit.
+    first = min(max(found.memory.heads.lags, _FIRST_ROWS), length // 8)
+    if first and _has_outlier(first, values, found.memory.heads):
+        return _fit_after(first, values, mean, heads, counts, width)
+    return found
 
+
+def _has_outlier(first: int, values: Floats, heads: Heads) -> bool:
+    """Among the first rows, by a regression on the others. One on all rows would bend to it, and hide it."""
+    heads, size, length = heads @ whitener(heads), values.shape[1], len(values) - first - 1
+    moments = sample_moments(values, heads, first)
+    # A regression does better on its own rows than the truth does, and as much worse on others.
+    weighting = inverse_root(_residual_root(moments)) * (1 - len(heads) * size / length)
+    matrices = moments.least_squares()
+    for rows, regressors in filtered(values[:first], heads, np.zeros((len(heads.rates), size))):
+        residuals = values[1 : first + 1][rows] - np.tensordot(regressors, matrices, ((1, 2), (0, 2)))
+        if np.sum((residuals @ weighting.T) ** 2, axis=1).max() > special.chdtri(size, _OUTLIER_CHANCE):
+            return True
+    return False
+
+
+def _fit_after(skipped: int, values: Floats, mean: Floats, heads: Heads | int | None, counts: range, width: int) -> Fit:
+    """`values` are centred. The skipped rows serve only as the past of the others."""
+    length, size = len(values) - skipped, values.shape[1]
+    source = partial(sample_moments, values, skipped=skipped)
     if not isinstance(heads, Heads):
         heads = _learned(source, counts, width, length, size)
         head_parameters = 1
@@ -73,7 +100,7 @@ def fit(series: ArrayLike, heads: Heads | int | None = None, width: int | None =
         memory,
         factors if width < size else None,
         mean,
-        length,
+        len(values),
         parameters,
         parameters * float(np.trace(covariance)) / size / length,
         condition,
@@ -81,14 +108,16 @@ def fit(series: ArrayLike, heads: Heads | int | None = None, width: int | None =
     )
 
 
-def sample_moments(values: Floats, heads: Heads) -> Moments:
+def sample_moments(values: Floats, heads: Heads, skipped: int = 0) -> Moments:
     """Of each row on the heads of the rows before it. The series counts as 0 before its start."""
     count, size = len(heads), values.shape[1]
     gram, cross, targets = np.zeros((count * size, count * size)), np.zeros((count * size, size)), values[1:]
     for rows, regressors in filtered(values[:-1], heads, np.zeros((len(heads.rates), size))):
         flat = regressors.reshape(len(regressors), -1)
+        flat[: max(skipped - rows.start, 0)] = 0
         gram += flat.T @ flat
         cross += flat.T @ targets[rows]
+    targets = targets[skipped:]
     parts = gram.reshape(count, size, count, size), cross.reshape(count, size, size).mT, targets.T @ targets
     return Moments(*(each / len(targets) for each in parts))
 

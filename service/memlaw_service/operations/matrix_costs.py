@@ -78,7 +78,7 @@ def fit_seconds(request: wire.FitRequest) -> float:
     extent = Extent.of_heads(size, request.rates, request.heads)
     count = extent.heads or request.learn or 2
     gram = rows * size * (2e-11 * count**2 * size + 1e-9 * (count + extent.modes + extent.lags * count))
-    passes = 1 if extent.heads else 40 if request.learn else 100
+    passes = 2 if extent.heads else 40 if request.learn else 100
     return 0.02 + 1e-7 * rows * size + passes * (1e-3 + gram) + 2 * extent.sweep_seconds()
 
 
