@@ -132,7 +132,9 @@ def test_spare_learned_heads_do_not_chase_the_sample_and_slow_fixed_ones_are_nam
     assert "heads_too_slow" in codes(fit(values, Heads.exponential([1, 5e-4])))
 
 
-def test_random_walks_are_flagged():
+def test_random_walks_are_flagged_and_smooth_series_are_not():
+    smooth = simulate(MatrixMemory.of_coefficients([1.8 * np.eye(2), -0.81 * np.eye(2)]), 2000, seed=0)
+    assert not codes(fit(smooth, Heads.of_taps(np.eye(2))))
     for seed in range(10):
         walks = np.random.default_rng(seed).normal(size=(2000, 3)).cumsum(axis=0)
         assert {"unstable", "near_unit_root"} & set(codes(fit(walks, 1)))

@@ -218,6 +218,12 @@ def test_a_tolerance_finds_the_size_of_a_shared_memory(shape):
         np.testing.assert_allclose(found.model.heads.rates, [0.01, 0.2, 2.0], rtol=1e-4)
 
 
+def test_a_larger_size_never_has_a_higher_risk():
+    sizing = Sizing(random_memory(11, size=4))
+    risks = [sizing.at(heads, 2).risk for heads in (1, 2, 3, 5)]
+    assert risks == sorted(risks, reverse=True)
+
+
 def test_learned_heads_match_the_scalar_optimum():
     law = memlaw.Algebraic(1.5)
     assert Sizing(scalar(law, "innovations"), "exponential").at(5, 1).risk == close_to(

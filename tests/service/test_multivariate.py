@@ -99,6 +99,14 @@ def test_a_bad_memory_names_its_field(client, memory, code, field):
     assert (refusal.value.problem.code, refusal.value.problem.field) == (code, field)
 
 
+def test_a_forecast_refuses_columns_in_another_order(client, values):
+    frame = pd.DataFrame(values[:500], columns=["a", "b", "c"])
+    memory = client.multivariate_fit(frame, rates=[1]).memory
+    assert client.multivariate_forecast(memory, frame).rows == client.multivariate_forecast(memory, values[:500]).rows
+    with pytest.raises(InvalidRequest, match="'c' stands where the memory has 'b'"):
+        client.multivariate_forecast(memory, frame[["a", "c", "b"]])
+
+
 def test_a_missing_value_is_placed(client, values):
     frame = pd.DataFrame(values[:200])
     frame.iloc[5, 2] = np.nan

@@ -143,7 +143,7 @@ def test_any_sweep_has_a_picture(service, client, tmp_path):
         "Learned memory: <i>$a^$",
         "Width",
         "Stability: 6 of 8 curves",
-        "Other targets",
+        "Target matched",
         "Floor of Thm. 6",
         "Target",
     ]:

@@ -36,4 +36,4 @@ def _records(reply: Reply, names: Sequence[str]) -> list[dict[str, Any]]:
     lists = {name: value for name, value in fields.items() if isinstance(value, list) and name != "across_interval"}
     if lists and "rows" not in fields and not isinstance(reply, Estimate | FitReply):
         return [dict(zip(lists, entries, strict=True)) for entries in zip(*lists.values(), strict=True)]
-    return fields.get("rows") or [fields]
+    return fields.pop("rows", None) or [fields]

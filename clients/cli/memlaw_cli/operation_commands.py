@@ -13,6 +13,7 @@ from memlaw_cli.errors import UsageError
 from memlaw_cli.files import Source
 from memlaw_cli.following import check_output
 from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
+from memlaw_client.contract.multivariate import LONGEST_NAME
 from memlaw_client.contract.operations import OPERATIONS, Operation
 from memlaw_client.contract.plots import LONGEST_TITLE, PLOTS
 
@@ -55,7 +56,8 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
         if file is None:
             _require_subject(operation, body)
         else:
-            body["series"], source = _read(file, table, several=operation.name.startswith("multivariate/"))
+            body["series"], source = _read(file, table, several="names" in fields)
+            body["names"] = [each[:LONGEST_NAME] for each in source.columns] if "names" in fields else None
         show(answer(operation, body, output.server), source, output)
         if plot:
             title = str(source._replace(file=Path(source.file).name))[:LONGEST_TITLE] if source else None
@@ -99,6 +101,8 @@ def _require_subject(operation: Operation[Any, Any], body: dict[str, Any]) -> No
 def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
     if name == "law":
         return [_keyword("law_options", LawOptions | None, None)]
+    if name == "names":
+        return []
     if name == "series":
         path = Annotated[Path | None, Parameter(help="A table that holds the series, or - for standard input.")]
         file = inspect.Parameter("file", inspect.Parameter.POSITIONAL_ONLY, default=None, annotation=path)

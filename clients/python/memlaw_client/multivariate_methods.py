@@ -15,6 +15,12 @@ Counts = int | Iterable[int]
 Rows = Iterable[Any]
 
 
+def _named(series: Rows) -> dict[str, Any]:
+    """A frame's columns name its series."""
+    names = [str(each)[: wire.LONGEST_NAME] for each in getattr(series, "columns", [])]
+    return {"series": series, "names": names or None}
+
+
 def risk(memory: MemoryLike, candidate: MemoryLike | None = None) -> Flow[wire.MatrixRiskReply]:
     """The excess risk of predicting with the candidate, or with zero, and its two-sided bound."""
     return call(operations.MULTIVARIATE_RISK, memory=memory, candidate=candidate)
@@ -75,7 +81,7 @@ def fit(
     width: int | None = None,
 ) -> Flow[wire.FitReply]:
     """A memory with fixed or learned heads, for a row of values at each time."""
-    return call(operations.MULTIVARIATE_FIT, series=series, rates=rates, heads=heads, learn=learn, width=width)
+    return call(operations.MULTIVARIATE_FIT, **_named(series), rates=rates, heads=heads, learn=learn, width=width)
 
 
 def forecast(
@@ -87,7 +93,9 @@ def forecast(
     mean: Iterable[float] | None = None,
 ) -> Flow[wire.MatrixForecastReply]:
     """Forecasts of every series, with intervals."""
-    return call(operations.MULTIVARIATE_FORECAST, memory=memory, series=series, horizon=horizon, level=level, mean=mean)
+    return call(
+        operations.MULTIVARIATE_FORECAST, memory=memory, **_named(series), horizon=horizon, level=level, mean=mean
+    )
 
 
 class MultivariateMethods:

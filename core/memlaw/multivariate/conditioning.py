@@ -11,17 +11,15 @@ from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import MatrixMemory
 from memlaw.multivariate.regression import Factors, Moments, solve
-from memlaw.multivariate.spectrum import Spectrum, Unstable, suprema
+from memlaw.multivariate.spectrum import Spectrum, Unstable, suprema, whitening
 from memlaw.numerics.arrays import Floats
 from memlaw.series.diagnostics import Diagnostic
 
 _COLLIDING_COSINE = 0.999
 _CROWDED = 1e6
 _SIGNIFICANCE = 1e-3
-# The spectrum of a random walk, seen over T steps, peaks near T² times that of its steps.
-_WALK_SHARE = 0.03
-# However short the sample, a series that loses this much of a shift at once is no random walk.
-_WALK_LOSS = 0.5
+# Fitted to T steps of a random walk, the spectrum still rises steeply below this frequency times 1/T.
+_WALK_TURNS = 60
 
 
 @dataclass(frozen=True)
@@ -113,13 +111,14 @@ def _vanishing(weights: Floats, moments: Moments, factors: Factors, length: int,
 
 def _instability(memory: MatrixMemory, length: int) -> list[Diagnostic]:
     remedy = "If the series have trends or wander, fit their differences."
-    at_zero = np.eye(memory.dimension) - memory.transfer(Grid.at(1.0, np.zeros(1)))[0].real
     try:
         Spectrum.of(memory)
     except Unstable as error:
         return [Diagnostic("unstable", f"{error.cause} {remedy}")]
     except InputError as error:
         return [Diagnostic("stability_unknown", f"The fitted memory was not checked for stability. {error.cause}")]
-    if np.abs(np.linalg.eigvals(at_zero)).min() < min(1 / (length * _WALK_SHARE), _WALK_LOSS):
+    grid = Grid.at(1.0, np.array([0, min(_WALK_TURNS / length, 1)]))
+    at_zero, above = whitening(memory, grid, memory.transfer(grid))
+    if np.abs(np.linalg.eigvals(np.linalg.solve(above, at_zero))).min() < 0.5:
         return [Diagnostic("near_unit_root", f"Some combination of the series is much like a random walk. {remedy}")]
     return []

@@ -1,7 +1,7 @@
 """How many heads and how wide a subspace a coefficient tensor needs (F.9)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -60,6 +60,7 @@ class Sizing:
         self._slowest_rate = max(slowest, _SLOWEST_LEARNED)
         reach = [Heads.exponential([self._slowest_rate] * 2, [1, -1])] if self._is_learned else []
         self.spectrum = Spectrum.of(memory, *reach)
+        self._fitted: list[Size] = []
         self._tensor = memory.combine(memory.heads.coordinates).real
 
     @cached_property
@@ -97,7 +98,11 @@ class Sizing:
         parameters = shared_parameters(memory.dimension, heads, width, int(self._is_learned))
         first, second, third, fourth = self.floors(heads, width)
         risk = filtered_error(self.spectrum, model)
-        return Size(heads, width, first, second, third, fourth, risk, parameters, model, factors)
+        self._fitted.append(Size(heads, width, first, second, third, fourth, risk, parameters, model, factors))
+        # A fit is a local minimum, and the class holds every smaller model too.
+        inside = (each for each in reversed(self._fitted) if each.heads <= heads and each.width <= width)
+        best = min(inside, key=lambda each: ceiling(each.risk))
+        return replace(self._fitted[-1], risk=best.risk, model=best.model, factors=best.factors)
 
     def least(self, tolerance: float) -> tuple[int, int]:
         """Fewer heads, or a narrower subspace, cannot meet the tolerance."""
@@ -119,9 +124,7 @@ class Sizing:
             steps = [(last.heads + 1, last.width)] * (last.heads < most)
             steps += [(last.heads, allowed(last.width + 1))] * (last.width < size)
             if not steps or heads > most or isinstance(last.risk, Unresolved):
-                cause = (
-                    f"{last.heads} heads of width {last.width} reach {ceiling(last.risk):.3g}, and no more can help."
-                )
+                cause = f"{last.heads} heads of width {last.width} reach {ceiling(last.risk):.3g}, and no larger fit is possible."
                 raise InputError("tolerance_out_of_reach", "tolerance", cause, "Raise it.")
             path.append(min((self.at(*step) for step in steps), key=lambda each: ceiling(each.risk)))
         return path

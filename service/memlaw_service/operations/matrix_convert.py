@@ -70,7 +70,7 @@ def spelled(heads: Heads) -> dict[str, Any] | None:
     }
 
 
-def from_memory(memory: MatrixMemory, heads: dict[str, Any], factors: Factors | None) -> wire.SharedHeads:
+def from_memory(memory: MatrixMemory, fields: dict[str, Any], factors: Factors | None) -> wire.SharedHeads:
     parts = (factors.output, factors.cores, factors.basis) if factors else (memory.matrices,)
     matrices = {name: each.tolist() for name, each in zip(_FACTORS if factors else ["matrices"], parts, strict=True)}
-    return wire.SharedHeads(**heads, **matrices, covariance=memory.covariance.tolist(), input=memory.input)
+    return wire.SharedHeads(**fields, **matrices, covariance=memory.covariance.tolist(), input=memory.input)

@@ -112,7 +112,12 @@ def fit_bytes(fields: Fields) -> int:
     laws = [fields_of({"law": each}, "law") for each in heads] if isinstance(heads, list) else []
     echoed = sum(100 * items_of(law, name) for law in laws for name in law)
     count = max(len(laws), items_of(fields, "rates"), 12)
-    return 3000 + echoed + NUMBER_BYTES * (count + 4) * (_dimension(fields) ** 2 + 8)
+    return (
+        3000
+        + 6 * wire.LONGEST_NAME * items_of(fields, "names")
+        + echoed
+        + NUMBER_BYTES * (count + 4) * (_dimension(fields) ** 2 + 8)
+    )
 
 
 def forecast_bytes(fields: Fields) -> int:

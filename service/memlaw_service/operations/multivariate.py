@@ -78,7 +78,8 @@ def _size(request: wire.SizeRequest) -> wire.SizeReply:
     if len(pairs) > _MOST_SIZES:
         raise InputError("too_long", "width", f"That makes {len(pairs)} sizes.", f"Ask for at most {_MOST_SIZES}.")
     sizing = multivariate.Sizing(memory, request.shape)
-    sizes = sizing.meeting(request.tolerance) if request.tolerance else [sizing.at(*pair) for pair in pairs]
+    fitted = {pair: sizing.at(*pair) for pair in sorted(set(pairs))}
+    sizes = sizing.meeting(request.tolerance) if request.tolerance else [fitted[pair] for pair in pairs]
     heads_lower, width_lower = sizing.least(request.tolerance) if request.tolerance else (None, None)
     lags, outputs, inputs = (each[:64].tolist() for each in sizing.singular_values)
     last = sizes[-1]
@@ -119,7 +120,7 @@ def _fit(request: wire.FitRequest) -> wire.FitReply:
     heads = {"rates": request.rates, "heads": request.heads} if is_fixed else spelled(found.memory.heads)
     condition: dict[str, Any] = {name: quantity(value) for name, value in asdict(found.conditioning).items()}
     return wire.FitReply(
-        memory=from_memory(found.memory, heads or {}, found.factors),
+        memory=from_memory(found.memory, (heads or {}) | {"names": request.names}, found.factors),
         mean=found.mean.tolist(),
         length=found.length,
         parameters=found.parameters,
@@ -131,6 +132,11 @@ def _fit(request: wire.FitRequest) -> wire.FitReply:
 
 def _forecast(request: wire.MatrixForecastRequest) -> wire.MatrixForecastReply:
     series: Any = request.series
+    own = request.memory.names or []
+    for name, expected in zip(request.names or [], own, strict=False):
+        if name != expected and name in own:
+            cause = f"'{name[:40]}' stands where the memory has '{expected[:40]}'."
+            raise InputError("shape_mismatch", "names", cause, "Give the series in the memory's order.")
     found = multivariate.forecast(to_memory(request.memory), series, request.horizon, request.mean)
     margins = -special.ndtri((1 - request.level) / 2) * found.standard_errors
     columns = (

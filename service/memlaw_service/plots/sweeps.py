@@ -27,13 +27,13 @@ def sweep(all_rows: Sequence[SweepRow], target: str) -> list[Panel]:
     """The first panels are about one target, and the last about the others."""
     trained = [row for row in all_rows if row.unexplained.mean is not None]
     own, others = ([row for row in trained if (row.target == target) == side] for side in (True, False))
+    names = {row.target for row in others}
+    rest = f"Target {_short(names.pop())}" if len(names) == 1 else "Other targets"
     panels = [
         _memory(own),
         _along(own, "width", "Width") or (None if _groups(own, "contraction") else _dots(own, "Error")),
         _along(own, "contraction", "Stability"),
-        _along(others, "width", "Other targets")
-        or _along(others, "contraction", "Other targets")
-        or _dots(others, "Other targets"),
+        _along(others, "width", rest) or _along(others, "contraction", rest) or _dots(others, rest),
     ]
     return [
         replace(each, title=f"({letter}) {each.title}")

@@ -3,8 +3,8 @@
 import math
 
 from memlaw_client.contract.sweeps import Model, Protocol
+from memlaw_service.operations.handler import NUMBER_BYTES
 
-_FLOAT_BYTES = 25
 _ROW_BYTES = 2_500
 _ATTENTION_PARAMETERS = 17_200
 
@@ -66,4 +66,4 @@ def run_bytes(model: Model, protocol: Protocol, widest: int) -> int:
 def stored_bytes(model: Model, protocol: Protocol, width: int) -> int:
     """A cap on one run's row, apart from the names of its target."""
     parameters = _ATTENTION_PARAMETERS + 8 * protocol.context if model == "attention" else 4 * width
-    return _ROW_BYTES + _FLOAT_BYTES * (parameters + 2 * protocol.context + checkpoints(protocol))
+    return _ROW_BYTES + NUMBER_BYTES * (parameters + 2 * protocol.context + checkpoints(protocol))

@@ -18,7 +18,7 @@ def describe(law: Law) -> str:
         case "exponential":
             words = f"{len(law.rates)} exponential modes on the {law.input}"
         case "coefficients":
-            words = f"{len(law.values):,} coefficients on the {law.input}"
+            words = f"weights to lag {len(law.values):,} on the {law.input}"
     terms = "".join(f", {name} {_listed(getattr(law, name))}" for name in ("ar", "ma") if getattr(law, name, None))
     if differences := getattr(law, "differences", 0):
         terms += f", on the series differenced {'once' if differences == 1 else 'twice'}"

@@ -10,6 +10,7 @@ from memlaw_client.contract.series import LONGEST_SERIES, Diagnostic, Seed
 
 MOST_SERIES = 64
 MOST_SIZES = 16
+LONGEST_NAME = 200
 LONGEST_HORIZON = 1000
 
 Vector = Annotated[list[float], at_most(MOST_SERIES, least=1), ARRAY]
@@ -18,6 +19,7 @@ Panel = Annotated[list[Annotated[list[float | None], at_most(MOST_SERIES)]], at_
 Head = Annotated[Algebraic | Fractional | Mixture | Exponential | Coefficients, Field(discriminator="kind")]
 HeadShape = Literal["free", "exponential"]
 
+_Names = Annotated[list[Annotated[str, Field(max_length=LONGEST_NAME)]], at_most(MOST_SERIES), ARRAY]
 _PerHead = Annotated[list[Matrix], at_most(64, least=1), ARRAY]
 _Heads = Annotated[list[Head], at_most(64, least=1), ARRAY]
 _Count = Annotated[int, Field(ge=1, le=64), WHOLE]
@@ -32,6 +34,8 @@ class _Memory(Request):
     """Of the innovations, in place of `variance`."""
     input: Input = "observations"
     """What the memory reads: the series, whose autoregression must then be stable, or white noise."""
+    names: _Names | None = None
+    """Of the series. A forecast refuses columns that come in another order."""
 
 
 class MatrixCoefficients(_Memory):
@@ -212,6 +216,8 @@ class MatrixSimulateReply(Reply):
 class FitRequest(Request):
     series: Panel
     """A row for each time, oldest first, with a value for each series."""
+    names: _Names | None = None
+    """Of the series."""
     rates: Vector | None = None
     """Fixed heads exp(−rate·(j − 1))."""
     heads: _Heads | None = None
@@ -249,6 +255,8 @@ class FitReply(Reply):
 class MatrixForecastRequest(MemoryRequest):
     series: Panel
     """A row for each time, oldest first, with a value for each series."""
+    names: _Names | None = None
+    """Of the series."""
     horizon: Annotated[int, Field(ge=1, le=LONGEST_HORIZON), WHOLE] = 1
     """The number of steps ahead."""
     level: Annotated[float, Field(gt=0, lt=1)] = 0.95
