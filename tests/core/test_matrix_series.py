@@ -65,7 +65,7 @@ def test_learned_shared_factors_reach_the_minimum_of_a_general_optimiser():
         design, targets = regressors(values, np.exp(-np.abs(point[:2]) * lags))
         matrices = np.hstack([core * np.outer(point[4:7], point[7:]) for core in point[2:4]])
         leverages = 2 / np.tanh(np.abs(point[:2]))
-        price = 2 * found.parameters * 3 / 4000
+        price = 2 * found.parameters / 4000
         return np.append((targets - design @ matrices.T) @ weighting.T, np.sqrt(price * leverages))
 
     factors = found.factors

@@ -172,7 +172,7 @@ def _learned(source: Source, counts: range, width: int, length: int, size: int) 
 
     def learn(count: int) -> Heads:
         # Past p/T, slow heads add about this to the true risk for each unit of leverage, and the sample hides it.
-        return learner.learn(count, width, price=2 * shared_parameters(size, count, width, 1) * size / length**2)
+        return learner.learn(count, width, price=2 * shared_parameters(size, count, width, 1) * width / length**2)
 
     best, least = learn(counts[0]), math.inf
     for count in counts if len(counts) > 1 else ():

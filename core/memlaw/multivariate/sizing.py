@@ -124,7 +124,7 @@ class Sizing:
             steps = [(last.heads + 1, last.width)] * (last.heads < most)
             steps += [(last.heads, allowed(last.width + 1))] * (last.width < size)
             if not steps or heads > most or isinstance(last.risk, Unresolved):
-                cause = f"{last.heads} heads of width {last.width} reach {ceiling(last.risk):.3g}, and more cannot be fitted."
+                cause = f"The search ends at {last.heads} heads, width {last.width}, risk {ceiling(last.risk):.3g}."
                 raise InputError("tolerance_out_of_reach", "tolerance", cause, "Raise it.")
             path.append(min((self.at(*step) for step in steps), key=lambda each: ceiling(each.risk)))
         return path

@@ -15,11 +15,14 @@ _TOO_MANY = Problem.of(
 
 def too_bulky(body: bytes, most_fields: int = MOST_FIELDS) -> Problem | None:
     """A value counts as one item, and a list, an object or a field as three."""
-    if len(body) <= 4 * MOST_FIELDS:
+    # Strings can hold the same characters, but removing them is the slow part.
+    if len(body) <= 4 * MOST_FIELDS or _fits(body, most_fields):
         return None
-    if body.count(b'"') - body.count(b'\\"') > MOST_ITEMS:
-        return _TOO_MANY
-    bare = _STRING.sub(b"", body)
-    fields = bare.count(b":")
-    items = bare.count(b",") + 3 * (bare.count(b"[") + bare.count(b"{") + fields)
-    return _TOO_MANY if fields > most_fields or items > MOST_ITEMS else None
+    if body.count(b'"') - body.count(b'\\"') <= MOST_ITEMS and _fits(_STRING.sub(b"", body), most_fields):
+        return None
+    return _TOO_MANY
+
+
+def _fits(text: bytes, most_fields: int) -> bool:
+    fields = text.count(b":")
+    return fields <= most_fields and text.count(b",") + 3 * (text.count(b"[") + text.count(b"{") + fields) <= MOST_ITEMS

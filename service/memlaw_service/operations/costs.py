@@ -26,7 +26,7 @@ class Effort:
     def design(self, modes: int, horizon: int | None = None) -> float:
         if self.is_one_signed and horizon is None:
             return 2e-3 + 5e-6 * modes**2
-        return self.search * (1 + modes * math.sqrt(modes) / 25) + self.integral
+        return self.search * (0.5 + modes * math.sqrt(modes) / 25) + self.integral / 2
 
     def gaps(self, count: int, longest: int) -> float:
         curve = 1 + 100 * self.gap + longest * self.gap * 1e-4 if longest <= 2**20 else math.inf
