@@ -11,7 +11,7 @@ from scipy import linalg, optimize
 from benchmarks.timing import timed
 from memlaw import Algebraic, Fractional, Law, plan, state_bounds
 from memlaw.numerics.arrays import Floats
-from memlaw.state.frequency_grid import FrequencyGrid
+from memlaw.risk.frequency_grid import FrequencyGrid
 
 MODES = 32
 

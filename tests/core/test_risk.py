@@ -27,6 +27,7 @@ from tests.support import (
     laws,
     log_uniform,
     memory_parameters,
+    observation_laws,
     whole_log_uniform,
 )
 from tests.twins import precise
@@ -207,3 +208,8 @@ def test_bad_candidates_are_refused(build, code):
 def test_ill_conditioned_recurrences(system, context, expected):
     """The risks are from mpmath."""
     assert excess_risk(Fractional(0.3), StateSpace(*system), context) == close_to(expected, 2e-7)
+
+
+@given(observation_laws, st.sampled_from([1, 2, 30, 10**4, 10**9, 10**15]))
+def test_the_quick_risk_of_a_cut_autoregression_is_the_general_one(law, context):
+    assert excess_risk(law, law, context) == close_to(spectral_risk(KernelError(law, law, context)), 1e-9)

@@ -8,9 +8,11 @@ from memlaw.context.gap import zero_memory_risk
 from memlaw.errors import InputError, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.state_space import StateSpace
+from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import LONGEST, Law
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.risk.error import Candidate, KernelError, is_infinite
+from memlaw.risk.frequency_grid import FrequencyGrid
 from memlaw.risk.spectral import spectral_risk
 
 # This leaves room for the largest variance.
@@ -47,6 +49,8 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
                 return math.inf
         elif law.has_kernel_of(candidate) and (rough := law.closed_cut_risk(context)):
             return rough.resolved()
+        elif law.has_kernel_of(candidate) and not law.reads_innovations and (mixture := one_signed(law)):
+            return _tail_risk(mixture, context)
     if isinstance(candidate, StateSpace) and 0 < (context or 0) <= min(
         _MOST_PRODUCTS // len(candidate) ** 2, _LONGEST_RUN
     ):
@@ -56,3 +60,11 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
     if not ceiling(risk) < _LARGEST_RISK:
         raise InputError("out_of_range", "candidate", "Its risk is beyond the range of doubles.", "Scale it down.")
     return risk
+
+
+def _tail_risk(law: Laplace, context: int) -> float:
+    """Of the law's own kernel, cut. The tail's delay drops out, so nothing oscillates, and nothing cancels."""
+    scale = min(1 / (context + 1), law.rate_scales[0])
+    grid = FrequencyGrid.of(law, scale)
+    tail = law.modes_down_to(scale).after(context)
+    return float(np.sum(grid.rows(tail.frequency_response(grid.warped)) ** 2))

@@ -12,8 +12,8 @@ from memlaw.numerics.arrays import Floats
 from memlaw.numerics.cauchy import eigenvalue_tail
 from memlaw.numerics.newton import minimise
 from memlaw.outcomes import EPSILON, error_of_squares, unless_rounded_away
+from memlaw.risk.frequency_grid import FrequencyGrid
 from memlaw.state.designer import MOST_MODES, Designer, Scored, slowest_first
-from memlaw.state.frequency_grid import FrequencyGrid
 from memlaw.state.objectives import ColouredObjective, WhiteObjective
 from memlaw.state.spacing import Spacing
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import linalg
 
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.state.frequency_grid import FrequencyGrid
+from memlaw.risk.frequency_grid import FrequencyGrid
 
 _COMPLEX_STEP = 1e-20
 

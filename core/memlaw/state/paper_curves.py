@@ -11,7 +11,7 @@ from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Unresolved
 from memlaw.risk.excess import excess_risk
-from memlaw.state.frequency_grid import FrequencyGrid
+from memlaw.risk.frequency_grid import FrequencyGrid
 
 SECTION_ORDER = 1200
 
