@@ -44,6 +44,8 @@ _WARMED = [name for name in EXAMPLES if not (is_plot(name) or name.endswith(("co
 def _warm_up(names: list[str], budget: float = math.inf) -> None:
     for name in names:
         answer_within(name, json.dumps(EXAMPLES[name]).encode(), budget)
+    # Against white noise, a divergence takes a path of its own.
+    answer("information/kl", {"law": {"kind": "fractional", "d": 0.3}, "length": 1000})
 
 
 class Compute:
