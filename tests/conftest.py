@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import httpx
@@ -10,6 +11,9 @@ from tests.processes import Service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C. The processes that the tests interrupt must not inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 # The tests start dozens of services, and most of them compute little.
 Service.defaults = {"warm_up": False}
 
