@@ -4,8 +4,13 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+from memlaw_cli.answering import picture_format, save_picture
 from memlaw_cli.errors import UsageError
-from memlaw_cli.following import check_output
+from memlaw_cli.following import check_output, following
+from memlaw_client.client import Client
+from memlaw_client.contract.plots import FIGURE_1
+from memlaw_client.contract.sweeps import SWEEPS
+from memlaw_client.job_methods import of_operation
 
 
 def figure(
@@ -32,14 +37,6 @@ def figure(
     server
         The service's URL. For figure 2 the default is MEMLAW_URL, or else the local service.
     """
-    # Imported here so that --help stays quick.
-    from memlaw_cli.answering import picture_format, save_picture
-    from memlaw_cli.following import following
-    from memlaw_client.client import Client
-    from memlaw_client.contract.plots import FIGURE_1
-    from memlaw_client.contract.sweeps import SWEEPS
-    from memlaw_client.job_methods import of_operation
-
     format = picture_format(output)
     check_output(output, None)
     if number == 1:

@@ -19,7 +19,7 @@ from memlaw.multivariate.memory import MatrixMemory, inverse_root
 from memlaw.multivariate.risk import filtered_error, squared_error
 from memlaw.multivariate.spectrum import Spectrum, first_panels, resolving_panels
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EPSILON, Rough, Unresolved, ceiling
+from memlaw.outcomes import EPSILON, Rough, Unresolved
 
 MOST_STATES = 1024
 
@@ -74,7 +74,7 @@ def _rate(own: Spectrum, reference: MatrixMemory) -> float | Unresolved:
     risk = filtered_error(own, reference, left=whitener)
     if isinstance(risk, Unresolved):
         return Rough(noise, risk.at_most).resolved(0.5)
-    return (noise + ceiling(risk)) / 2
+    return (noise + risk) / 2
 
 
 @dataclass(frozen=True, eq=False)

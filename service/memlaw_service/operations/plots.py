@@ -1,6 +1,5 @@
 """plots/…: each runs its operation, on more values where a curve needs them, and draws the reply."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import memlaw
-from memlaw.outcomes import ceiling
 from memlaw.stability.budget import stability_budget
+from memlaw.stability.floor import margin_of
 from memlaw.state.bounds import StateBounds, bounds_curve
 from memlaw_client.contract import laws, operations
 from memlaw_client.contract.base import LONGEST
@@ -77,12 +76,8 @@ def _shorter(asked: list[int]) -> list[int]:
     return ladder(max(*asked, 100), 24)
 
 
-def _margin(contraction: float) -> float:
-    return -math.log(contraction) if contraction else math.inf
-
-
 def _other_contractions(asked: list[float]) -> list[float]:
-    lowest = max(min(*map(_margin, asked), 0.1) / 100, 1e-12)
+    lowest = max(min(*map(margin_of, asked), 0.1) / 100, 1e-12)
     contractions: list[float] = np.exp(-np.geomspace(lowest, 2, 30)).tolist()
     return contractions
 
@@ -95,7 +90,7 @@ def _plan(request: Any) -> Picture:
     margins = [
         (each.upper, plan.to_stability(stability_budget(law, each.upper, each.kernel, request.gain, horizon), law))
         for each in bounds
-        if isinstance(each.upper, float) and each.upper > 0 and len(each.kernel)
+        if isinstance(each.upper, float) and len(each.kernel)
     ]
     states = StateBoundsReply(rows=list(map(state.bounds_row, bounds)))
     panels = budgets.plan(reply, states, _gaps_down_to(lowest, reply.law, law, horizon), margins)
@@ -120,7 +115,7 @@ def _gaps_down_to(lowest: float, wire: laws.Law, law: memlaw.Law, horizon: int |
             rows.append(GapRow(context=length, gap=law.variance * law.energy_between(length, horizon).value))
         else:
             rows += _PLAIN["context/gap"].run(GapRequest(law=wire, context=[length])).rows
-        if not isinstance(gap := rows[-1].gap, float) or ceiling(gap) < lowest:
+        if not isinstance(gap := rows[-1].gap, float) or gap < lowest:
             break
     return GapReply(rows=rows)
 
@@ -154,7 +149,7 @@ HANDLERS = [
     _curve("state/bounds", "modes", budgets.states, _fewer_modes),
     _curve("state/finite-context-bounds", "modes", budgets.states, _fewer_modes),
     _curve("context/gap", "context", budgets.context, _shorter),
-    _curve("stability/floor", "contraction", budgets.floors, _other_contractions, _margin),
+    _curve("stability/floor", "contraction", budgets.floors, _other_contractions, margin_of),
     _curve("information/kl", "length", budgets.divergence, _shorter),
     _handler("estimate", _estimate, _PLAIN["estimate"].cost),
     _handler("forecast", _forecast, _PLAIN["forecast"].cost),
