@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-# Their own requirements exclude our numpy and numba, on which they run all the same.
-UNRESOLVABLE_PEERS := whittlehurst==1.4 stochastic==0.6.0
+# Their own requirements exclude our numpy, numba or pandas, on which they run all the same.
+UNRESOLVABLE_PEERS := whittlehurst==1.4 stochastic==0.6.0 statsforecast==2.1.1 coreforecast==0.0.20 \
+	utilsforecast==0.2.17 fugue==0.9.9 adagio==0.2.6 triad==1.0.4
 
 .PHONY: serve test check-install fuzz lint bench tools constraints
 

@@ -13,6 +13,8 @@ NAMES = [
     "spectra",
     "estimators",
     "coverage",
+    "choice",
+    "autoarima",
     "multivariate",
     "http",
     "page",

@@ -26,7 +26,8 @@ def run(seed: int) -> None:
     for length in (10**4, 10**5, 10**6, 10**6 + 3):
         values = simulate(Fractional(d), length, seed=seed).values[0]
         for method, (name, peer) in peers.items():
-            ours, estimate = timed(lambda x=values, m=method: estimate_memory(x, method=m), 9)
+            orders = None if method == "local_whittle" else (0, 0)
+            ours, estimate = timed(lambda x=values, m=method, o=orders: estimate_memory(x, method=m, orders=o), 9)
             theirs, their_d = timed(lambda x=values, call=peer: call(x), 9)
             print(
                 f"  {length:>9,} {method:13} {ours * 1e3:6.1f} ms, d {estimate.d:.5f}; "

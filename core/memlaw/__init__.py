@@ -22,10 +22,13 @@ from memlaw.laws.seasonal import Seasonal
 from memlaw.layers.audit import audit
 from memlaw.layers.export import export
 from memlaw.outcomes import Unresolved
-from memlaw.planning import plan
+from memlaw.planning import IntervalEnd, Plan, plan
 from memlaw.risk.excess import excess_risk
 from memlaw.series.estimate import estimate_memory
+from memlaw.series.holdout import Check, Loss
 from memlaw.series.model import Model
+from memlaw.series.outliers import Outlier
+from memlaw.series.results import Alternative, Break, Cycle, Estimate
 from memlaw.series.simulate import simulate
 from memlaw.stability.capped import capped_kernel
 from memlaw.stability.floor import stability_floor
@@ -37,19 +40,28 @@ from memlaw.state.short_memory import short_memory
 
 __all__ = [
     "Algebraic",
+    "Alternative",
+    "Break",
+    "Check",
     "Coefficients",
+    "Cycle",
     "Cyclic",
     "Differencer",
+    "Estimate",
     "Exponential",
     "FisherHartwig",
     "Forecaster",
     "Fractional",
     "Gate",
     "InputError",
+    "IntervalEnd",
     "Law",
+    "Loss",
     "Mixture",
     "Model",
     "Modes",
+    "Outlier",
+    "Plan",
     "Pole",
     "Seasonal",
     "StateSpace",

@@ -1,28 +1,161 @@
-"""The three budgets for one tolerance."""
+"""The three budgets for one tolerance, for a law or for a series."""
 
-from dataclasses import dataclass
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from memlaw.context.budget import ContextBudget, context_budget
-from memlaw.errors import require_between
+from memlaw.errors import InputError, require_between
 from memlaw.laws.law import Law, check_horizon
+from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import ceiling
+from memlaw.series.estimate import estimate_memory
+from memlaw.series.holdout import Check, Holdout
+from memlaw.series.options import Fitting
+from memlaw.series.results import Estimate
 from memlaw.stability.budget import StabilityBudget, stability_budget
 from memlaw.state.budget import StateBudget, state_budget
+
+# A longer autoregression can imitate any d, and each plan for it takes seconds.
+_MOST_TERMS_ACROSS = 16
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What a tolerance costs. The budgets, and what they rule out, are about `law`.
+
+    Attributes
+    ----------
+    law : Law
+        The one that was given, or fitted to the series.
+    tolerance : float
+        The excess mean squared error that each budget may spend.
+    state, context, stability
+        The three budgets: `state.modes` with its `state.kernel`, `context.length`, and `stability.max_margin`.
+    estimate : Estimate or None
+        What was found in the series. This and the following are None in a plan for a law.
+    expected_risk : float or None
+        What the kernel will lose on new data: its risk under the fitted law, plus the cost of estimating that.
+    values_needed : int or None
+        If the tolerance is below `expected_risk`, the fewest values from which an estimate costs no more than it.
+    check : Check or None
+        The same plan made from the earlier values, and scored on the last ones. A series needs 80 values for it.
+    across_interval : list of IntervalEnd or None
+        The plans at the ends of the interval of d. An end at which the tolerance is out of reach is left out.
+    """
+
+    law: Law
+    tolerance: float
     state: StateBudget
     context: ContextBudget
     stability: StabilityBudget
+    estimate: Estimate | None = None
+    expected_risk: float | None = None
+    values_needed: int | None = None
+    check: Check | None = None
+    across_interval: "list[IntervalEnd] | None" = None
 
 
-def plan(law: Law, tolerance: float, *, gain: float | None = None, horizon: int | None = None) -> Plan:
-    """What an excess one-step risk of `tolerance` costs. Each budget spends the whole tolerance on its own.
+class IntervalEnd(NamedTuple):
+    """The `plan` for the best model whose `d` lies at one end of its interval. Its law is of so many `differences`."""
 
-    With a horizon, only the lags up to it count.
+    d: float
+    differences: int
+    plan: Plan
+
+
+def plan(
+    law: Law | None = None,
+    tolerance: float | None = None,
+    *,
+    series: ArrayLike | None = None,
+    gain: float | None = None,
+    horizon: int | None = None,
+    **fitting: Unpack[Fitting],
+) -> Plan:
+    """The recurrent states, the context and the stability margin that a one-step forecast needs.
+
+    Parameters
+    ----------
+    law : Law, optional
+        The memory. Give this or `series`.
+    tolerance : float, optional
+        The mean squared error to allow above the best predictor's. Each budget spends all of it on its own. For a
+        series the default is the estimate's `default_tolerance`.
+    series : array_like, optional
+        Values to estimate the law from, oldest first, with NaN for a missing one.
+    gain : float, optional
+        The gain at which to give the stability margin. The default is the sum of the kernel's |weights|.
+    horizon : int, optional
+        Count only the lags up to this one. It needs a law that reads innovations.
+    **fitting
+        The keywords of `estimate_memory`, for a series.
+
+    Returns
+    -------
+    Plan
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.plan(memlaw.Fractional(0.3), 1e-6)
+    >>> found.state.modes, found.context.length
+    (8, 90000)
+    >>> found = memlaw.plan(series=memlaw.simulate(memlaw.arfima(0, ar=[0.5]), 2000, seed=1).values[0])
+    >>> found.estimate.memory, found.state.modes, found.context.length
+    ('short', 1, 1)
     """
+    if series is not None:
+        if law is not None:
+            raise InputError("conflicting_fields", "series", "A law is given too.", "Give a law or a series.")
+        return _for_series(np.asarray(series, dtype=float), tolerance, gain, horizon, fitting)
+    for name in fitting:
+        raise InputError("conflicting_fields", name, "It applies to a series only.", "Leave it out.")
+    if law is None:
+        raise InputError("missing_field", "law", "There is nothing to plan for.", "Give a law or a series.")
+    if tolerance is None:
+        remedy = "Give the excess mean squared error to allow, such as 1e-6."
+        raise InputError("missing_field", "tolerance", "A law has no default tolerance.", remedy)
     require_between("tolerance", tolerance, 1e-280, 1e280)
     check_horizon(law, horizon)
     state = state_budget(law, tolerance, horizon)
     stability = stability_budget(law, tolerance, state.kernel, gain, horizon)
-    return Plan(state, context_budget(law, tolerance, horizon), stability)
+    return Plan(law, tolerance, state, context_budget(law, tolerance, horizon), stability)
+
+
+def _for_series(
+    series: Floats, tolerance: float | None, gain: float | None, horizon: int | None, fitting: Fitting
+) -> Plan:
+    estimate = estimate_memory(series, **fitting)
+    found = plan(
+        estimate.law, estimate.default_tolerance if tolerance is None else tolerance, gain=gain, horizon=horizon
+    )
+    ends = []
+    for d, model in estimate.interval_models() if sum(estimate.near_best[0].orders) <= _MOST_TERMS_ACROSS else []:
+        with suppress(InputError):
+            ends.append(IntervalEnd(d, model.differences, plan(model.law, found.tolerance, gain=gain)))
+    expected = ceiling(found.state.risk) + estimate.estimation_risk
+    needed = math.ceil(estimate.length * max(estimate.estimation_risk / found.tolerance, 1))
+    return replace(
+        found,
+        estimate=estimate,
+        expected_risk=expected,
+        values_needed=needed if found.tolerance < expected else None,
+        check=_checked(series, estimate, tolerance, fitting),
+        across_interval=ends,
+    )
+
+
+def _checked(series: Floats, estimate: Estimate, tolerance: float | None, fitting: Fitting) -> Check | None:
+    """None if the earlier values allow no plan. Nothing that is scored is fitted, but outliers stay left out."""
+    values = estimate.model.values_of(series)
+    if holdout := Holdout.of(values):
+        with suppress(InputError):
+            earlier = estimate_memory(values[: holdout.split], **fitting | {"transform": None, "keep_outliers": True})
+            kernel = state_budget(earlier.law, tolerance or earlier.default_tolerance).kernel
+            return holdout.check(earlier.model, holdout.split, kernel)
+    return None

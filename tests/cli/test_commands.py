@@ -1,8 +1,10 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
+from memlaw import estimate_memory
 from memlaw_cli.app import create_app
 from tests.processes import run_memlaw
 from tests.support import fractional_noise
@@ -17,6 +19,29 @@ def test_plan_of_the_nile_file_reads_as_a_table(data_file):
     assert result.returncode == 0, result.stderr
     for phrase in ("d = 0.393, standard error 0.03", "States 3", "103 past values", "Stability margin at most", "rate"):
         assert phrase in words
+    assert words.startswith("Memory Long.") and "Meaning, for the fitted law" in words
+
+
+def test_a_plan_names_what_it_found_and_what_no_states_mean(tmp_path):
+    noise, times = np.random.default_rng(0).standard_normal(1000), np.arange(1000)
+    broken = np.where(times == 99, -9999, noise + 5 * (times >= 700))
+    for values, options, phrases in [
+        (broken, [], ["Memory Short.", "number 100 (-9999)", "from value number 701 on", "mean since the last break"]),
+        (noise.cumsum(), [], ["Memory Integrated.", "Always predicting the last value meets"]),
+        ((noise + 0.5).cumsum(), [], ["Drift 0.4", "the last value plus the drift"]),
+        (noise + times / 500, ["--no-detrend"], ["Memory Undecided.", "has a linear trend"]),
+        (SERIES, ["--tolerance", "1e-6"], ["The tolerance would take at least", "Planned without the last 75 values"]),
+    ]:
+        np.savetxt(tmp_path / "series.csv", values)
+        words = " ".join(run_memlaw("plan", tmp_path / "series.csv", *options).stdout.split())
+        assert all(phrase in words for phrase in phrases), words
+
+
+def test_residuals_come_as_csv(tmp_path):
+    (tmp_path / "series.csv").write_text(TABLE)
+    lines = run_memlaw("estimate", tmp_path / "series.csv", "--residuals", "--csv").stdout.splitlines()
+    assert lines[0] == "position,residual"
+    assert [float(each.split(",")[1]) for each in lines[1:]] == estimate_memory(SERIES).residuals(SERIES).tolist()
 
 
 @pytest.mark.parametrize(

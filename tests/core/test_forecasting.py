@@ -5,7 +5,7 @@ from copy import copy
 
 import numpy as np
 import pytest
-from scipy import linalg
+from scipy import linalg, signal, stats
 
 from memlaw import (
     Algebraic,
@@ -56,6 +56,48 @@ def test_the_exact_forecast_is_dense_kriging(law, differences, has_trend, waves)
     found = forecast(Model(law, differences, has_trend=has_trend, waves=waves), values, AHEAD)
     assert found.centres == pytest.approx(values[seen] @ weights[: len(seen)], abs=1e-6 * found.errors[-1])
     assert found.errors**2 == pytest.approx(np.diag(covariance)[PAST:] - np.sum(weights * known, axis=0), rel=1e-6)
+
+
+@pytest.mark.parametrize("differences", [0, 1])
+def test_a_forecast_with_a_break_is_dense_kriging_and_streams_with_its_own_error(differences):
+    law, times = arfima(0.2, ar=[0.3]), np.arange(PAST + AHEAD)
+    values, covariance = NOISE + 5 * (times[:PAST] >= 40), level_covariance(law, differences)
+    line = np.column_stack([times**0, times >= 40])
+    system = np.block([[covariance[:PAST, :PAST], line[:PAST]], [line[:PAST].T, np.zeros((2, 2))]])
+    known = np.vstack([covariance[:PAST, PAST:], line[PAST:].T])
+    weights = np.linalg.solve(system, known)
+    # Positions count the missing values in front, and a break that the values do not show is left out.
+    model, padded = Model(law, differences, breaks=(1, 43, 500)), np.append([np.nan] * 3, values)
+    found = forecast(model, padded, AHEAD)
+    assert found.centres == pytest.approx(values @ weights[:PAST], abs=1e-8)
+    assert found.errors**2 == pytest.approx(np.diag(covariance)[PAST:] - np.sum(weights * known, axis=0), rel=1e-8)
+
+    first = Forecaster.start(model, padded, 3)
+    units = [Forecaster.start(first.model, each, first.recurrence.kernel).predict(AHEAD) for each in np.eye(PAST)]
+    errors = np.hstack([-np.transpose(units), np.eye(AHEAD)])
+    assert first.forecast(AHEAD).errors ** 2 == pytest.approx(np.diag(errors @ covariance @ errors.T), rel=1e-7)
+
+
+def test_a_smooth_autoregression_is_forecast_by_its_own_recursion():
+    taps = signal.butter(4, 0.05)[1]
+    values = signal.lfilter([1], taps, np.random.default_rng(0).standard_normal(3000))[1000:]
+    found = forecast(Model(Cyclic(ar=-taps[1:]), mean=0), values, 3)
+    plain = signal.lfilter([1], taps, np.zeros(3), zi=signal.lfiltic([1], taps, values[::-1]))[0]
+    assert found.centres == pytest.approx(plain, abs=0.01) and found.errors[0] == close_to(1, 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("transform", "forward", "back"), [("log1p", np.log1p, np.expm1), ("sqrt", np.sqrt, np.square)]
+)
+def test_a_transform_that_takes_zeros_forecasts_nothing_below_zero(transform, forward, back):
+    found = forecast(Model(Cyclic(ar=[0.5], variance=0.6), transform=transform, mean=0.4), [3.0, 0.0, 2.0], 2)
+    assert found.centres[0] == close_to(0.4 + 0.5 * (forward(2.0) - 0.4), 1e-12)
+    for centre, error, mean in zip(found.centres, found.errors, found.mean, strict=True):
+        expected = stats.norm(centre, error).expect(back, lb=0, ub=centre + 12 * error)
+        assert mean == close_to(expected, 1e-8)
+    assert (found.interval()[0] == 0).all() and found.median == pytest.approx(back(found.centres))
+    with pytest.raises(InputError, match=r"series\[1\].*-1"):
+        forecast(Model(Fractional(0.1), transform=transform), [1.0, -1.0, 2.0], 1)
 
 
 def test_a_known_mean_and_a_logarithm():

@@ -25,6 +25,10 @@ def codes(estimate):
     return [diagnostic.code for diagnostic in estimate.diagnostics]
 
 
+def as_fractional_noise(series, method="exact", **options):
+    return estimate_memory(series, method=method, orders=None if method == "local_whittle" else (0, 0), **options)
+
+
 def path(d, length, seed, **terms):
     """With the total d."""
     differences = math.floor(d + 0.5)
@@ -46,7 +50,7 @@ def dense_deviance(law, values, terms, restricted):
 @pytest.mark.parametrize(("terms", "restricted"), [(0, False), (1, False), (1, True), (2, True)])
 def test_the_likelihood_equals_the_dense_one_on_the_observed_values(law, terms, restricted):
     values, missing = NOISE[:60].copy(), np.array([1, 20, 21, 58])
-    found = fit_law(law, 0, [Stretch(values.copy(), missing)], Regressors(terms), restricted=restricted)
+    found = fit_law(law, 0, [Stretch(values.copy(), missing)], Regressors(terms), integrated=terms * restricted)
     values[missing] = np.nan
     assert found.deviance == pytest.approx(dense_deviance(law, values, terms, restricted), abs=1e-7)
 
@@ -107,8 +111,12 @@ def test_the_sunspot_cycle_is_found_unasked(data_series):
     (cycle,) = estimate.cycles
     assert math.cos(cycle.frequency) == pytest.approx(0.85, abs=0.01)
     assert estimate.d == cycle.d == pytest.approx(0.42, abs=estimate.standard_error)
-    assert estimate.law.ar == pytest.approx([0.49], abs=0.05)
-    assert 2 * math.pi / estimate_memory(sunspots).cycles[0].frequency == pytest.approx(11, abs=0.3)
+    # Gray, Zhang and Woodward's law lies within the 95% region of ours, and does not beat it.
+    published = Cyclic([Pole(math.acos(0.85), 0.42)], ar=[0.49])
+    own, theirs = (dense_deviance(law, sunspots[49:225], 1, True) for law in (estimate.law, published))
+    assert len(estimate.law.ar) == 1 and -0.5 < theirs - own < 7.8
+    (whole,) = estimate_memory(sunspots).cycles
+    assert whole.frequency == pytest.approx(2 * math.pi / 11, abs=2 * math.pi / len(sunspots))
     assert "cycle" in codes(estimate_memory(sunspots, method="local_whittle"))
 
 
@@ -126,10 +134,8 @@ def test_the_estimate_maximises_the_dense_likelihood():
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("d", [-0.3, 0.0, 0.47, 0.55, 1.0, 1.48, 2.1])
 def test_intervals_cover(method, d):
-    estimates = [
-        estimate_memory(path(d, 500, seed), method=method) for seed in range(120) if d > 0 or method == "exact"
-    ]
-    estimates = estimates or [estimate_memory(path(d, 5000, seed), method=method) for seed in range(120)]
+    estimates = [as_fractional_noise(path(d, 500, seed), method) for seed in range(120) if d > 0 or method == "exact"]
+    estimates = estimates or [as_fractional_noise(path(d, 5000, seed), method) for seed in range(120)]
     assert np.mean([each.interval[0] < d < each.interval[1] for each in estimates]) > 0.87
     assert np.std([each.d for each in estimates]) == close_to(
         np.mean([each.standard_error for each in estimates]), 0.25
@@ -155,7 +161,7 @@ def test_bic_finds_the_orders(method, d, ar, ma):
     assert list(getattr(estimate.law, "ar", [])) == pytest.approx(ar, abs=0.12)
     assert list(getattr(estimate.law, "ma", [])) == pytest.approx(ma, abs=0.12)
     assert estimate.d == pytest.approx(d, abs=3 * estimate.standard_error) and "poor_fit" not in codes(estimate)
-    assert estimate.estimation_risk == (1 + len(ar) + len(ma)) * estimate.law.variance / 3000
+    assert estimate.default_tolerance == (bool(d) + len(ar) + len(ma)) * estimate.law.variance / 3000
 
 
 @pytest.mark.parametrize("method", ["exact", "whittle"])
@@ -180,15 +186,19 @@ def test_a_root_near_one_is_told_from_a_unit_of_d(method, d, ar, ma):
 
 
 def test_short_range_dynamics_are_not_taken_for_a_long_cycle():
-    assert codes(estimate_memory(path(0.1, 2000, 0, ar=[-0.6]))) == ["poor_fit"]
+    assert codes(as_fractional_noise(path(0.1, 2000, 0, ar=[-0.6]))) == ["poor_fit"]
     damped = estimate_memory(signal.lfilter([1], [1, -1.2, 0.6], np.random.default_rng(0).standard_normal(3000)))
     assert not damped.cycles and damped.law.ar == pytest.approx([1.2, -0.6], abs=0.1) and "no_memory" in codes(damped)
 
 
 @pytest.mark.parametrize("period", [2, 7, 47.3, 365.25])
-def test_a_weak_wave_is_named_and_a_strong_one_taken_out(period):
+def test_a_wave_is_taken_out_or_else_named(period):
     noise, wave = path(0.2, 3000, 0), np.cos(2 * math.pi * np.arange(3000) / period)
-    weak, strong = estimate_memory(noise + (0.2 if period == 2 else 0.3) * wave), estimate_memory(noise + 3 * wave)
+    faint = noise + (0.2 if period == 2 else 0.3) * wave
+    weak, strong = as_fractional_noise(faint, cycles=0), estimate_memory(noise + 3 * wave)
+    assert period > 10 or [each.frequency for each in estimate_memory(faint).waves] == [
+        close_to(2 * math.pi / period, 0.003)
+    ]
     assert not weak.waves and (period > 10 or f"cycle of {period}" in weak.diagnostics[0].message.replace("6.99", "7"))
     assert strong.waves == [(close_to(2 * math.pi / period, 0.003), close_to(3, 0.05))] and not strong.cycles
     assert strong.d == pytest.approx(estimate_memory(noise).d, abs=0.005) and codes(strong) == []
@@ -230,7 +240,7 @@ def test_two_peaks_that_fit_equally_are_reported():
 def test_bins_do_not_move_whittles_estimate(monkeypatch):
     values = path(0.3, 100_000, 0, ar=[0.5])
     binned = estimate_memory(values, method="whittle", orders=(1, 0))
-    monkeypatch.setattr(periodogram, "_SHARE_OF_RANGE", 0)
+    monkeypatch.setattr(periodogram.Periodogram, "_starts", lambda self, poles: np.arange(len(self.power)))
     plain = estimate_memory(values, method="whittle", orders=(1, 0))
     assert binned.d == pytest.approx(plain.d, abs=0.02 * plain.standard_error)
 
@@ -239,7 +249,7 @@ def test_a_long_series_takes_the_sample_mean():
     values = path(0.3, 20_000, 0)
     stretches = [Stretch(values, np.empty(0, dtype=int))]
     best = optimize.minimize_scalar(
-        lambda d: fit_law(Fractional(d), 0, stretches, Regressors(1), restricted=False).deviance, bounds=(0, 0.49)
+        lambda d: fit_law(Fractional(d), 0, stretches, Regressors(1), integrated=0).deviance, bounds=(0, 0.49)
     )
     assert estimate_memory(values).d == pytest.approx(best.x, abs=2e-5)
 
@@ -268,7 +278,8 @@ def test_many_missing_values_are_fitted_in_stretches(d):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_trend_is_reported_and_can_be_removed(method):
     series = np.random.default_rng(0).standard_normal(800) + 0.004 * np.arange(800)
-    assert "trend" in codes(estimate_memory(series, method=method))
+    given = as_fractional_noise(series, method)
+    assert "trend" in codes(given) and given.memory == "undecided"
     detrended = estimate_memory(series, method=method, detrend=True)
     assert codes(detrended) == ["no_memory"]
     assert detrended.trend == close_to(0.004, 0.1)
@@ -290,7 +301,7 @@ def test_prices_are_not_stationary(method):
         (np.arange(100.0), {}, "constant_series"),
         (np.tile([1.0, -1.0], 50), {}, "constant_series"),
         (NOISE.cumsum().cumsum().cumsum(), {}, "nonstationary_series"),
-        (np.diff(NOISE), {}, "overdifferenced_series"),
+        (np.diff(NOISE), {"orders": (0, 0)}, "overdifferenced_series"),
         (np.diff(NOISE, 2), {"method": "local_whittle"}, "overdifferenced_series"),
         (NOISE[:10], {}, "invalid_series"),
         (NOISE[:30], {"orders": (2, 2)}, "invalid_series"),
@@ -311,4 +322,4 @@ def test_a_series_without_an_answer_is_refused(series, options, code):
 
 @pytest.mark.parametrize(("length", "flagged"), [(100, True), (250, False)])
 def test_a_short_series_is_said_to_understate_d(length, flagged):
-    assert ("short_series" in codes(estimate_memory(fractional_noise(0.2, length, 1)))) == flagged
+    assert ("short_series" in codes(as_fractional_noise(fractional_noise(0.2, length, 1)))) == flagged

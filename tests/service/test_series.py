@@ -39,6 +39,29 @@ def test_a_plan_uses_the_orders_and_cycles_asked_for(client):
     assert plan.tolerance == close_to(3 * plan.law.variance / 1500, 1e-12)
 
 
+def test_a_plan_from_a_series_is_the_librarys(client):
+    series = np.random.default_rng(0).standard_normal(900) + 2 * (np.arange(900) >= 400)
+    series[[7, 50]] = np.nan, -9999
+    plan, expected = client.plan(series=series, residuals=True), memlaw.plan(series=series)
+    estimate = plan.estimate
+    assert (estimate.memory, plan.state.modes, estimate.missing) == ("short", 0, 1)
+    assert [(each.position, each.value) for each in estimate.outliers] == [(50, -9999)]
+    assert [(each.position, each.size) for each in estimate.breaks] == expected.estimate.breaks
+    assert [each.bic_gap for each in estimate.near_best] == [each.bic_gap for each in expected.estimate.near_best]
+    assert (plan.expected_risk, estimate.log_likelihood) == (expected.expected_risk, expected.estimate.log_likelihood)
+    assert [each.squared_error for each in plan.check.rivals] == [each.value for each in expected.check.rivals.values()]
+    assert np.array_equal(np.array(estimate.residuals, float), expected.estimate.residuals(series), equal_nan=True)
+    assert client.estimate(series, keep_outliers=True).outliers == [] and client.estimate(series).residuals is None
+    assert [each.position for each in client.backtest(series, 1, refit_every=200).outliers] == [50]
+
+
+def test_a_forecaster_keeps_its_break(client):
+    series = np.random.default_rng(0).standard_normal(600) + 4 * (np.arange(600) >= 400)
+    first = client.forecast(series[:590], streaming=True)
+    later = client.forecast(series[590:], forecaster=json.loads(first.forecaster.model_dump_json()))
+    assert later.forecaster.breaks == [400] and later.rows[0].mean == close_to(series[400:590].mean(), 1e-9)
+
+
 def test_a_forecast_is_the_librarys(client):
     found = client.forecast(np.exp(WALK), 3, transform="log", level=0.8)
     expected = memlaw.forecast(memlaw.estimate_memory(np.exp(WALK), transform="log").model, np.exp(WALK), 3)

@@ -28,6 +28,8 @@ def _records(reply: Reply, names: Sequence[str]) -> list[dict[str, Any]]:
         return forecast_records(reply, names)
     if isinstance(reply, MatrixSimulateReply):
         return [{f"series_{number}": value for number, value in enumerate(row, start=1)} for row in reply.series]
+    if isinstance(reply, Estimate) and reply.residuals:
+        return [{"position": index, "residual": each} for index, each in enumerate(reply.residuals)]
     fields = reply.model_dump(exclude_none=True)
     if isinstance(reply, SimulateReply):
         paths = fields["rows"]

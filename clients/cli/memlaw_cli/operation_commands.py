@@ -110,7 +110,11 @@ def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
     is_json = _takes_json(field)
     description = (field.description or "") + " As JSON or @FILE." * is_json
     kind = str if is_json else list[str] if name in _WORD_FIELDS else _plain_type(field.annotation)
-    option = Parameter(help=description, negative="", consume_multiple=get_origin(kind) is list, show_default=False)
+    # A flag that is chosen when left out needs a way to say no.
+    negative = f"--no-{name}" if field.annotation == bool | None else ""
+    option = Parameter(
+        help=description, negative=negative, consume_multiple=get_origin(kind) is list, show_default=False
+    )
     if field.is_required():
         return [_keyword(name, Annotated[kind, option], inspect.Parameter.empty)]
     return [_keyword(name, Annotated[kind | None, option], None)]

@@ -55,6 +55,10 @@ def text(value: Any, digits: int = 6) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, wrap: bool = False) -> None:
     """Only prose is wrapped to the terminal: a number broken over two lines reads as another number."""
     table = Table(

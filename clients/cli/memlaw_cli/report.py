@@ -2,14 +2,24 @@
 
 import math
 
-from memlaw_cli import matrix_report
+from memlaw_cli import matrix_report, series_report
 from memlaw_cli.csv_output import print_csv
 from memlaw_cli.files import Source
 from memlaw_cli.options import OutputOptions
-from memlaw_cli.render import Facts, console, print_table, show_grid, show_kernel, show_rows, show_tables, text, thinned
+from memlaw_cli.render import (
+    console,
+    counted,
+    print_table,
+    show_grid,
+    show_kernel,
+    show_rows,
+    show_tables,
+    text,
+    thinned,
+)
 from memlaw_client.contract.base import Infinite, Reply, Unattainable
 from memlaw_client.contract.describing import describe
-from memlaw_client.contract.forecast import ForecastReply
+from memlaw_client.contract.forecast import BacktestReply, ForecastReply
 from memlaw_client.contract.layers import ExportReply
 from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
 from memlaw_client.contract.plan import PlanReply, StabilityBudget
@@ -29,22 +39,21 @@ def show(reply: Reply, source: Source | None, output: OutputOptions) -> None:
     elif isinstance(reply, PlanReply):
         _show_plan(reply, source)
     elif isinstance(reply, Estimate):
-        show_grid(_estimate_facts(reply, source) + _warnings(reply))
+        series_report.show_estimate(reply, source)
     elif isinstance(reply, ForecastReply):
         _show_forecast(reply, source)
     elif isinstance(reply, ExportReply):
         _show_export(reply)
+    elif isinstance(reply, BacktestReply):
+        show_tables(reply)
+        show_grid(series_report.outlier_facts(reply.outliers))
     else:
         show_tables(reply)
 
 
-def _warnings(estimate: Estimate | None) -> Facts:
-    return [("Note", each.message) for each in (estimate.diagnostics if estimate else [])]
-
-
 def _show_forecast(reply: ForecastReply, source: Source | None) -> None:
     if reply.estimate:
-        show_grid(_estimate_facts(reply.estimate, source) + _warnings(reply.estimate))
+        show_grid(series_report.estimate_facts(reply.estimate, source) + series_report.notes(reply.estimate))
     rows = [reply.rows[step - 1] for step in thinned(len(reply.rows))]
     show_rows(list(rows))
     console.print(f"lower, upper: The {text(100 * reply.level)}% interval.")
@@ -63,48 +72,42 @@ def _show_export(reply: ExportReply) -> None:
 
 
 def _show_plan(plan: PlanReply, source: Source | None) -> None:
-    facts = _estimate_facts(plan.estimate, source) if plan.estimate else [("Law", describe(plan.law))]
+    estimate = plan.estimate
+    facts = series_report.estimate_facts(estimate, source) if estimate else [("Law", describe(plan.law))]
     share = text(100 * plan.tolerance / plan.law.variance, 3)
     facts.append(("Tolerance", f"{text(plan.tolerance, 4)} of extra mean squared error, {share}% of the variance"))
-    show_grid(facts + _warnings(plan.estimate))
+    show_grid(facts + series_report.plan_facts(plan) + series_report.notes(estimate))
 
     state, context = plan.state, plan.context
     states = f"The kernel below reaches {text(state.risk, 3)}."
-    if state.modes:
+    if state.modes_lower > 1:
         states += f" No linear recurrence with fewer than {state.modes_lower} states meets the tolerance."
     window = f"With the best weights for that window. Cutting the endless kernel needs {context.length_if_cut:,}."
     if not state.modes:
-        states = window = "Always predicting the mean meets the tolerance."
+        states = window = f"Always predicting {_plain_forecast(plan)} meets the tolerance."
+    if differences := getattr(plan.law, "differences", 0):
+        window += f" Both budgets count the differences, which take {counted(differences, 'value')} more."
     rows = [
         ("States", f"{state.modes}", states + "\n"),
-        ("Context", f"{context.length:,} past values", window + "\n"),
+        ("Context", counted(context.length, "past value"), window + "\n"),
         ("Stability margin", *_stability(plan.stability)),
     ]
-    print_table(["Budget", "Needed", "Meaning"], rows, wrap=True)
+    print_table(["Budget", "Needed", "Meaning, for the fitted law" if estimate else "Meaning"], rows, wrap=True)
     for end in plan.across_interval or []:
-        console.print(
-            f"If d were {end.d:.3f}, an end of its interval: {end.modes} states and {end.length:,} past values."
-        )
+        budgets = f"{counted(end.modes, 'state')} and {counted(end.length, 'past value')}"
+        console.print(f"If d were {end.d:.3f}, an end of its interval: {budgets}.")
     show_kernel(state.kernel)
 
 
-def _estimate_facts(estimate: Estimate, source: Source | None) -> Facts:
-    series = f"{source}: {estimate.length:,} values, mean {text(estimate.mean, 5)}"
-    if estimate.missing:
-        series += f", {estimate.missing:,} missing"
-    if estimate.trend is not None:
-        series += f", trend of {text(estimate.trend, 3)} a step removed"
-    low, high = estimate.interval
-    memory = (
-        f"d = {estimate.d:.3f}, standard error {text(estimate.standard_error, 2)}, 95% interval {low:.3f} to {high:.3f}"
-    )
-    facts = [("Series", series), ("Memory", f"{memory} (0 is none, and from 0.5 the series is not stationary)")]
-    for cycle in estimate.cycles:
-        strength = f"d = {cycle.d:.3f}, standard error {text(cycle.standard_error, 2)}"
-        facts.append(("Cycle", f"about {text(cycle.period, 4)} steps long, with {strength}"))
-    for wave in estimate.waves:
-        facts.append(("Fixed wave", f"{text(wave.period, 4)} steps long, with amplitude {text(wave.amplitude, 3)}"))
-    return [*facts, ("Law", describe(estimate.law))]
+def _plain_forecast(plan: PlanReply) -> str:
+    """What a kernel without states forecasts."""
+    differences, estimate = getattr(plan.law, "differences", 0), plan.estimate
+    words = ("the mean", "the last value", "the last value plus the last change")[differences]
+    if estimate and estimate.trend is not None and differences < 2:
+        words = ("the trend", "the last value plus the drift")[differences]
+    elif estimate and estimate.breaks and not differences:
+        words = "the mean since the last break"
+    return words + ", with the fixed waves," * bool(estimate and estimate.waves)
 
 
 def _stability(budget: StabilityBudget) -> tuple[str, str]:

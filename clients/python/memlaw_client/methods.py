@@ -50,7 +50,14 @@ class Fitting(TypedDict, total=False):
     cycles: int | Literal["auto"]
     bandwidth: int
     transform: Transform | None
-    detrend: bool
+    detrend: bool | None
+    keep_outliers: bool
+
+
+class Reporting(Fitting, total=False):
+    """For an operation whose reply has an estimate."""
+
+    residuals: bool
 
 
 def plan(
@@ -60,7 +67,7 @@ def plan(
     tolerance: float | None = None,
     gain: float | None = None,
     horizon: int | None = None,
-    **fitting: Unpack[Fitting],
+    **fitting: Unpack[Reporting],
 ) -> Flow[PlanReply]:
     """The states, context and stability margin that a tolerance needs, for a law or a series.
 
@@ -161,8 +168,8 @@ def risk(
     return call(operations.RISK, law=law, candidate=candidate, context=context)
 
 
-def estimate(series: Values, **fitting: Unpack[Fitting]) -> Flow[Estimate]:
-    """The series' d with its standard error, its law, and what speaks against that law."""
+def estimate(series: Values, **fitting: Unpack[Reporting]) -> Flow[Estimate]:
+    """Whether the series' memory is long, its d with an interval, and the model that fits it."""
     return call(operations.ESTIMATE, series=series, **fitting)
 
 
@@ -176,7 +183,7 @@ def forecast(
     streaming: bool | None = None,
     modes: int | None = None,
     forecaster: Forecaster | Mapping[str, Any] | None = None,
-    **fitting: Unpack[Fitting],
+    **fitting: Unpack[Reporting],
 ) -> Flow[ForecastReply]:
     """Forecasts with intervals. With `streaming` the reply has a forecaster, to pass again with new observations."""
     given = {"law": law, "mean": mean, "streaming": streaming, "modes": modes, "forecaster": forecaster}

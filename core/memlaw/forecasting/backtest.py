@@ -1,9 +1,10 @@
 """Rolling out-of-sample errors of the streaming forecaster, beside its rivals. Each sees one window and no more."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,8 +13,13 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, require_whole
 from memlaw.forecasting.rivals import HAR_LAGS, LongMemory, autoregression, har, last_value
 from memlaw.numerics.arrays import Floats
-from memlaw.series.estimate import Estimate, estimate_memory
-from memlaw.series.observations import Transform, checked, observed_span, refusal
+from memlaw.series.estimate import estimate_memory, screened
+from memlaw.series.holdout import Loss, loss_beside
+from memlaw.series.model import Model
+from memlaw.series.observations import observed_span, refusal
+from memlaw.series.options import Fitting
+from memlaw.series.outliers import Outlier
+from memlaw.series.transforms import Transform, scale_of
 
 SHORTEST_WINDOW = 100
 LONGEST_WINDOW = 20_000
@@ -24,15 +30,9 @@ _USUAL_WINDOW = 1000
 _USUAL_REFITS = 50
 _FEWEST_ORIGINS = 10
 _BLOCK = 64
+_OF_THE_LAW = ("modes", "exact", "window")
 
-
-@dataclass(frozen=True)
-class Loss:
-    """A mean loss, by how much it exceeds the streaming forecaster's, and the standard error of that excess."""
-
-    value: float
-    difference: float
-    standard_error: float
+_Fitted = tuple[Model, list[tuple[int, float]]]
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Backtest:
     scores: list[Score]
     window: int
     refit_every: int
+    outliers: list[Outlier]
 
 
 def backtest(
@@ -62,11 +63,15 @@ def backtest(
     modes: int = 8,
     lags: int = 22,
     ar_order: int = 5,
-    transform: Transform = None,
-    estimator: Callable[[Floats], Estimate] = estimate_memory,
+    **fitting: Unpack[Fitting],
 ) -> Backtest:
-    """`estimator` gets each window after the transform. Long series are forecast from evenly spaced origins."""
-    values = checked(series, transform)
+    """Each window is fitted as by `estimate_memory` with the keywords in `fitting`.
+
+    Outliers are sought once, in the whole series. Long series are forecast from evenly spaced origins.
+    """
+    transform = fitting.get("transform")
+    values, outliers = screened(series, transform, fitting.get("keep_outliers", False))
+    fitting = fitting | {"transform": None, "keep_outliers": True}
     values = values[observed_span(values, SHORTEST_WINDOW + _FEWEST_ORIGINS)]
     window = int(window or min(max(len(values) // 2, SHORTEST_WINDOW), _USUAL_WINDOW))
     _check_sizes(len(values), window, horizons, lags, ar_order)
@@ -79,10 +84,10 @@ def backtest(
 
     # A forecaster sees the last observed value in place of a missing one.
     filled = values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
-    windows, blocks, estimate = sliding_window_view(filled, window), [], None
+    windows, blocks, fitted = sliding_window_view(filled, window), [], None
     for starts in np.split(origins - window, np.flatnonzero(np.diff((origins - window) // refit_every)) + 1):
-        estimate = _estimated(estimator, values[starts[0] :][:window], estimate)
-        memory, first = LongMemory(estimate.model, window, steps), windows[starts[0]]
+        fitted = model, shifts = _fitted(values, int(starts[0]), window, fitting, fitted)
+        memory, first = LongMemory(model, window, steps), windows[starts[0]]
         rivals = {
             "modes": memory.streaming(modes),
             "exact": memory.exact(),
@@ -92,8 +97,14 @@ def backtest(
             "last": last_value(steps),
         }
         for some in np.array_split(starts, math.ceil(len(starts) / _BLOCK)):
+            # The law's forecasters see the past as if it had always been at the latest level.
+            plain = windows[some]
+            levelled = plain + sum(size * (some[:, None] + np.arange(window) < time) for time, size in shifts)
             blocks.append(
-                [np.broadcast_arrays(each.predict(windows[some]), each.variances) for each in rivals.values()]
+                [
+                    np.broadcast_arrays(each.predict(levelled if name in _OF_THE_LAW else plain), each.variances)
+                    for name, each in rivals.items()
+                ]
             )
     centres, variances = np.concatenate(blocks, axis=2).swapaxes(0, 1)
     outcomes = np.append(values, np.full(steps.max(), np.nan))[origins[:, None] + steps - 1]
@@ -107,7 +118,7 @@ def backtest(
         squared, qlike = summary((actual - centre) ** 2), summary(_qlike(actual, centre, variance, transform))
         for name, *losses in zip(rivals, squared, qlike, strict=True):
             scores.append(Score(name, step, int(seen.sum()), *losses))  # type: ignore[arg-type]
-    return Backtest(scores, window, refit_every)
+    return Backtest(scores, window, refit_every, list(outliers))
 
 
 def _check_sizes(length: int, window: int, horizons: Sequence[int], lags: int, ar_order: int) -> None:
@@ -120,34 +131,29 @@ def _check_sizes(length: int, window: int, horizons: Sequence[int], lags: int, a
         require_whole("horizon", horizon, 1, (window - max(HAR_LAGS)) // 2)
 
 
-def _estimated(estimator: Callable[[Floats], Estimate], values: Floats, last: Estimate | None) -> Estimate:
-    """A window that allows no estimate keeps the one before, as it would in use."""
+def _fitted(values: Floats, start: int, window: int, fitting: Fitting, last: _Fitted | None) -> _Fitted:
+    """The model without its breaks, and their times and sizes. A window that allows no estimate keeps the last."""
     try:
-        return estimator(values)
+        estimate = estimate_memory(values[start : start + window], **fitting)
     except InputError as error:
         if last:
             return last
-        cause = f"In the first window, of {len(values):,} values: {error.cause}"
+        cause = f"In the first window, of {window:,} values: {error.cause}"
         raise InputError(error.code, error.field, cause, error.remedy) from None
+    shifts = [(start + each.position, each.size) for each in estimate.breaks if each.position in estimate.model.breaks]
+    return replace(estimate.model, breaks=()), shifts
 
 
 def _qlike(actual: Floats, centres: Floats, variances: Floats, transform: Transform) -> Floats:
     """y/m − log(y/m) − 1, for the forecast m of the mean. It is NaN where either is not positive."""
+    scale = scale_of(transform)
     with np.errstate(all="ignore"):
-        logs = actual - centres - variances / 2 if transform else np.log(actual) - np.log(centres)
+        logs = np.log(scale.inverse(actual)) - np.log(scale.mean(centres, np.sqrt(variances)))
         return np.expm1(logs) - logs
 
 
 def _summarised(losses: Floats, overlap: int) -> list[Loss | None]:
-    """Newey–West errors, over the lags at which forecasts overlap and a few more. The first row is the baseline."""
-    count = losses.shape[1]
-    reach = min(2 * (overlap - 1) + math.ceil(count ** (1 / 3)), count // 2)
-    summaries: list[Loss | None] = []
-    for row in losses:
-        if not (np.abs([row, losses[0]]) < 1e150).all():
-            summaries.append(None)
-            continue
-        excess = row - losses[0]
-        sums = np.convolve(excess - excess.mean(), np.ones(reach + 1))
-        summaries.append(Loss(float(row.mean()), float(excess.mean()), math.sqrt(sums @ sums / (reach + 1)) / count))
-    return summaries
+    """The first row is the baseline."""
+    return [
+        loss_beside(row, losses[0], overlap) if (np.abs([row, losses[0]]) < 1e150).all() else None for row in losses
+    ]

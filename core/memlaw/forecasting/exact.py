@@ -9,9 +9,9 @@ from memlaw.errors import require_whole
 from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast, integrated
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.precision import Precision
-from memlaw.series.likelihood import MOST_CELLS, MOST_MISSING, Stretch
+from memlaw.series.likelihood import MOST_CELLS, MOST_MISSING, Stretch, cholesky, too_smooth
 from memlaw.series.model import Model
-from memlaw.series.observations import checked, observed_span, refusal
+from memlaw.series.observations import observed_span, refusal
 
 # Older values would lower the error by less than a millionth.
 LONGEST_HISTORY = 2**19
@@ -20,11 +20,11 @@ LONGEST_HISTORY = 2**19
 def forecast(model: Model, series: ArrayLike, horizon: int) -> Forecast:
     """For 1 to `horizon` steps after the end of the series, in which NaN marks a missing value."""
     require_whole("horizon", horizon, 1, LONGEST_HORIZON)
-    values = checked(series, model.transform)
+    values = model.values_of(series)
     fewest = model.fewest_values
     span = observed_span(values, fewest)
     unseen = require_recent(len(values) - span.stop)
-    history = _recent(values[span], unseen + int(horizon), fewest)
+    history = _recent(values[: span.stop], unseen + int(horizon), fewest)
     predictor = ExactPredictor(model, history, unseen + int(horizon))
     centres = predictor.forecasts(history.values[None])[0]
     return Forecast(centres[unseen:], np.sqrt(predictor.variances[unseen:]), model.transform)
@@ -38,13 +38,13 @@ def require_recent(unseen: int) -> int:
 
 def _recent(values: Floats, horizon: int, fewest: int) -> Stretch:
     """The longest end of the series whose missing values can be solved for."""
-    gaps = np.cumsum(np.isnan(values[: -LONGEST_HISTORY - 1 : -1]))
+    end, gaps = len(values), np.cumsum(np.isnan(values[: -LONGEST_HISTORY - 1 : -1]))
     affordable = (gaps <= MOST_MISSING) & (gaps * (np.arange(len(gaps)) + horizon) <= MOST_CELLS)
     values = values[len(values) - np.count_nonzero(affordable) :]
     if np.count_nonzero(~np.isnan(values)) < fewest:
         raise refusal("Too few values follow its last long gap.", "End the series before that gap.")
     values = values[observed_span(values, fewest)]
-    return Stretch(np.nan_to_num(values, nan=values[-1]), np.flatnonzero(np.isnan(values)))
+    return Stretch(np.nan_to_num(values, nan=values[-1]), np.flatnonzero(np.isnan(values)), end - len(values))
 
 
 class ExactPredictor:
@@ -62,9 +62,12 @@ class ExactPredictor:
         unknowns = history.unknowns(model.regressors, differences, horizon)
         past, future = unknowns[:, :-horizon], unknowns[:, -horizon:]
         self._solved = self._precision.solve(np.diff(past, differences))
-        self._factor = np.linalg.cholesky(self._solved @ np.diff(past, differences).T)
+        self._factor = cholesky(self._solved @ np.diff(past, differences).T)
         self._misses = self._whitened(future - self._if_known(past))
         self.variances: Floats = model.law.variance * (variances + np.sum(self._misses**2, axis=0))
+        # No forecast beats the innovations.
+        if not self.variances.min() > 0.99 * model.law.variance:
+            raise too_smooth()
 
     def _whitened(self, rows: Floats) -> Floats:
         return linalg.solve_triangular(self._factor, rows, lower=True, check_finite=False)

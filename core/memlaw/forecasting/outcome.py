@@ -7,7 +7,7 @@ from scipy import special
 
 from memlaw.errors import require_between
 from memlaw.numerics.arrays import Floats
-from memlaw.series.observations import Transform
+from memlaw.series.transforms import Transform, scale_of
 
 LONGEST_HORIZON = 100_000
 
@@ -22,7 +22,7 @@ class Forecast:
 
     def _original(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.exp(values) if self.transform else values
+            return scale_of(self.transform).inverse(values)
 
     @property
     def median(self) -> Floats:
@@ -30,7 +30,8 @@ class Forecast:
 
     @property
     def mean(self) -> Floats:
-        return self._original(self.centres + self.errors**2 / 2) if self.transform else self.centres
+        with np.errstate(over="ignore"):
+            return scale_of(self.transform).mean(self.centres, self.errors)
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
         require_between("level", level, 0.01, 0.999999)

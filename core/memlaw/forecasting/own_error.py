@@ -23,9 +23,8 @@ def own_variances(model: Model, kernel: Modes, count: int, fitted: int, horizon:
     """After `count` values, of which the first `fitted` gave the fixed part."""
     differences = model.differences
     length = min(count - differences, max(_LONGEST_HISTORY, _HORIZONS * horizon))
-    regressors = np.diff(
-        model.regressors.rows(np.arange(float(differences + length + horizon)), differences), differences
-    )
+    times = np.arange(float(differences + length + horizon))
+    regressors = np.diff(model.regressors.since(count - differences - length).rows(times, differences), differences)
     used = max((fitted - differences) * length // (count - differences), len(regressors))
     estimators = np.pad(np.linalg.pinv(regressors[:, :used]).T, ((0, 0), (0, length - used)))
 

@@ -53,9 +53,9 @@ class Forecaster:
     @classmethod
     def start(cls, model: Model, series: ArrayLike, modes: int | Modes | None = None) -> "Forecaster":
         """After the whole series. `modes` is a kernel, or a number of states; by default, enough for this length."""
-        values = checked(series, model.transform)
+        values = model.values_of(series)
         span = observed_span(values, model.fewest_values)
-        seen, differences = values[span], model.differences
+        model, seen, differences = model.for_span(values, span), values[span], model.differences
         kernel = modes if isinstance(modes, Modes) else design(model.law, len(seen), modes)
         coefficients = model.coefficients(seen)
         first = interpolated(seen)[:differences] - model.fixed_part(coefficients, 0, differences)

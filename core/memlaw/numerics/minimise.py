@@ -15,7 +15,8 @@ _LONGEST_MOVE = 0.3
 _SHORT_MOVE = 0.02
 _LEAST_GAIN = 1e-4
 _LEAST_CURVATURE = 1e-2
-_MOST_ITERATIONS = 60
+# It starts near the minimum. Where it needs more, it is creeping along a ridge on which nothing changes.
+_MOST_ITERATIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +28,12 @@ class Minimum:
     errors: Floats
 
 
-def minimise(function: Callable[[Floats], float], start: Floats, low: Floats, high: Floats) -> Minimum:
-    """A parameter whose bounds are equal stays fixed."""
+def minimise(function: Callable[[Floats], float], start: Floats, low: Floats, high: Floats, hessian: Floats) -> Minimum:
+    """A parameter whose bounds are equal stays fixed. `hessian` is a guess at the one at the start."""
     free = np.flatnonzero(low < high)
     point = np.clip(start, low, high)
     value = function(point)
-    hessian: Floats = np.empty(0)
-    measured_at = point + np.inf
+    measured_at, hessian = point, hessian[np.ix_(free, free)]
     for _ in range(_MOST_ITERATIONS):
         # The mixed derivatives cost the most, and change little over a short move.
         is_near = np.abs(point - measured_at).max() < _SHORT_MOVE

@@ -11,11 +11,14 @@ from memlaw.numerics.arrays import Floats
 # Up to here the plain recursion is as quick, and it keeps the relative accuracy of tiny weights.
 _LONGEST_PLAIN = 4096
 _SHORTEST_RUN = 16
+# Undoing the radius magnifies rounding by _ALIASING^(−1/_OVERSAMPLING), which is 75.
+_OVERSAMPLING = 8
+_ALIASING = 1e-15
 
 
 def predictor_weights(partials: Floats) -> Floats:
     """The weight of each lag in the best predictor."""
-    used = np.trim_zeros(partials, "b") if len(partials) > _LONGEST_PLAIN else partials
+    used = partials if partials[-1:].all() else np.trim_zeros(partials, "b")
     if len(used) > _LONGEST_PLAIN:
         even, odd = _wall_pair(partials)
         return (odd - even)[1:]
@@ -26,23 +29,18 @@ def predictor_weights(partials: Floats) -> Floats:
 
 
 def autocorrelations(partials: Floats) -> Floats:
-    """Lags 0 to n. 1 + 2·Σ ρ(h)·z^h is the ratio of the error filters for −α and for α."""
+    """Lags 0 to n. 1 + 2·Σ ρ(h)·z^h is the ratio of the error filters for −α and for α.
+
+    They are divided on a circle just inside the unit one. Dividing the power series blows up for a smooth process.
+    """
     even, odd = _wall_pair(partials)
-    denominator, inverse = even - odd, np.ones(1)
-    denominator[0] = 1
-    while len(inverse) < len(odd):
-        size = min(2 * len(inverse), len(odd))
-        residual = _product(denominator[:size], inverse)[len(inverse) :]
-        inverse = np.append(inverse, -_product(residual, inverse))
-    correlations = _product(odd, inverse)
+    size = next_fast_len(_OVERSAMPLING * len(odd), real=True)
+    radii = _ALIASING ** (np.arange(len(odd)) / size)
+    ratios = fft.rfft(odd * radii, size)
+    ratios /= 1 + fft.rfft((even - odd) * radii, size)
+    correlations = fft.irfft(ratios, size)[: len(odd)] / radii
     correlations[0] = 1
     return correlations
-
-
-def _product(first: Floats, second: Floats) -> Floats:
-    """Of two power series, to as many terms as the first has."""
-    size = next_fast_len(2 * len(first), real=True)
-    return fft.irfft(fft.rfft(first, size) * fft.rfft(second[: len(first)], size), size)[: len(first)]
 
 
 def _wall_pair(partials: Floats) -> tuple[Floats, Floats]:

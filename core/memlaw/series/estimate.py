@@ -1,99 +1,29 @@
-"""The memory of a series: its d, cycles and ARMA terms, with their uncertainty."""
+"""The memory of a series: which model it follows, and its d with the uncertainty."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from memlaw.errors import InputError, require_whole
-from memlaw.laws.law import Law
+from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
-from memlaw.series.diagnostics import Diagnostic, diagnose
-from memlaw.series.exact import Fitted, exact_fit
+from memlaw.series.choice import Candidate, Choice, choose, fractional_choice, plain_choice
+from memlaw.series.cycles import Cycles
+from memlaw.series.holdout import Holdout, Rival
 from memlaw.series.model import Model
-from memlaw.series.observations import Observations, Transform, checked, refusal
-from memlaw.series.peaks import best_peak, on_differences
-from memlaw.series.selection import MOST_CYCLES, Cycles, Orders, select
-from memlaw.series.shape import HIGHEST_D, STRONGEST
+from memlaw.series.observations import Observations, checked
+from memlaw.series.options import Method, Options
+from memlaw.series.orders import Orders
+from memlaw.series.outliers import Outlier, find_outliers
+from memlaw.series.regressors import Regressors
+from memlaw.series.results import Estimate
+from memlaw.series.summary import summarised
+from memlaw.series.transforms import Transform
 from memlaw.series.waves import Wave, without_waves
-from memlaw.series.whittle import SpectralFit, local_whittle
+from memlaw.series.whittle import local_whittle
 
-Method = Literal["exact", "whittle", "local_whittle"]
-
-HIGHEST_FITTED_ORDER = 8
-
-_VALUES_A_PARAMETER = 10
-
-# Higher than for Whittle's method, since published estimates are of the levels up to here.
-_HIGHEST_FOR_LOCAL_WHITTLE = 0.9
-
-
-class Cycle(NamedTuple):
-    frequency: float
-    d: float
-    standard_error: float
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """`d` is the memory at frequency 0, differences included. A law with cycles alone has the strongest one's.
-
-    `mean` and `trend`, the slope per step, are those of the `length` observed values after any transform.
-    """
-
-    model: Model
-    mean: float
-    trend: float | None
-    length: int
-    missing: int
-    bandwidth: int | None
-    waves: list[Wave]
-    diagnostics: tuple[Diagnostic, ...]
-    fitted: Fitted
-
-    @property
-    def law(self) -> Law:
-        return self.model.law
-
-    @property
-    def _main(self) -> int:
-        shape = self.fitted.shape
-        return 0 if shape.has_d else 1 + int(shape.split(self.fitted.vector)[0].argmax())
-
-    @property
-    def d(self) -> float:
-        return float(self.fitted.vector[self._main])
-
-    @property
-    def standard_error(self) -> float:
-        return float(self.fitted.errors[self._main])
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """At 95%."""
-        return self.fitted.interval(self._main)
-
-    @property
-    def cycles(self) -> list[Cycle]:
-        fitted = self.fitted
-        return list(map(Cycle, fitted.shape.frequencies, fitted.vector[1:].tolist(), fitted.errors[1:].tolist()))
-
-    @property
-    def estimation_risk(self) -> float:
-        """The excess risk p·σ²/T that estimating p parameters costs on average (C.9)."""
-        return self.fitted.shape.parameters * self.law.variance / self.length
-
-    def interval_models(self) -> list[tuple[float, Model]]:
-        """d and the model at each end of the interval, as far as laws reach. The other parameters stay put."""
-        shape, ends = self.fitted.shape, []
-        for d in self.interval:
-            vector = self.fitted.vector.copy()
-            vector[self._main] = np.clip(d, *(each[self._main] for each in shape.bounds()))
-            law, differences = shape.law(vector, self.law.variance)
-            ends.append((float(vector[self._main]), replace(self.model, law=law, differences=differences)))
-        return ends
+# The lags that screen a law against its rivals. More would gain under a thousandth of the error.
+_SCREENING_LAGS = 256
 
 
 def estimate_memory(
@@ -104,90 +34,102 @@ def estimate_memory(
     cycles: Cycles = None,
     bandwidth: int | None = None,
     transform: Transform = None,
-    detrend: bool = False,
+    detrend: bool | None = None,
+    keep_outliers: bool = False,
 ) -> Estimate:
-    """Fit a law to a series, oldest value first, with NaN for a missing one.
+    """Choose a model for a series, fit it, and say whether the memory is long.
 
-    The law is fractional noise, unless `orders` or `cycles` ask for more, or a cycle dominates the series.
+    Short memory, long memory, a unit root, added noise, a trend or drift, and level shifts compete by BIC. If a plain
+    autoregression or the last value then clearly beats the winner on held-out values, it takes its place.
+
+    Parameters
+    ----------
+    series : array_like
+        Oldest value first, with NaN for a missing one.
+    method : {"exact", "whittle", "local_whittle"}
+        The likelihood that gives the final numbers. The local method chooses no model, and estimates d alone.
+    orders : (int, int) or "auto", optional
+        Fit ARFIMA with exactly this AR and MA order, and choose no other model. ``(0, 0)`` is fractional noise.
+    cycles : int or "auto", optional
+        The number of cyclic poles, or "auto" for all that BIC wants. By default only a dominant one is fitted.
+    bandwidth : int, optional
+        The number of frequencies that the local method uses. The default is the length to the power 0.65.
+    transform : {"log", "log1p", "sqrt"}, optional
+        Model the series on this scale. The last two take zeros.
+    detrend : bool, optional
+        Whether the model has a straight line, which is a drift for a walk. By default that is chosen too.
+    keep_outliers : bool
+        Take gross errors, such as −9999, for honest values. By default they are named and count as missing.
+
+    Returns
+    -------
+    Estimate
+
+    Raises
+    ------
+    InputError
+        If the series is too short, has no random variation, or needs more than two differences.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.arfima(0, ar=[0.5]), 2000, seed=1).values[0]
+    >>> estimate = memlaw.estimate_memory(series)
+    >>> estimate.memory, estimate.d, round(estimate.law.ar[0], 1)
+    ('short', 0.0, 0.5)
     """
-    values = checked(series, transform)
-    observations = Observations.of(values, detrend)
-    orders = _checked_options(observations, method, orders, cycles, bandwidth)
-    waves: list[Wave] = []
-    if method == "local_whittle":
-        lowest = bandwidth = int(bandwidth or max(observations.count**0.65, 7))
-        fits = on_differences(observations, lambda each: local_whittle(each, lowest), _HIGHEST_FOR_LOCAL_WHITTLE)
+    options = Options.of(method, orders, cycles, bandwidth, detrend)
+    values, outliers = screened(series, transform, keep_outliers)
+    choice, estimate = _estimated(values, options, transform, outliers)
+    holdout = Holdout.of(values) if options.chooses and not cycles else None
+    if not (holdout and (rival := _better_rival(holdout, estimate.model, options))):
+        return estimate
+    observations = Observations.of(values, bool(detrend))
+    candidates = [plain_choice(observations, holdout.rivals[rival]), *choice.near_best]
+    choice = replace(choice, candidates=candidates, tracking=None, rival=rival)
+    return summarised(values, observations, [], choice, options, transform, outliers)
+
+
+def screened(series: ArrayLike, transform: Transform, keep_outliers: bool) -> tuple[Floats, tuple[Outlier, ...]]:
+    """The series after its transform with NaN for each outlier, and those."""
+    given = np.asarray(series, dtype=float)
+    values = checked(given, transform)
+    if keep_outliers or not len(places := find_outliers(values)):
+        return values, ()
+    values = values.copy()
+    values[places] = np.nan
+    return values, tuple(map(Outlier, places.tolist(), given[places].tolist()))
+
+
+def _better_rival(holdout: Holdout, model: Model, options: Options) -> Rival | None:
+    """One that clearly beats what the same choice makes of the earlier values.
+
+    The model of the whole series has seen the held-out values. If it needs that to beat the rivals, as after a late
+    break, it is right to keep it. That also spares most series the second choice.
+    """
+    values, split = holdout.values, holdout.split
+    if not holdout.check(model, len(values), _SCREENING_LAGS).ahead_by(0):
+        return None
+    try:
+        earlier = _estimated(values[:split], options, model.transform, ())[1]
+    except InputError:
+        return None
+    return holdout.check(earlier.model, split).winner
+
+
+def _estimated(
+    values: Floats, options: Options, transform: Transform, outliers: tuple[Outlier, ...]
+) -> tuple[Choice, Estimate]:
+    observations, waves = Observations.of(values, bool(options.detrend)), list[Wave]()
+    options.require_enough(observations)
+    if options.method == "local_whittle":
+        bandwidth = int(options.bandwidth or max(observations.count**0.65, 7))
+        options, fit = replace(options, bandwidth=bandwidth), local_whittle(observations, bandwidth)
+        choice = Choice([Candidate(fit, Regressors(1 + bool(options.detrend)))])
     else:
-        observations, fits, waves = _selected(observations, orders, cycles)
-    peak = best_peak(observations, fits)
-    frequencies = tuple(wave.frequency for wave in waves)
-    shape, vector, errors = peak.fit.shape, peak.fit.vector, peak.fit.errors
-    if method == "exact":
-        fitted = exact_fit(observations, shape, vector, errors, frequencies)
-    else:
-        fitted = Fitted(shape, vector, errors, peak.fit.variance, vector, errors)
-    _require_inside(fitted.centre)
-    fitted = replace(fitted, profile_interval=peak.interval)
-    law, differences = fitted.shape.law(fitted.vector, fitted.variance * observations.scale**2)
-    return Estimate(
-        Model(law, differences, transform, detrend, waves=frequencies),
-        observations.mean,
-        observations.trend,
-        observations.count,
-        len(observations.missing),
-        bandwidth,
-        waves,
-        diagnose(None if transform else values, observations, fitted, peak),
-        fitted,
-    )
-
-
-def _selected(
-    observations: Observations, orders: Orders, cycles: Cycles
-) -> tuple[Observations, list[SpectralFit], list[Wave]]:
-    def plain_fit(values: Observations) -> SpectralFit:
-        return on_differences(values, lambda each: select(each, None, 0))[0]
-
-    waves: list[Wave] = []
-    if cycles in (None, "auto"):
-        observations, waves = without_waves(observations, plain_fit, if_dominant=cycles is None)
-    return observations, on_differences(observations, lambda each: select(each, orders, cycles)), waves
-
-
-def _checked_options(
-    observations: Observations, method: str, orders: Orders, cycles: Cycles, bandwidth: int | None
-) -> Orders:
-    if method not in ("exact", "whittle", "local_whittle"):
-        raise InputError("out_of_range", "method", f"{method!r} is unknown.", "Give exact, whittle or local_whittle.")
-    given = {"orders": orders, "cycles": cycles} if method == "local_whittle" else {"bandwidth": bandwidth}
-    for name in (name for name, value in given.items() if value):
-        raise InputError("conflicting_fields", name, f"The method {method} has no use for it.", "Leave it out.")
-    if bandwidth is not None:
-        require_whole("bandwidth", bandwidth, 3, (len(observations.values) - 1) // 2)
-    if method != "exact" and not observations.is_nearly_complete:
-        cause = f"This is the first of {len(observations.missing):,} missing values, which would bias a periodogram."
-        raise refusal(cause, "Use the method 'exact'.", observations.start + int(observations.missing[0]))
-    parameters = 1
-    if cycles not in (None, "auto"):
-        require_whole("cycles", int(cycles), 0, MOST_CYCLES)
-        parameters += 2 * int(cycles)
-    if orders is not None and not isinstance(orders, str):
-        for order in orders:
-            require_whole("orders", order, 0, HIGHEST_FITTED_ORDER)
-        ar, ma = map(int, orders)
-        orders, parameters = (ar, ma), parameters + ar + ma
-    elif orders not in (None, "auto"):
-        raise InputError("out_of_range", "orders", f"{orders!r} is unknown.", "Give two orders, or 'auto'.")
-    if observations.count < _VALUES_A_PARAMETER * parameters:
-        cause = f"It has {observations.count} values for {parameters} parameters."
-        raise refusal(cause, f"Give {_VALUES_A_PARAMETER} values for each, or ask for fewer orders and cycles.")
-    return orders
-
-
-def _require_inside(vector: Floats) -> None:
-    if math.isclose(vector[0], -STRONGEST):
-        cause = "The estimate of d runs into the bound −½, as it does for a series that was differenced too often."
-        raise InputError("overdifferenced_series", "series", cause, "Give its cumulative sum instead.")
-    if math.isclose(vector[0], HIGHEST_D):
-        cause = "The estimate of d runs into the bound 2½: even its second differences are not stationary."
-        raise InputError("nonstationary_series", "series", cause, "Give its logarithm or its differences.")
+        if options.cycles in (None, "auto"):
+            observations, waves = without_waves(observations)
+        is_plain = options.orders == (0, 0) and options.method == "whittle"
+        plain = fractional_choice(observations, options.cycles) if is_plain else None
+        choice = plain or choose(observations, options.orders, options.cycles, options.detrend)
+    return choice, summarised(values, observations, waves, choice, options, transform, outliers)

@@ -7,95 +7,131 @@ import numpy as np
 
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.minimise import Minimum, minimise
-from memlaw.series.likelihood import Fit, Stretch, fit_law, stretches_of
+from memlaw.series.likelihood import LONGEST_QUICK_FILTER, Fit, Stretch, fit_law, stretches_of
 from memlaw.series.observations import LONGEST_SERIES, SHORTEST_SERIES, Observations, refusal
 from memlaw.series.regressors import Regressors
 from memlaw.series.shape import HIGHEST_D, STRONGEST, Shape
+from memlaw.series.whittle import SpectralFit
 
 _LONGEST_GENERAL_STRETCH = 2**17
 
 # From this length on, how the mean is treated moves d by under a tenth of its standard error.
 _LONG_SERIES = 10_000
 _NARROWEST_BLEND = 0.005
+# The exact search takes a time that grows with the squares of these.
+_LONGEST_POLISHED = 4096
+_MOST_POLISHED = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """The 95% interval of each entry of `vector` reaches 1.96 `spreads` to either side of `centre`.
+    """A law for the scaled observations, with the standard `errors` of its vector.
 
-    That of the first entry also takes in `profile_interval`, if there is one.
+    `interval` is the 95% interval of d by the restricted likelihood, where that was needed.
     """
 
     shape: Shape
     vector: Floats
     errors: Floats
     variance: float
-    centre: Floats
-    spreads: Floats
+    log_likelihood: float
+    count: int
+    interval: tuple[float, float] | None = None
     stretches: int = 1
-    profile_interval: tuple[float, float] | None = None
 
-    def interval(self, entry: int) -> tuple[float, float]:
-        low, high = (float(self.centre[entry] + sign * 1.96 * self.spreads[entry]) for sign in (-1, 1))
-        if entry == 0 and self.profile_interval:
-            low, high = min(low, self.profile_interval[0]), max(high, self.profile_interval[1])
-        return min(low, float(self.vector[entry])), max(high, float(self.vector[entry]))
+    @classmethod
+    def of(cls, fit: SpectralFit, count: int) -> "Fitted":
+        """Whittle's own answer, with his approximation of the likelihood."""
+        law = fit.without_noise
+        log_likelihood = _log_likelihood(count * math.log(law.variance), count)
+        return cls(law.shape, law.vector, law.errors, law.variance, log_likelihood, count)
+
+
+def _log_likelihood(deviance: float, count: int) -> float:
+    return -(deviance + count * math.log(2 * math.pi * math.e)) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class _Likelihood:
-    """With `terms` = 0 the sample mean counts as the true one."""
+    """Without any power of time among the regressors, the sample mean counts as the true one."""
 
     shape: Shape
     stretches: list[Stretch]
-    terms: int
+    regressors: Regressors
     is_restricted: bool
-    waves: tuple[float, ...] = ()
 
     def at(self, vector: Floats) -> Fit:
-        return fit_law(
-            *self.shape.law(vector), self.stretches, Regressors(self.terms, self.waves), restricted=self.is_restricted
-        )
+        integrated = None if self.is_restricted else 0
+        return fit_law(*self.shape.law(vector), self.stretches, self.regressors, integrated=integrated)
 
-    def best(self, start: Floats) -> Minimum:
+    def best(self, start: Floats, hessian: Floats) -> Minimum:
         # Each power of time that is integrated out takes the likelihood smoothly across one more half.
-        bounds = self.shape.bounds(high=min(self.terms * self.is_restricted + STRONGEST, HIGHEST_D))
-        return minimise(lambda vector: self.at(vector).deviance, start, *bounds)
+        bounds = self.shape.bounds(min(self.regressors.terms * self.is_restricted + STRONGEST, HIGHEST_D))
+        return minimise(lambda vector: self.at(vector).deviance, start, *bounds, hessian)
+
+    def with_terms(self, terms: int) -> "_Likelihood":
+        return replace(self, regressors=replace(self.regressors, terms=terms))
 
 
-def exact_fit(
-    observations: Observations, shape: Shape, start: Floats, errors: Floats, waves: tuple[float, ...]
-) -> Fitted:
+def exact_fit(observations: Observations, fit: SpectralFit, regressors: Regressors, *, is_given: bool) -> Fitted:
+    """The regressors' waves and line have been taken out of the observations already, and are estimated again.
+
+    Unless the shape `is_given`, Whittle's estimate stands where the exact search would be slow and gain nothing: for
+    added noise, for many parameters, and for a long series that is more than fractional noise.
+    """
+    is_long = observations.count > _LONGEST_POLISHED and observations.is_nearly_complete and fit.shape != Shape()
+    is_polished = is_given or not (is_long or fit.shape.has_noise or fit.shape.parameters > _MOST_POLISHED)
+    if is_long and not is_given and observations.count > LONGEST_QUICK_FILTER:
+        return Fitted.of(fit, observations.count)
+    start = fit.without_noise
+    shape, vector, errors, interval = start.shape, start.vector, start.errors, None
+    stretches = _stretches(observations, shape)
+    if len(stretches) > 1:
+        regressors = Regressors(1, breaks=regressors.breaks)
+    elif observations.count >= _LONG_SERIES:
+        regressors = replace(regressors, waves=())
+    used = _Likelihood(shape, stretches, regressors, is_restricted=True)
+    if is_polished and shape.parameters:
+        if shape.frequencies:
+            vector = np.append(vector[0], np.clip(vector[1:], *(0.95 * each[1:] for each in shape.bounds())))
+            shape = _with_best_frequencies(used.with_terms(2), vector, len(observations.values))
+            used = replace(used, shape=shape)
+        if shape.fixed_d is None:
+            used, vector, errors, interval = _with_free_d(used, replace(start, vector=vector), observations)
+        else:
+            best = used.best(vector, start.hessian)
+            vector, errors = best.point, np.append(errors[0], best.errors[1:])
+    last = used.at(vector)
+    plain = replace(used, is_restricted=False).at(vector) if used.is_restricted else last
+    log_likelihood = _log_likelihood(plain.deviance, plain.count)
+    return Fitted(shape, vector, errors, last.variance, log_likelihood, plain.count, interval, len(stretches))
+
+
+def _with_free_d(
+    restricted: _Likelihood, start: SpectralFit, observations: Observations
+) -> tuple[_Likelihood, Floats, Floats, tuple[float, float] | None]:
     """The stationary likelihood always turns back short of d = ½, and the restricted one does not.
 
-    So the restricted one says on which side d lies and gives the interval. The estimate passes over to it within
-    one standard error of ½. `waves` have been taken out of the observations already.
+    So the restricted one says on which side d lies. The estimate passes over to it within one standard error of ½.
     """
-    stretches = _stretches(observations, shape)
-    is_whole = len(stretches) == 1
-    terms = 1 + (observations.trend is not None and is_whole)
-    if shape.frequencies:
-        start = np.append(start[0], np.clip(start[1:], *(0.95 * each[1:] for each in shape.bounds())))
-        shape = _with_best_frequencies(_Likelihood(shape, stretches, 2, True), start, len(observations.values))
-    waves = waves if is_whole and observations.count < _LONG_SERIES else ()
-    plain, restricted = (_Likelihood(shape, stretches, terms, each, waves) for each in (False, True))
-    if is_whole and observations.count >= _LONG_SERIES and start[0] + 8 * errors[0] + _NARROWEST_BLEND < 0.5:
-        centred = replace(plain, terms=0)
-        best = centred.best(start)
-        if best.point[0] + 4 * best.errors[0] + _NARROWEST_BLEND < 0.5:
-            return Fitted(shape, best.point, best.errors, centred.at(best.point).variance, best.point, best.errors)
+    plain, is_whole = replace(restricted, is_restricted=False), len(restricted.stretches) == 1
+    if observations.is_nearly_complete and is_whole and start.d + 3 * start.errors[0] + _NARROWEST_BLEND < 0.5:
+        quick = plain.with_terms(0) if observations.count >= _LONG_SERIES and not plain.regressors.breaks else plain
+        best = quick.best(start.vector, start.hessian)
+        if best.point[0] + 2 * start.errors[0] + _NARROWEST_BLEND < 0.5:
+            return quick, best.point, best.errors, None
 
-    smooth = restricted.best(start)
-    if restricted.terms == 1 and smooth.point[0] + 2 * smooth.errors[0] + _NARROWEST_BLEND > 1.5:
-        restricted = replace(restricted, terms=2)
-        smooth = restricted.best(smooth.point)
-    room = (0.5 - smooth.point[0]) / max(smooth.errors[0], _NARROWEST_BLEND)
-    vector, errors, used = smooth.point, smooth.errors, restricted
-    if is_whole and room > 0:
-        best = plain.best(smooth.point)
-        vector = vector + min(room, 1) * (best.point - vector)
-        errors, used = (best.errors, plain) if room > 1.96 else (errors, restricted)
-    return Fitted(shape, vector, errors, used.at(vector).variance, smooth.point, smooth.errors, len(stretches))
+    smooth = restricted.best(start.vector, start.hessian)
+    if restricted.regressors.terms == 1 and smooth.point[0] + 2 * smooth.errors[0] + _NARROWEST_BLEND > 1.5:
+        restricted = restricted.with_terms(2)
+        smooth = restricted.best(smooth.point, start.hessian)
+    d, error = float(smooth.point[0]), float(smooth.errors[0])
+    room, interval = (0.5 - d) / max(error, _NARROWEST_BLEND), (d - 1.96 * error, d + 1.96 * error)
+    if not is_whole or room <= 0:
+        return restricted, smooth.point, smooth.errors, interval
+    best = plain.best(smooth.point, start.hessian)
+    vector = smooth.point + min(room, 1) * (best.point - smooth.point)
+    return (plain, vector, best.errors, interval) if room > 1.96 else (restricted, vector, smooth.errors, interval)
 
 
 def _stretches(observations: Observations, shape: Shape) -> list[Stretch]:
@@ -108,12 +144,17 @@ def _stretches(observations: Observations, shape: Shape) -> list[Stretch]:
 
 
 def _with_best_frequencies(likelihood: _Likelihood, vector: Floats, length: int) -> Shape:
-    """Each cycle within one Fourier frequency of Whittle's, to a quarter of their spacing."""
+    """Each cycle's mean frequency under the likelihood, within two Fourier frequencies of Whittle's.
+
+    The likelihood of a pole is as jagged as a random walk, so its mean lies nearer to the truth than its peak.
+    """
     shape = likelihood.shape
     for index, frequency in enumerate(shape.frequencies):
         if frequency < math.pi:
-            trials = np.minimum(frequency + math.pi / (2 * length) * np.arange(-4, 5), math.pi - math.pi / length)
+            trials = np.minimum(frequency + math.pi / (2 * length) * np.arange(-8, 9), math.pi - math.pi / length)
             before, after = shape.frequencies[:index], shape.frequencies[index + 1 :]
             shapes = [replace(shape, frequencies=(*before, each, *after)) for each in trials.tolist()]
-            shape = min(shapes, key=lambda each: replace(likelihood, shape=each).at(vector).deviance)
+            deviances = np.array([replace(likelihood, shape=each).at(vector).deviance for each in shapes])
+            mean = float(np.average(trials, weights=np.exp((deviances.min() - deviances) / 2)))
+            shape = replace(shape, frequencies=(*before, mean, *after))
     return shape

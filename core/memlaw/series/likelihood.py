@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from memlaw.errors import InputError
 from memlaw.laws.cyclic import Cyclic
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
@@ -23,66 +24,82 @@ MOST_CELLS = 4_000_000
 _MOST_MISSING_IN_A_PIECE = 64
 _MOST_CELLS_IN_A_PIECE = 200_000
 _FEWEST_IN_A_PIECE = 8
-_LONGEST_QUICK_FILTER = 16_384
+LONGEST_QUICK_FILTER = 16_384
 
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """Consecutive values. Those at the places in `missing` are arbitrary."""
+    """Consecutive values. Those at the places in `missing` are arbitrary. The first has the time `start`."""
 
     values: Floats
     missing: NDArray[np.intp]
+    start: int = 0
 
     def unknowns(self, regressors: Regressors, differences: int, extra: int = 0) -> Floats:
         """An indicator for each missing value, and the regressors, all continued for `extra` more steps."""
         length = len(self.values)
         indicators = np.zeros((len(self.missing), length + extra))
         indicators[np.arange(len(self.missing)), self.missing] = 1
-        if not regressors.count(differences):
-            return indicators
-        return np.vstack([indicators, regressors.rows(np.arange(float(length + extra)) - length // 2, differences)])
+        if regressors.breaks:
+            regressors = regressors.seen_at(self.start + np.delete(np.arange(length), self.missing))
+        times = np.arange(float(length + extra)) - length // 2
+        rows = regressors.since(self.start + length // 2).rows(times, differences)
+        return np.vstack([indicators, rows]) if len(self.missing) else rows
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`deviance` is −2·log-likelihood up to a constant, at the best `variance`.
+    """`deviance` is −2·log-likelihood up to a constant, at the best `variance`, of `count` independent numbers.
 
     `last_score` is the squared t-statistic of the last unknown of the last stretch.
     """
 
     deviance: float
     variance: float
+    count: int
     last_score: float
 
 
 def fit_law(
-    law: Law, differences: int, stretches: list[Stretch], regressors: Regressors, *, restricted: bool = True
+    law: Law, differences: int, stretches: list[Stretch], regressors: Regressors, *, integrated: int | None = None
 ) -> Fit:
-    """Stretches count as independent. In each, the regressors take their best coefficients.
+    """Stretches count as independent. In each, the first so many regressors are `integrated` out, by default all.
 
-    The restricted likelihood integrates them out instead. With a constant among them it is the likelihood of the
+    The others take their best coefficients. With the constant integrated out, this is the likelihood of the
     differences, so it is smooth across d = ½.
     """
-    precision_of = cache(lambda length: Precision(_error_filter(law, length)))
+    precision_of = cache(lambda length: Precision(error_filter(law, length)))
     squares, log_determinant, count, explained = 0.0, 0.0, 0, np.zeros(0)
     for stretch in stretches:
         precision, unknowns = precision_of(len(stretch.values) - differences), stretch.unknowns(regressors, differences)
         rows = np.vstack([unknowns, stretch.values]) if len(unknowns) else stretch.values[None]
         gram = precision.gram(np.diff(rows, differences))
-        factor = np.linalg.cholesky(gram[:-1, :-1])
+        factor = cholesky(gram[:-1, :-1])
         explained = linalg.solve_triangular(factor, gram[:-1, -1], lower=True, check_finite=False)
         squares += gram[-1, -1] - explained @ explained
-        integrated = len(unknowns) if restricted else len(stretch.missing)
-        log_determinant += precision.log_determinant + 2 * np.log(np.diag(factor)[:integrated]).sum()
-        count += precision.length - integrated
+        gone = len(unknowns) if integrated is None else len(stretch.missing) + max(integrated - differences, 0)
+        log_determinant += precision.log_determinant + 2 * np.log(np.diag(factor)[:gone]).sum()
+        count += precision.length - gone
     variance = max(float(squares) / count, 1e-300)
-    return Fit(
-        count * math.log(variance) + float(log_determinant), variance, float(sum(explained[-1:] ** 2)) / variance
-    )
+    deviance = count * math.log(variance) + float(log_determinant)
+    return Fit(deviance, variance, count, float(sum(explained[-1:] ** 2)) / variance)
 
 
-def _error_filter(law: Law, order: int) -> ErrorFilter:
-    if isinstance(law, Cyclic) and order <= _LONGEST_QUICK_FILTER:
+def cholesky(gram: Floats) -> Floats:
+    """Of the unknowns' products under a law's precision."""
+    try:
+        return np.linalg.cholesky(gram)
+    except np.linalg.LinAlgError:
+        raise too_smooth() from None
+
+
+def too_smooth() -> InputError:
+    cause = "The law is so smooth that doubles cannot hold its covariances."
+    return InputError("unresolved", "series", cause, "Give the series before smoothing, or at a coarser step.")
+
+
+def error_filter(law: Law, order: int) -> ErrorFilter:
+    if isinstance(law, Cyclic) and (order <= LONGEST_QUICK_FILTER or not law.singularities):
         # Imported here because loading numba takes longer than most answers.
         from memlaw.series.quick_filter import quick_error_filter
 
@@ -110,7 +127,7 @@ def _pieces(values: Floats, missing: NDArray[np.intp], longest: int) -> Iterator
             _MOST_MISSING_IN_A_PIECE, _MOST_CELLS_IN_A_PIECE // length
         ):
             length //= 2
-        yield Stretch(values[start : start + length], missing[first : first + count] - start)
+        yield Stretch(values[start : start + length], missing[first : first + count] - start, start)
         if start + length == len(values):
             return
         start = int(seen[np.searchsorted(seen, start + length)])

@@ -1,24 +1,28 @@
 """A law, together with what ties it to a series."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
-from memlaw.series.observations import Transform
+from memlaw.series.observations import checked
+from memlaw.series.outliers import Outlier
 from memlaw.series.regressors import Regressors
 from memlaw.series.shape import MOST_DIFFERENCES
+from memlaw.series.transforms import Transform
 
 
 @dataclass(frozen=True)
 class Model:
     """After `transform`, the series is a fixed part plus something whose `differences` follow `law`.
 
-    The fixed part is a constant, or a line with `has_trend`, and a sinusoid at each frequency in `waves`. Forecasts
-    estimate it, except for a constant given as `mean`, and their errors allow for that.
+    The fixed part is a constant, or a line with `has_trend`, a sinusoid at each frequency in `waves`, and a step at
+    each position in `breaks`. Forecasts estimate it, except for a constant given as `mean`, and their errors allow for
+    that. Each of the `outliers` counts as missing, if the series has that value at that position.
     """
 
     law: Law
@@ -27,6 +31,8 @@ class Model:
     has_trend: bool = False
     mean: float | None = None
     waves: tuple[float, ...] = ()
+    breaks: tuple[int, ...] = ()
+    outliers: tuple[Outlier, ...] = ()
 
     def __post_init__(self) -> None:
         require_whole("differences", self.differences, 0, MOST_DIFFERENCES)
@@ -40,12 +46,27 @@ class Model:
 
     @property
     def regressors(self) -> Regressors:
-        return Regressors((self.mean is None) + self.has_trend, self.waves)
+        return Regressors((self.mean is None) + self.has_trend, self.waves, self.breaks)
 
     @property
     def fewest_values(self) -> int:
         """That a forecast needs."""
         return self.differences + self.regressors.count(self.differences) + 1
+
+    def values_of(self, series: ArrayLike) -> Floats:
+        """After the transform, with NaN for each outlier."""
+        given = checked(series)
+        if places := [place for place, value in self.outliers if place < len(given) and given[place] == value]:
+            given = given.copy()
+            given[places] = np.nan
+        return checked(given, self.transform)
+
+    def for_span(self, values: Floats, span: slice) -> "Model":
+        """The model of these values alone. It has their positions, and only the breaks that they show."""
+        regressors = self.regressors.since(span.start)
+        if regressors.breaks:
+            regressors = regressors.seen_at(np.flatnonzero(~np.isnan(values[span])))
+        return replace(self, breaks=regressors.breaks, outliers=())
 
     def coefficients(self, values: Floats) -> Floats:
         """Of the fixed part of these transformed values."""

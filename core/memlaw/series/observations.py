@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
 from memlaw.series.periodogram import Periodogram
+from memlaw.series.transforms import Transform, scale_of
 
 SHORTEST_SERIES = 20
 LONGEST_SERIES = 10_000_000
-
-Transform = Literal["log"] | None
 
 _LARGEST_VALUE = 1e100
 _LEAST_VARIATION = 1e-13
@@ -30,14 +28,14 @@ def checked(series: ArrayLike, transform: Transform = None) -> Floats:
     if np.fmax.reduce(values, initial=0) > _LARGEST_VALUE or np.fmin.reduce(values, initial=0) < -_LARGEST_VALUE:
         index = int(np.nanargmax(np.abs(values)))
         raise refusal(f"{values[index]:g} is too large.", "Mark it as missing, or change the units.", index)
-    if transform is None:
-        return values
-    if transform != "log":
-        raise InputError("out_of_range", "transform", f"{transform!r} is unknown.", "Give 'log', or none.")
-    if len(bad := np.flatnonzero(values <= 0)):
-        remedy = "Give positive values, or leave out the transform."
-        raise refusal(f"{values[bad[0]]:g} has no logarithm.", remedy, int(bad[0]))
-    return np.log(values)
+    scale = scale_of(transform)
+    if transform and len(bad := np.flatnonzero(values <= 0 if transform == "log" else values < 0)):
+        cause = f"{values[bad[0]]:g} has no {'square root' if transform == 'sqrt' else 'logarithm'}."
+        remedy = "Use the transform 'log1p' or 'sqrt', which take zeros."
+        if np.nanmin(values) < 0:
+            remedy = "Mark it as missing if it is an error, or leave out the transform."
+        raise refusal(cause, remedy, int(bad[0]))
+    return scale.forward(values)
 
 
 def observed_span(values: Floats, fewest: int) -> slice:
@@ -96,7 +94,7 @@ class Observations:
 
     def periodogram(self, differences: int) -> Periodogram:
         if differences not in self._periodograms:
-            self._periodograms[differences] = found = Periodogram(self.values, differences)
+            self._periodograms[differences] = found = Periodogram.of(self.values, differences)
             require_variation(float(found.power.mean()) ** 0.5, 1.0, is_constant=False)
         return self._periodograms[differences]
 

@@ -13,32 +13,40 @@ from memlaw.numerics.arithmetic import DOUBLES
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.circle import angle_between, unit
 from memlaw.prediction.process import ErrorFilter
+from memlaw.series.likelihood import LONGEST_QUICK_FILTER
 
 _STEP = 0.25
 _FASTEST_RATE = 10.0
-_LONGEST_PADDING = 100_000
+_LONGEST_PADDING = 1_000_000
 
 
 def quick_error_filter(factors: Factors, order: int) -> ErrorFilter | None:
-    """None if an AR root is too near the circle, or if rounding makes the covariances singular."""
+    """None if it is too long, if an AR root is too near the circle, or if rounding makes the covariances singular."""
     slowest = -math.log(np.abs(factors.ar_decays).max(initial=1e-3))
     if (padding := len(factors.theta) + math.ceil(40 / slowest)) > _LONGEST_PADDING:
         return None
-    covariances = _of_poles(factors.poles, order + padding)
+    # Without poles, the weights fade as fast as the MA roots let them.
+    fading = -math.log(np.abs(factors.ma_decays).max(initial=1e-3))
+    reach = order if factors.poles else min(order, len(factors.phi) + len(factors.theta) + math.ceil(30 / fading))
+    if reach > LONGEST_QUICK_FILTER:
+        return None
+    covariances = _of_poles(factors.poles, reach + padding)
     covariances = np.append(covariances[padding:0:-1], covariances)
     for _ in range(2):
         covariances = scipy.signal.lfilter(factors.theta, factors.phi, covariances)[::-1]
-    weights, variances = _durbin(covariances[padding : padding + order + 1].copy())
+    weights, variances = _durbin(covariances[padding : padding + reach + 1].copy())
     if not (variances > 0.99).all():
         return None
+    weights = np.append(weights, np.zeros(order - reach))
     return ErrorFilter(weights, math.log(variances[-1]), float(np.log(variances[:-1]).sum()))
 
 
 def _of_poles(poles: dict[float, float], count: int) -> Floats:
     """Autocovariances: the first by quadrature, and the others as a Laplace integral along the cut to each pole."""
+    if not any(poles):
+        d, lags = poles.get(0.0, 0.0), np.arange(1, count + 1)
+        return math.gamma(1 - 2 * d) / math.gamma(1 - d) ** 2 * np.cumprod(np.append(1, (lags - 1 + d) / (lags - d)))
     factors = Factors(poles, np.ones(1), np.ones(1))
-    if not poles:
-        return np.eye(1, count + 1)[0]
     first = 4 + math.ceil(max(-factors.strengths.sum(), 0))
     turns = angle_between(factors.angles[: len(poles), None], factors.angles)
     slowest = 1e-14 * min(1 / count, np.abs(turns[turns != 0]).min(initial=1))

@@ -1,18 +1,18 @@
 """Cycles of fixed amplitude and phase, such as seasons. They are lines in the spectrum, with no pole around them."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import optimize
 
 from memlaw.numerics.arrays import Floats
 from memlaw.series.observations import Observations, interpolated, require_variation
+from memlaw.series.periodogram import Periodogram
 from memlaw.series.regressors import Regressors
-from memlaw.series.selection import DOMINANT_SHARE
-from memlaw.series.whittle import SpectralFit
+from memlaw.series.whittle import LINE_MARGIN, SpectralFit, plain_whittle
 
 MOST_WAVES = 12
 
@@ -26,15 +26,9 @@ class Wave(NamedTuple):
     amplitude: float
 
 
-def without_waves(
-    observations: Observations, fit: Callable[[Observations], SpectralFit], *, if_dominant: bool
-) -> tuple[Observations, list[Wave]]:
-    """Takes out one line after another, as long as `fit` leaves one."""
-    left, spectral, waves = observations, fit(observations), list[Wave]()
-    if spectral.line is None:
-        return left, waves
-    if if_dominant and max(spectral.line_share, left.periodogram(0).share_at(spectral.line)) < DOMINANT_SHARE:
-        return left, waves
+def without_waves(observations: Observations) -> tuple[Observations, list[Wave]]:
+    """Takes out one line after another, as long as one stands above fractional noise and above its own surroundings."""
+    left, spectral, waves = observations, plain_whittle(observations), list[Wave]()
     while spectral.line is not None and len(waves) < min(MOST_WAVES, observations.count // 10):
         differences, spacing = min(spectral.periodogram.differences, 1), spectral.periodogram.spacing
         frequency = _refined(np.diff(left.values, differences), spectral.line, spacing)
@@ -42,7 +36,7 @@ def without_waves(
         if any(abs(frequency - each.frequency) < spacing for each in waves):
             break
         trial, more = _removed(observations, frequencies, differences)
-        if _has_skirt(refitted := fit(trial), frequency):
+        if not _is_lone(spectral, refitted := plain_whittle(trial), frequency):
             break
         left, spectral, waves = trial, refitted, more
     return left, waves
@@ -75,10 +69,23 @@ def _removed(
     return replace(observations, values=interpolated(values)), waves
 
 
-def _has_skirt(spectral: SpectralFit, frequency: float) -> bool:
-    bins = spectral.periodogram.unbinned(())
-    heights = bins.power * bins.whitening(spectral.shape, spectral.vector)
-    distances = np.abs(bins.frequencies - frequency) / spectral.periodogram.spacing
-    near = min(_NEAREST, max(len(heights) / 16, 2))
-    beside, beyond = heights[distances <= near], heights[(distances > 2 * near) & (distances <= 8 * near)]
-    return bool(len(beyond)) and bool(beside.mean() > _HIGHEST_SKIRT * beyond.mean())
+def _is_lone(before: SpectralFit, after: SpectralFit, frequency: float) -> bool:
+    """A pole leaves a skirt of raised neighbours, and the top of a broad peak is not far above its surroundings."""
+    distances = np.abs(np.arange(1, len(after.periodogram.power) + 1) - frequency / after.periodogram.spacing)
+    near = min(_NEAREST, max(len(distances) / 16, 2))
+    around = np.flatnonzero(distances <= 8 * near)
+    heights, tops = (_heights(each.periodogram, after.d, around) for each in (after, before))
+    beside, beyond = heights[distances[around] <= near], heights[distances[around] > 2 * near]
+    if not len(beyond):
+        return True
+    at_pi = before.periodogram.power_at_pi * 4 ** (after.d - before.periodogram.differences)
+    top = tops[distances[around] <= 1].sum() + at_pi * (frequency == math.pi)
+    is_tall = top > (math.log(len(distances)) + LINE_MARGIN) * beyond.mean()
+    return bool(is_tall and beside.mean() <= _HIGHEST_SKIRT * beyond.mean())
+
+
+def _heights(periodogram: Periodogram, d: float, places: NDArray[np.intp]) -> Floats:
+    """Of these ordinates, over the spectrum of fractional noise."""
+    places = np.minimum(places, len(periodogram.power) - 1)
+    chords = 2 * np.sin(periodogram.spacing * (places + 1) / 2)
+    return periodogram.power[places] * chords ** (2 * (d - periodogram.differences))

@@ -81,12 +81,12 @@ def _cyclic(singularities: int, terms: int) -> Effort:
 def estimation_seconds(request: Fitting, series: list[float | None]) -> float:
     """A dominant cycle takes longer than this, but only the series tells of one."""
     length, orders = len(series), request.orders
-    parameters = 1 + (3 if orders == "auto" else sum(orders) if isinstance(orders, list) else 0)
-    parameters += 3 if request.cycles == "auto" else request.cycles or 0
-    seconds = (
-        3e-3 + 1e-7 * length + (parameters > 1) * (0.1 + 0.02 * parameters**2 + bool(request.cycles) * 2e-6 * length)
-    )
+    given = 1 + (sum(orders) if isinstance(orders, list) else 0)
+    given += 3 if request.cycles == "auto" else request.cycles or 0
+    if request.method == "local_whittle":
+        return 3e-3 + 1e-7 * length
+    seconds = 0.02 + 1e-6 * length + bool(request.cycles) * (0.2 + 2e-6 * length)
     if request.method in (None, "exact"):
-        each = 2e-4 + 3e-8 * length * (1 + 4 * min(series.count(None), 64)) + (parameters > 1) * (4e-3 + 2e-6 * length)
-        seconds += (4 + 6 * parameters**2) * each
+        each = 2e-4 + 3e-8 * length * (1 + 4 * min(series.count(None), 64)) + (given > 1) * (2e-3 + 2e-6 * length)
+        seconds += (4 + 6 * given**2) * each
     return seconds

@@ -1,7 +1,5 @@
 """forecast and backtest"""
 
-from functools import partial
-
 import numpy as np
 
 import memlaw
@@ -10,12 +8,14 @@ from memlaw.forecasting.outcome import Forecast
 from memlaw.forecasting.recurrence import Recurrence
 from memlaw_client.contract import forecast as wire
 from memlaw_client.contract import laws, operations
+from memlaw_client.contract.series import Outlier
 from memlaw_service.operations.convert import differences_of, inside, kernel, quantity, to_law, to_modes
 from memlaw_service.operations.costs import effort, estimation_seconds
 from memlaw_service.operations.handler import Fields, Handler, count_of, fields_of, law_bytes, rows
 from memlaw_service.operations.series import (
-    ESTIMATE_BYTES,
-    estimator,
+    estimate_bytes,
+    fitting_of,
+    outlier_bytes,
     refuse_fitting,
     refuse_given,
     to_estimate,
@@ -41,11 +41,13 @@ def _forecast(request: wire.ForecastRequest) -> wire.ForecastReply:
         if request.law:
             refuse_fitting(request, "The law is given, so nothing is estimated.", "transform", "detrend")
             law = request.law
-            model = memlaw.Model(to_law(law), differences_of(law), request.transform, request.detrend, request.mean)
+            model = memlaw.Model(
+                to_law(law), differences_of(law), request.transform, bool(request.detrend), request.mean
+            )
         else:
             refuse_given(request, ["mean"], "It goes with a given law.")
-            estimate = estimator(request)(values)
-            reply.estimate = to_estimate(estimate, request)
+            estimate = memlaw.estimate_memory(values, **fitting_of(request))
+            reply.estimate = to_estimate(estimate, request, values)
             law, model = reply.estimate.law, estimate.model
         if not request.streaming and request.modes is None:
             reply.rows = _rows(memlaw.forecast(model, values, request.horizon), request.level)
@@ -79,6 +81,7 @@ def _saved(forecaster: memlaw.Forecaster, law: laws.Law) -> wire.Forecaster:
         has_trend=model.has_trend,
         mean=model.mean,
         waves=list(model.waves),
+        breaks=list(model.breaks),
         coefficients=forecaster.coefficients.tolist(),
         kernel=kernel(recurrence.kernel).as_candidate(),
         states_real=recurrence.states.real.tolist(),
@@ -91,8 +94,8 @@ def _saved(forecaster: memlaw.Forecaster, law: laws.Law) -> wire.Forecaster:
 
 
 def _opened(saved: wire.Forecaster) -> memlaw.Forecaster:
-    law, waves = to_law(saved.law), tuple(saved.waves)
-    model = memlaw.Model(law, differences_of(saved.law), saved.transform, saved.has_trend, saved.mean, waves)
+    fixed = saved.has_trend, saved.mean, tuple(saved.waves), tuple(saved.breaks)
+    model = memlaw.Model(to_law(saved.law), differences_of(saved.law), saved.transform, *fixed)
     with inside("kernel"):
         modes = to_modes(saved.kernel)
     if len(saved.states_imag) != len(saved.states_real) * modes.paired.any():
@@ -117,7 +120,7 @@ def _forecast_cost(request: wire.ForecastRequest) -> float:
 def _forecast_size(fields: Fields) -> int:
     laws_bytes = law_bytes(fields) + law_bytes(fields_of(fields, "forecaster"))
     horizon = count_of(fields, "horizon", default=1, most=wire.LONGEST_HORIZON)
-    return ESTIMATE_BYTES + _FORECASTER_BYTES + laws_bytes + 200 * horizon
+    return estimate_bytes(fields) + _FORECASTER_BYTES + laws_bytes + 200 * horizon
 
 
 def _backtest(request: wire.BacktestRequest) -> wire.BacktestReply:
@@ -129,10 +132,14 @@ def _backtest(request: wire.BacktestRequest) -> wire.BacktestReply:
         modes=request.modes,
         lags=request.lags,
         ar_order=request.ar_order,
-        transform=request.transform,
-        estimator=partial(estimator(request), transform=None),
+        **fitting_of(request),
     )
-    return wire.BacktestReply(rows=list(map(_score, found.scores)), window=found.window, refit_every=found.refit_every)
+    return wire.BacktestReply(
+        rows=list(map(_score, found.scores)),
+        window=found.window,
+        refit_every=found.refit_every,
+        outliers=[Outlier(**each._asdict()) for each in found.outliers],
+    )
 
 
 def _score(score: Score) -> wire.BacktestRow:
@@ -161,7 +168,11 @@ def _backtest_cost(request: wire.BacktestRequest) -> float:
     )
 
 
+def _backtest_size(fields: Fields) -> int:
+    return 3 * rows(6 * 300, "horizon")(fields) + outlier_bytes(fields)
+
+
 HANDLERS = [
     Handler(operations.FORECAST, _forecast, _forecast_cost, _forecast_size),
-    Handler(operations.BACKTEST, _backtest, _backtest_cost, lambda fields: 3 * rows(6 * 300, "horizon")(fields)),
+    Handler(operations.BACKTEST, _backtest, _backtest_cost, _backtest_size),
 ]

@@ -1,11 +1,8 @@
 """plan"""
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
 
 import memlaw
-from memlaw.series.estimate import Estimate
 from memlaw.stability.budget import StabilityBudget
 from memlaw_client.contract import operations
 from memlaw_client.contract import plan as wire
@@ -13,34 +10,33 @@ from memlaw_client.contract.base import Infinite, Unattainable
 from memlaw_service.operations.convert import kernel, quantity, to_law
 from memlaw_service.operations.costs import effort, estimation_seconds
 from memlaw_service.operations.handler import Fields, Handler, fields_of, law_bytes
-from memlaw_service.operations.series import ESTIMATE_BYTES, estimator, refuse_fitting, to_estimate, values_of
+from memlaw_service.operations.series import estimate_bytes, fitting_of, refuse_fitting, to_estimate, values_of
 from memlaw_service.operations.stability import scope
 from memlaw_service.operations.state import ROW_BYTES
 
+_FITTED_LAW_BYTES = 4000
+
 
 def _run(request: wire.PlanRequest) -> wire.PlanReply:
-    wire_law, tolerance, estimate, wire_estimate = request.law, request.tolerance, None, None
-    if request.series is not None:
-        if wire_law is not None:
-            raise memlaw.InputError("conflicting_fields", "series", "A law is given too.", "Give a law or a series.")
-        estimate = estimator(request)(values_of(request.series))
-        wire_estimate = to_estimate(estimate, request)
-        wire_law, tolerance = wire_estimate.law, tolerance or estimate.estimation_risk
-    else:
+    series = values_of(request.series)
+    if request.series is None:
         refuse_fitting(request, "It applies to a series only.")
-    if wire_law is None:
-        raise memlaw.InputError("missing_field", "law", "There is nothing to plan for.", "Give a law or a series.")
-    law = to_law(wire_law)
-    if tolerance is None:
-        remedy = "Give the excess mean squared error to allow, such as 1e-6."
-        raise memlaw.InputError("missing_field", "tolerance", "A law has no default tolerance.", remedy)
-
-    plan = memlaw.plan(law, tolerance, gain=request.gain, horizon=request.horizon)
+    plan = memlaw.plan(
+        to_law(request.law) if request.law else None,
+        request.tolerance,
+        series=None if request.series is None else series,
+        gain=request.gain,
+        horizon=request.horizon,
+        **fitting_of(request) if request.series is not None else {},
+    )
     state, context = plan.state, plan.context
+    estimate = to_estimate(plan.estimate, request, series) if plan.estimate else None
+    law = estimate.law if estimate else request.law
+    assert law is not None
     return wire.PlanReply(
-        law=wire_law,
-        tolerance=tolerance,
-        estimate=wire_estimate,
+        law=law,
+        tolerance=plan.tolerance,
+        estimate=estimate,
         state=wire.StateBudget(
             modes=state.modes,
             modes_lower=state.modes_lower,
@@ -50,23 +46,38 @@ def _run(request: wire.PlanRequest) -> wire.PlanReply:
         context=wire.ContextBudget(
             length=context.length, gap=quantity(context.gap), length_if_cut=context.length_if_cut
         ),
-        stability=to_stability(plan.stability, law),
-        across_interval=list(_across_interval(estimate, tolerance, request.gain)) if estimate else None,
+        stability=to_stability(plan.stability, plan.law),
+        expected_risk=plan.expected_risk,
+        values_needed=plan.values_needed,
+        check=_to_check(plan.check) if plan.check else None,
+        across_interval=None if plan.across_interval is None else list(map(_to_end, plan.across_interval)),
     )
 
 
-def _across_interval(estimate: Estimate, tolerance: float, gain: float | None) -> Iterator[wire.IntervalEnd]:
-    for d, model in estimate.interval_models():
-        with suppress(memlaw.InputError):
-            plan = memlaw.plan(model.law, tolerance, gain=gain)
-            yield wire.IntervalEnd(
-                d=d,
-                differences=model.differences,
-                modes=plan.state.modes,
-                modes_lower=plan.state.modes_lower,
-                length=plan.context.length,
-                max_margin=to_stability(plan.stability, model.law).max_margin,
-            )
+def _to_check(check: memlaw.Check) -> wire.Check:
+    rivals = [
+        wire.Rival(forecaster=name, squared_error=value, difference=difference, standard_error=error)
+        for name, (value, difference, error) in check.rivals.items()
+    ]
+    return wire.Check(
+        held_out=check.held_out,
+        squared_error=check.squared_error,
+        rivals=rivals,
+        ar_order=check.ar_order,
+        winner=check.winner,
+    )
+
+
+def _to_end(end: memlaw.IntervalEnd) -> wire.IntervalEnd:
+    plan = end.plan
+    return wire.IntervalEnd(
+        d=end.d,
+        differences=end.differences,
+        modes=plan.state.modes,
+        modes_lower=plan.state.modes_lower,
+        length=plan.context.length,
+        max_margin=to_stability(plan.stability, plan.law).max_margin,
+    )
 
 
 def to_stability(budget: StabilityBudget, law: memlaw.Law) -> wire.StabilityBudget:
@@ -83,8 +94,7 @@ def to_stability(budget: StabilityBudget, law: memlaw.Law) -> wire.StabilityBudg
 
 def _cost(request: wire.PlanRequest) -> float:
     if request.law is None:
-        is_general = bool(request.orders or request.cycles)
-        return (0.8 if is_general else 2e-2) + estimation_seconds(request, request.series or [])
+        return (0.8 if request.cycles else 0.3) + 2 * estimation_seconds(request, request.series or [])
     each = effort(request.law)
     if request.law.kind == "seasonal":
         return 0.2 + 3 * each.search * (request.law.period < 64)
@@ -96,7 +106,7 @@ def _cost(request: wire.PlanRequest) -> float:
 def _size(fields: Fields) -> int:
     """The reply repeats the law. A seasonal kernel has modes at every harmonic."""
     is_seasonal = fields_of(fields, "law").get("kind") == "seasonal"
-    return 2 * ESTIMATE_BYTES + law_bytes(fields) + (110_000 if is_seasonal else ROW_BYTES)
+    return estimate_bytes(fields) + _FITTED_LAW_BYTES + law_bytes(fields) + (110_000 if is_seasonal else ROW_BYTES)
 
 
 HANDLERS = [Handler(operations.PLAN, _run, _cost, _size)]

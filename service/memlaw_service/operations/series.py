@@ -1,21 +1,21 @@
 """estimate, difference and simulate"""
 
 import math
-from functools import partial
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 import memlaw
 from memlaw.numerics.arrays import Floats
-from memlaw.series.estimate import Estimate
+from memlaw.series.options import Fitting
 from memlaw_client.contract import operations
 from memlaw_client.contract import series as wire
 from memlaw_service.operations.convert import differences_of, from_model, seed_or_fresh, to_law
 from memlaw_service.operations.costs import effort, estimation_seconds
 from memlaw_service.operations.handler import NUMBER_BYTES, Fields, Handler, count_of, items_of
 
-ESTIMATE_BYTES = 6000
+_ESTIMATE_BYTES = 12_000
+_OUTLIER_BYTES = 55
 
 _MOST_SIMULATED = 2**21
 
@@ -24,21 +24,23 @@ def values_of(series: list[float | None] | None) -> Floats:
     return np.array(series or [], dtype=float)
 
 
-def estimator(request: wire.Fitting) -> partial[Estimate]:
-    orders: Any = tuple(request.orders) if isinstance(request.orders, list) else request.orders
-    return partial(
-        memlaw.estimate_memory,
-        method=request.method or "exact",
-        orders=orders,
-        cycles=request.cycles,
-        bandwidth=request.bandwidth,
-        transform=request.transform,
-        detrend=request.detrend,
-    )
+def fitting_of(request: wire.Fitting) -> Fitting:
+    """The library's keywords, for the fields that are not at their defaults."""
+    return cast(Fitting, request.model_dump(include=set(wire.Fitting.model_fields), exclude_defaults=True))
 
 
-def refuse_fitting(request: wire.Fitting, cause: str, *allowed: str) -> None:
-    refuse_given(request, [name for name in wire.Fitting.model_fields if name not in allowed], cause)
+def outlier_bytes(fields: Fields) -> int:
+    """A code such as −9999 may stand for half the values."""
+    return _OUTLIER_BYTES * items_of(fields, "series") // 2
+
+
+def estimate_bytes(fields: Fields) -> int:
+    residuals = NUMBER_BYTES * items_of(fields, "series") * (fields.get("residuals") is True)
+    return _ESTIMATE_BYTES + outlier_bytes(fields) + residuals
+
+
+def refuse_fitting(request: wire.Reporting, cause: str, *allowed: str) -> None:
+    refuse_given(request, [name for name in wire.Reporting.model_fields if name not in allowed], cause)
 
 
 def refuse_given(request: wire.Fitting, names: list[str], cause: str) -> None:
@@ -47,11 +49,13 @@ def refuse_given(request: wire.Fitting, names: list[str], cause: str) -> None:
             raise memlaw.InputError("conflicting_fields", name, cause, "Leave it out.")
 
 
-def to_estimate(estimate: Estimate, request: wire.Fitting) -> wire.Estimate:
+def to_estimate(estimate: memlaw.Estimate, request: wire.Reporting, series: Floats) -> wire.Estimate:
     def timing(frequency: float) -> dict[str, float]:
         return {"period": 2 * math.pi / frequency}
 
+    residuals = estimate.residuals(series).tolist() if request.residuals else None
     return wire.Estimate(
+        memory=estimate.memory,
         d=estimate.d,
         standard_error=estimate.standard_error,
         interval=list(estimate.interval),
@@ -65,12 +69,20 @@ def to_estimate(estimate: Estimate, request: wire.Fitting) -> wire.Estimate:
         bandwidth=estimate.bandwidth,
         cycles=[wire.Cycle(**each._asdict(), **timing(each.frequency)) for each in estimate.cycles],
         waves=[wire.Wave(**each._asdict(), **timing(each.frequency)) for each in estimate.waves],
+        breaks=[wire.Break(**each._asdict()) for each in estimate.breaks],
+        outliers=[wire.Outlier(**each._asdict()) for each in estimate.outliers],
+        near_best=[wire.Alternative(**each._asdict()) for each in estimate.near_best],
+        log_likelihood=estimate.log_likelihood,
+        estimation_risk=estimate.estimation_risk,
+        level_risk=estimate.level_risk,
+        residuals=residuals and [None if math.isnan(each) else each for each in residuals],
         diagnostics=[wire.Diagnostic(code=each.code, message=each.message) for each in estimate.diagnostics],
     )
 
 
 def _estimate(request: wire.EstimateRequest) -> wire.Estimate:
-    return to_estimate(estimator(request)(values_of(request.series)), request)
+    series = values_of(request.series)
+    return to_estimate(memlaw.estimate_memory(series, **fitting_of(request)), request, series)
 
 
 def _difference(request: wire.DifferenceRequest) -> wire.DifferenceReply:
@@ -121,7 +133,7 @@ HANDLERS = [
         operations.ESTIMATE,
         _estimate,
         lambda request: estimation_seconds(request, request.series),
-        lambda fields: ESTIMATE_BYTES,
+        estimate_bytes,
     ),
     Handler(
         operations.DIFFERENCE,

@@ -15,12 +15,17 @@ from memlaw_service.plots.chart import BLUE, GREY, RED, Band, Curve, Panel, Part
 _MOST_POINTS = 1500
 _BINS = 150
 _FEW_STEPS = 3
+_SCALES = {None: "Value", "log": "Logarithm of the value", "log1p": "log(1 + value)", "sqrt": "Root of the value"}
 
 
 def estimate(reply: Estimate, law: Law, differences: int, series: Floats, transform: Transform | None) -> list[Panel]:
     """With differences, both spectra are those of the differences, divided by their filter's."""
-    values = checked(series, transform)
-    observations = Observations.of(values, reply.trend is not None)
+    values = checked(_without_outliers(series, reply), transform)
+    # A law that was fitted to recurring shifts has them in its spectrum.
+    shifts = sum(
+        each.size * (np.arange(len(values)) < each.position) for each in reply.breaks if len(reply.breaks) == 1
+    )
+    observations = Observations.of(values + shifts, reply.trend is not None)
     periodogram = observations.periodogram(differences)
     count = len(periodogram.power)
     frequencies = periodogram.spacing * np.arange(1.0, count + 1)
@@ -35,14 +40,13 @@ def estimate(reply: Estimate, law: Law, differences: int, series: Floats, transf
     grid = np.geomspace(frequencies[0], frequencies[-1], 800)
     with np.errstate(divide="ignore", invalid="ignore"):
         fitted = undone(law.variance * law.root_spectrum(Frequencies(0.0, grid)) ** 2, grid)
-    label = f"Fitted law, d = {reply.d:.3f} ± {reply.standard_error:.3f}"
+    label = f"Fitted law, d = {reply.d:.3f} ({reply.interval[0]:.3f} to {reply.interval[1]:.3f})"
     spectra = [
         Curve("Periodogram, averaged in bands", centres / (2 * np.pi), means, GREY, "points"),
         Curve(label, grid / (2 * np.pi), fitted),
     ]
-    name = "Logarithm of the value" if transform else "Value"
     return [
-        Panel("Series", "Time, in steps", name, [_history("", values, 1)], "linear", "linear"),
+        Panel("Series", "Time, in steps", _SCALES[transform], [_history("", values, 1)], "linear", "linear"),
         Panel("Spectrum", "Frequency, in cycles a step", "Power", spectra),
     ]
 
@@ -50,7 +54,7 @@ def estimate(reply: Estimate, law: Law, differences: int, series: Floats, transf
 def forecast(reply: ForecastReply, series: Floats) -> list[Panel]:
     rows = [*reply.rows[: -1 : -(-len(reply.rows) // _MOST_POINTS)], reply.rows[-1]]
     steps, mean, median, lower, upper = (column(rows, name) for name in ("step", "mean", "median", "lower", "upper"))
-    recent = series[-max(4 * len(reply.rows), 100) :]
+    recent = _without_outliers(series, reply.estimate)[-max(4 * len(reply.rows), 100) :]
     interval = f"{100 * reply.level:g}% interval"
     parts: list[Part] = [_history("Observed", recent, 1 - len(recent))]
     if len(rows) <= _FEW_STEPS:
@@ -60,6 +64,12 @@ def forecast(reply: ForecastReply, series: Floats) -> list[Panel]:
     if not np.array_equal(mean, median):
         parts.append(Curve("Median", steps, median, RED, "points" if len(rows) <= _FEW_STEPS else "dashed", "s"))
     return [Panel("Forecast", "Steps after the last observation", "Value", parts, "linear", "linear")]
+
+
+def _without_outliers(series: Floats, estimate: Estimate | None) -> Floats:
+    values = series.copy()
+    values[[each.position for each in estimate.outliers] if estimate else []] = np.nan
+    return values
 
 
 def _history(label: str, values: Floats, first: int) -> Curve:

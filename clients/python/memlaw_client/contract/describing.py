@@ -2,11 +2,14 @@
 
 from memlaw_client.contract.laws import Law
 
+_MOST_LISTED = 8
+
 
 def describe(law: Law) -> str:
     match law.kind:
         case "fractional":
             words = f"{'ARFIMA' if law.ar or law.ma else 'fractional noise'}, d = {law.d:g}"
+            words = words if law.d else "ARMA" if law.ar or law.ma else "white noise"
         case "poles":
             words = "poles: " + ", ".join(f"d = {each.d:g} at frequency {each.frequency:g}" for each in law.poles)
         case "seasonal":
@@ -26,4 +29,5 @@ def describe(law: Law) -> str:
 
 
 def _listed(values: list[float]) -> str:
-    return " ".join(f"{each:g}" for each in values)
+    rest = f" and {len(values) - _MOST_LISTED} more" * (len(values) > _MOST_LISTED)
+    return " ".join(f"{each:g}" for each in values[:_MOST_LISTED]) + rest

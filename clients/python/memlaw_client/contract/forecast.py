@@ -7,7 +7,7 @@ from pydantic import Field
 
 from memlaw_client.contract.base import LONGEST, WHOLE, Quantity, Reply, Request, at_most, one_or_many
 from memlaw_client.contract.laws import Exponential, Law
-from memlaw_client.contract.series import Estimate, Fitting, Series, Transform
+from memlaw_client.contract.series import Estimate, Fitting, Outlier, Reporting, Series, Transform
 from memlaw_client.contract.state import ModeCount
 
 LONGEST_HORIZON = 100_000
@@ -27,8 +27,10 @@ class Forecaster(Request):
     mean: float | None = None
     """The mean, if it was given and not estimated."""
     waves: Annotated[list[Annotated[float, Field(gt=0, le=math.pi)]], at_most(12)]
+    breaks: Annotated[list[_Count], at_most(12)] = Field(default_factory=list)
+    """The times at which the level shifted."""
     coefficients: _Numbers
-    """Of the fixed part: the constant and the slope that survive the differences, then each wave's cosine and sine."""
+    """The constant and the slope that survive the differences, each wave's cosine and sine, and each break's size."""
     kernel: Exponential
     states_real: _Numbers
     states_imag: _Numbers
@@ -42,7 +44,7 @@ class Forecaster(Request):
     """How many at the end were missing."""
 
 
-class ForecastRequest(Fitting):
+class ForecastRequest(Reporting):
     series: Series | None = None
     """Oldest first, with null for a missing value. With a forecaster, only the values that it has not seen."""
     horizon: _Steps = 1
@@ -65,7 +67,7 @@ class ForecastRow(Reply):
     step: int
     mean: Quantity
     median: Quantity
-    """It differs from the mean after a logarithm."""
+    """It differs from the mean after a transform."""
     lower: Quantity
     upper: Quantity
     standard_error: float
@@ -118,3 +120,5 @@ class BacktestReply(Reply):
     rows: list[BacktestRow]
     window: int
     refit_every: int
+    outliers: list[Outlier]
+    """They counted as missing, for every forecaster."""

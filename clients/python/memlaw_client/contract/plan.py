@@ -1,5 +1,7 @@
 """plan"""
 
+from typing import Literal
+
 from memlaw_client.contract.base import (
     Gain,
     Horizon,
@@ -10,16 +12,16 @@ from memlaw_client.contract.base import (
     Unattainable,
 )
 from memlaw_client.contract.laws import Kernel, Law
-from memlaw_client.contract.series import Estimate, Fitting, Series
+from memlaw_client.contract.series import Estimate, Reporting, Series
 from memlaw_client.contract.stability import Scoped
 
 
-class PlanRequest(Fitting):
+class PlanRequest(Reporting):
     law: Law | None = None
     series: Series | None = None
     """Values to estimate the law from, oldest first, with null for a missing one."""
     tolerance: Positive | None = None
-    """The excess one-step mean squared error to allow. For a series the default is what its estimate costs, p·σ²/T."""
+    """The excess one-step mean squared error to allow. For a series the default is what its parameters cost, p·σ²/T."""
     gain: Gain | None = None
     """The gain at which to give the stability margin. The default is the sum of the kernel's |weights|."""
     horizon: Horizon = None
@@ -29,7 +31,7 @@ class StateBudget(Reply):
     modes: int
     """The fewest real states whose kernel was found to meet the tolerance."""
     modes_lower: int
-    """No linear recurrence with fewer real states meets it."""
+    """No linear recurrence with fewer real states meets it, under `law`. For a series, that is the fitted law."""
     risk: Quantity
     kernel: Kernel
 
@@ -51,7 +53,7 @@ class StabilityBudget(Scoped):
 
 
 class IntervalEnd(Reply):
-    """The budgets for the same tolerance, if d lay at one end of its interval."""
+    """The budgets for the same tolerance, under the best model whose d lies at one end of its interval."""
 
     d: float
     differences: int
@@ -59,6 +61,29 @@ class IntervalEnd(Reply):
     modes_lower: int
     length: int
     max_margin: float | Infinite | Unattainable
+
+
+class Rival(Reply):
+    forecaster: Literal["last", "ar"]
+    """The last value, or a plain autoregression."""
+    squared_error: float
+    difference: float
+    """By how much that exceeds the plan's. Negative is better than the plan."""
+    standard_error: float
+    """Of the difference. One within two of these is a tie."""
+
+
+class Check(Reply):
+    """The same plan made from the earlier values alone, and scored one step ahead on the last quarter."""
+
+    held_out: int
+    """The number of values scored."""
+    squared_error: float
+    """The mean for that plan's kernel, after any transform."""
+    rivals: list[Rival]
+    ar_order: int
+    winner: Literal["last", "ar"] | None = None
+    """The rival that was clearly better, if one was."""
 
 
 class PlanReply(Reply):
@@ -69,5 +94,11 @@ class PlanReply(Reply):
     state: StateBudget
     context: ContextBudget
     stability: StabilityBudget
+    expected_risk: float | None = None
+    """Present with `estimate`. What the kernel will lose on new data: `state.risk` plus the estimate's own cost."""
+    values_needed: int | None = None
+    """Present if the tolerance is below `expected_risk`: the fewest values whose estimate costs no more than it."""
+    check: Check | None = None
+    """Present with `estimate`, from 80 values on, if the earlier values allow a plan."""
     across_interval: list[IntervalEnd] | None = None
     """Present with `estimate`. An end at which the tolerance is out of reach is left out."""

@@ -13,7 +13,8 @@ MOST_PATHS = 10_000
 
 Series = Annotated[list[float | None], at_most(LONGEST_SERIES)]
 Method = Literal["exact", "whittle", "local_whittle"]
-Transform = Literal["log"]
+Transform = Literal["log", "log1p", "sqrt"]
+Verdict = Literal["long", "short", "undecided", "integrated"]
 Seed = Annotated[
     Annotated[int, Field(ge=0, lt=2**53), WHOLE] | None,
     Field(description="The same request and seed give the same values. The default is a fresh one."),
@@ -45,18 +46,27 @@ class Fitting(Request):
     method: Method | None = None
     """The default is exact maximum likelihood."""
     orders: Orders | None = None
-    """The AR and the MA order, or auto to choose them by BIC. The default is neither."""
+    """Fit ARFIMA with this AR and MA order, and no other model. The default is auto, which chooses the model."""
     cycles: Cycles | None = None
-    """The number of cyclic poles, or auto to find poles and fixed waves. By default only a dominant cycle is fitted."""
+    """The number of cyclic poles, or auto for all that fit. By default fixed waves and a dominant pole are fitted."""
     bandwidth: Annotated[int, Field(ge=3, le=LONGEST_SERIES), WHOLE] | None = None
     """The number of frequencies that local_whittle uses. The default is length^0.65."""
     transform: Transform | None = None
-    """Take logarithms of the series first."""
-    detrend: bool = False
-    """Allow for a straight line in the series."""
+    """Model the series on this scale. log1p, which is log(1 + x), and sqrt take zeros."""
+    detrend: bool | None = None
+    """Whether the model has a straight line, which for a walk is a drift. By default that is chosen too."""
+    keep_outliers: bool = False
+    """Take gross errors, such as -9999, for honest values. By default they are named and count as missing."""
 
 
-class EstimateRequest(Fitting):
+class Reporting(Fitting):
+    """For an operation whose reply has an estimate."""
+
+    residuals: bool = False
+    """Add the model's one-step errors to the estimate."""
+
+
+class EstimateRequest(Reporting):
     series: Series
     """Oldest first, with null for a missing value."""
 
@@ -83,18 +93,55 @@ class Wave(Reply):
     amplitude: float
 
 
+class Break(Reply):
+    """A lasting shift of the level."""
+
+    position: int
+    """The index, from 0, of the first value at the new level."""
+    size: float
+    """The new level less the old one, after any transform."""
+
+
+class Outlier(Reply):
+    """A gross error, which counted as missing."""
+
+    position: int
+    """Its index in the series, from 0."""
+    value: float
+
+
+class Alternative(Reply):
+    """A model that fits about as well as any."""
+
+    bic_gap: float
+    """By how much its BIC exceeds the best one's. 2 is odds of about 3 to 1 against it, and 6 of 20 to 1."""
+    memory: Verdict
+    """What this model alone says."""
+    d: float
+    orders: list[int]
+    """Its AR and its MA order."""
+    noise: bool
+    """Whether white noise is added to it."""
+    trend: bool
+    breaks: int
+    cycles: int
+
+
 class Estimate(Reply):
+    memory: Verdict
+    """Integrated is a unit root with no sign of more. Undecided means that models of different kinds fit equally."""
     d: float
     """The memory at frequency 0, differences included. If the law has cyclic poles alone, that of the strongest."""
     standard_error: float
+    """Within the chosen model. If that fixes d, it is the one that d would have if free."""
     interval: list[float]
-    """The ends of the 95% interval of d."""
+    """The ends of the 95% interval of d. It allows for the choice of the model and for clustered volatility."""
     stationary: bool
     law: Law
     mean: float
     """Of the observed values, after any transform."""
     trend: float | None = None
-    """The slope per step that `detrend` removed."""
+    """The slope or drift per step, if the model has one."""
     length: int
     """The number of values used."""
     missing: int
@@ -102,6 +149,18 @@ class Estimate(Reply):
     bandwidth: int | None = None
     cycles: list[Cycle]
     waves: list[Wave]
+    breaks: list[Break]
+    outliers: list[Outlier]
+    near_best: list[Alternative]
+    """The chosen model, and then up to nine that fit about as well."""
+    log_likelihood: float | None = None
+    """The Gaussian one of the transformed values, or of their differences. local_whittle has none."""
+    estimation_risk: float
+    """The mean squared error that the model loses on new data because it was chosen and estimated."""
+    level_risk: float
+    """What forecasts lose on top of that, if they also take the level from this series."""
+    residuals: list[float | None] | None = None
+    """On request, each value less its one-step forecast, after any transform."""
     diagnostics: list[Diagnostic]
 
 

@@ -72,7 +72,7 @@ function show(reply) {
   byId("snippet").hidden = true;
   write("copied", "");
   if (!reply) return;
-  describePlan(reply);
+  describePlan(reply, memory?.estimate);
   if (drawn !== memory || !markPlan()) redraw();
 }
 

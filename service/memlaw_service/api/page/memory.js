@@ -59,18 +59,35 @@ async function fromFile(isOutdated) {
   const [file] = byId("file").files;
   const table = file && (await readTable(file, isOutdated));
   if (!table) return null;
-  const request = { series: table.series, transform: byId("log").checked ? "log" : null, detrend: byId("detrend").checked };
+  const request = { series: table.series, transform: byId("log").checked ? "log" : null, detrend: byId("detrend").checked || null };
   const { law, tolerance, estimate } = await ask("plan", request, isOutdated);
   const title = [...`${file.name}, column ${table.name}`].slice(0, 300).join("");
   const [low, high] = estimate.interval.map((end) => end.toFixed(3));
   const memory = `d = ${estimate.d.toFixed(3)}, with a 95% interval from ${low} to ${high}`;
   const cycles = estimate.cycles.map((cycle) => ` It has a cycle of about ${digits(cycle.period)} steps.`).join("");
-  write("estimate-words", `${title}: ${whole(estimate.length)} values give ${memory}.${cycles}`);
-  const notes = estimate.diagnostics.map(({ message }) => Object.assign(document.createElement("li"), { textContent: message }));
+  write("estimate-words", `${VERDICTS[estimate.memory]} ${title}: ${whole(estimate.length)} values give ${memory}.${cycles}`);
+  const notes = findings(estimate).map((textContent) => Object.assign(document.createElement("li"), { textContent }));
   byId("estimate-notes").replaceChildren(...notes);
   place("estimate-picture", await call("plots/estimate", { ...request, ...drawing(), title }, isOutdated));
   byId("estimate").hidden = isOutdated();
-  return { law, tolerance, title };
+  return { law, tolerance, title, estimate };
+}
+
+const VERDICTS = {
+  long: "The memory is long.",
+  short: "The memory is short.",
+  integrated: "The series walks, and its steps have short memory.",
+  undecided: "These values cannot tell which kind of memory it is.",
+};
+
+function findings({ outliers, breaks, trend, diagnostics }) {
+  const named = outliers.slice(0, 10).map(({ position, value }) => `number ${whole(position + 1)} (${value})`);
+  return [
+    ...(named.length ? [`${whole(outliers.length)} left out as errors: ${named.join(", ")}.`] : []),
+    ...breaks.map(({ position, size }) => `The level shifts by ${digits(size)} from value number ${whole(position + 1)} on.`),
+    ...(trend ? [`There is a trend of ${digits(trend)} a step.`] : []),
+    ...diagnostics.map(({ message }) => message),
+  ];
 }
 
 async function readTable(file, isOutdated) {

@@ -4,16 +4,27 @@ import { digits, whole, write } from "./dom.js";
 
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export function describePlan({ state, context, stability }) {
-  const none = "Always predicting the mean meets the tolerance.";
+const PLAIN_FORECASTS = ["the mean", "the last value", "the last value plus the last change"];
+
+/** `estimate` is there if the law was fitted to a file. */
+export function describePlan({ law, tolerance, state, context, stability }, estimate) {
+  const fixedPart = estimate?.trend || estimate?.breaks.length || estimate?.waves.length ? ", with the fitted trend, breaks or waves," : "";
+  const none = `Always predicting ${PLAIN_FORECASTS[law.differences ?? 0]}${fixedPart} meets the tolerance.`;
   const risk = state.risk.status ? `less than ${digits(state.risk.at_most)}` : digits(state.risk);
+  const proviso = estimate ? " That is for the fitted law." : "";
+  const found = state.modes ? `Their kernel adds ${risk}. No linear recurrence with fewer than ${state.modes_lower} will do.` : none;
   write("states", counted(state.modes, "state"));
-  write("states-words", state.modes ? `Their kernel adds ${risk}. No linear recurrence with fewer than ${state.modes_lower} will do.` : none);
+  write("states-words", found + proviso + (estimate ? onNewData(state.risk.at_most ?? state.risk, tolerance, estimate) : ""));
   write("context", counted(context.length, "past value"));
   write("context-words", state.modes ? `With the best weights for that window. Merely cutting the endless kernel needs ${whole(context.length_if_cut)}.` : none);
   const [figure, words] = describeMargin(stability);
   write("margin", figure);
-  write("margin-words", words);
+  write("margin-words", words + proviso);
+}
+
+function onNewData(risk, tolerance, { estimation_risk: cost, length }) {
+  const more = cost > tolerance ? ` The tolerance would take at least ${whole(Math.ceil((length * cost) / tolerance))} values.` : "";
+  return ` On new data, expect ${digits(risk + cost)}.${more}`;
 }
 
 function describeMargin({ max_margin: margin, gain, applies_to: scope }) {

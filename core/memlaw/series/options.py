@@ -1,0 +1,80 @@
+"""How a series is to be fitted."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+from memlaw.errors import InputError, require_whole
+from memlaw.series.cycles import MOST_CYCLES, Cycles
+from memlaw.series.observations import Observations, refusal
+from memlaw.series.orders import Orders
+from memlaw.series.transforms import Transform
+
+Method = Literal["exact", "whittle", "local_whittle"]
+
+HIGHEST_FITTED_ORDER = 8
+
+_VALUES_A_PARAMETER = 10
+
+
+class Fitting(TypedDict, total=False):
+    """The keywords of `estimate_memory`, for the functions that pass them on."""
+
+    method: Method
+    orders: Orders
+    cycles: Cycles
+    bandwidth: int | None
+    transform: Transform
+    detrend: bool | None
+    keep_outliers: bool
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those keywords that shape the model, checked. `orders` is None where they are to be chosen."""
+
+    method: Method
+    orders: tuple[int, int] | None
+    cycles: Cycles
+    bandwidth: int | None
+    detrend: bool | None
+
+    @classmethod
+    def of(
+        cls, method: Method, orders: Orders, cycles: Cycles, bandwidth: int | None, detrend: bool | None
+    ) -> "Options":
+        if method not in ("exact", "whittle", "local_whittle"):
+            raise InputError(
+                "out_of_range", "method", f"{method!r} is unknown.", "Give exact, whittle or local_whittle."
+            )
+        given = {"orders": orders, "cycles": cycles} if method == "local_whittle" else {"bandwidth": bandwidth}
+        for name in (name for name, value in given.items() if value):
+            raise InputError("conflicting_fields", name, f"The method {method} has no use for it.", "Leave it out.")
+        if cycles is not None and cycles != "auto":
+            require_whole("cycles", cycles, 0, MOST_CYCLES)
+            cycles = int(cycles)
+        if orders is None or isinstance(orders, str):
+            if orders not in (None, "auto"):
+                raise InputError("out_of_range", "orders", f"{orders!r} is unknown.", "Give two orders, or 'auto'.")
+            return cls(method, None, cycles, bandwidth, detrend)
+        for order in orders:
+            require_whole("orders", order, 0, HIGHEST_FITTED_ORDER)
+        ar, ma = map(int, orders)
+        return cls(method, (ar, ma), cycles, bandwidth, detrend)
+
+    @property
+    def chooses(self) -> bool:
+        """Whether the model is left to memlaw."""
+        return self.orders is None and self.method != "local_whittle"
+
+    def require_enough(self, observations: Observations) -> None:
+        if self.bandwidth is not None:
+            require_whole("bandwidth", self.bandwidth, 3, (len(observations.values) - 1) // 2)
+        if self.method != "exact" and not observations.is_nearly_complete:
+            cause = (
+                f"This is the first of {len(observations.missing):,} missing values, which would bias a periodogram."
+            )
+            raise refusal(cause, "Use the method 'exact'.", observations.start + int(observations.missing[0]))
+        parameters = 1 + sum(self.orders or ()) + 2 * (self.cycles if isinstance(self.cycles, int) else 0)
+        if observations.count < _VALUES_A_PARAMETER * parameters:
+            cause = f"It has {observations.count} values for {parameters} parameters."
+            raise refusal(cause, f"Give {_VALUES_A_PARAMETER} values for each, or ask for fewer orders and cycles.")

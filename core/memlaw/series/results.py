@@ -1,0 +1,163 @@
+"""An estimate, and its parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from memlaw.laws.law import Law
+from memlaw.numerics.arrays import Floats
+from memlaw.series.diagnostics import Diagnostic
+from memlaw.series.holdout import residuals
+from memlaw.series.model import Model
+from memlaw.series.outliers import Outlier
+from memlaw.series.verdict import Memory
+from memlaw.series.waves import Wave
+
+
+class Cycle(NamedTuple):
+    """A pole of the law: a cycle whose amplitude and phase wander.
+
+    Attributes
+    ----------
+    frequency : float
+        In radians a step.
+    d, standard_error : float
+        The strength of its memory, and the error of that.
+    """
+
+    frequency: float
+    d: float
+    standard_error: float
+
+
+class Break(NamedTuple):
+    """A lasting shift of the level.
+
+    Attributes
+    ----------
+    position : int
+        The index, from 0, of the first value at the new level.
+    size : float
+        The new level less the old one, after any transform.
+    """
+
+    position: int
+    size: float
+
+
+class Alternative(NamedTuple):
+    """A model that fits about as well as any.
+
+    Attributes
+    ----------
+    bic_gap : float
+        By how much its BIC exceeds the best one's. A gap of 2 is odds of about 3 to 1 against it, and 6 of 20 to 1.
+    memory : str
+        What it alone says: ``"long"``, ``"short"``, ``"integrated"`` or ``"undecided"``.
+    d : float
+        Its memory at frequency 0, by Whittle's likelihood.
+    orders : tuple of int
+        Its AR and its MA order.
+    noise, trend : bool
+        Whether it has added white noise, and whether it has a line or a drift.
+    breaks, cycles : int
+        Its numbers of level shifts and of cyclic poles.
+    """
+
+    bic_gap: float
+    memory: Memory
+    d: float
+    orders: tuple[int, int]
+    noise: bool
+    trend: bool
+    breaks: int
+    cycles: int
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """What `estimate_memory` found in a series.
+
+    Attributes
+    ----------
+    memory : str
+        ``"long"``, ``"short"``, ``"integrated"`` for a unit root with no sign of more, or ``"undecided"``.
+    d : float
+        The memory at frequency 0, differences included. A law with cycles alone has the strongest one's.
+    standard_error : float
+        That of d within the chosen model. If the model fixes d, it is the one that d would have if free.
+    interval : tuple of float
+        The 95% interval of d. It allows for the choice of the model and for clustered volatility.
+    model : Model
+        Everything that a forecast needs. Its law is also `law`.
+    mean : float
+        Of the values that were used, after any transform.
+    trend : float or None
+        The slope or drift per step, if the model has one.
+    length, missing : int
+        The numbers of values that were used, and that were missing between them. Outliers are in neither.
+    breaks, outliers, cycles, waves : list
+        What was found and allowed for.
+    near_best : list of Alternative
+        The chosen model, and then those that fit about as well.
+    log_likelihood : float or None
+        The Gaussian one of the transformed values, or of their differences. ``local_whittle`` has none.
+    estimation_risk : float
+        The mean squared error that the model loses on new data because it was chosen and estimated.
+    level_risk : float
+        What forecasts lose on top of that, if they also take the level from this series.
+    default_tolerance : float
+        p·σ²/T for a law with p parameters, or with one if it has none. A much better kernel would gain nothing.
+    bandwidth : int or None
+        The number of frequencies that ``local_whittle`` used.
+    diagnostics : tuple of Diagnostic
+        What else a user should know, each as a `code` and a `message`.
+    interval_models : callable
+        Gives d and the best model with that d, at each end of the interval.
+    """
+
+    memory: Memory
+    d: float
+    standard_error: float
+    interval: tuple[float, float]
+    model: Model
+    mean: float
+    trend: float | None
+    length: int
+    missing: int
+    breaks: list[Break]
+    cycles: list[Cycle]
+    waves: list[Wave]
+    near_best: list[Alternative]
+    log_likelihood: float | None
+    estimation_risk: float
+    level_risk: float
+    default_tolerance: float
+    bandwidth: int | None
+    diagnostics: tuple[Diagnostic, ...]
+    interval_models: Callable[[], list[tuple[float, Model]]] = field(repr=False)
+
+    @property
+    def law(self) -> Law:
+        return self.model.law
+
+    @property
+    def outliers(self) -> list[Outlier]:
+        return list(self.model.outliers)
+
+    def residuals(self, series: ArrayLike) -> Floats:
+        """Each value less its one-step forecast from up to 4,096 values before it, after any transform.
+
+        Parameters
+        ----------
+        series : array_like
+            The series that was fitted.
+
+        Returns
+        -------
+        ndarray
+            As long as the series. It is NaN at missing values and outliers, and where differences start.
+        """
+        return residuals(self.model, self.model.values_of(series))

@@ -1,0 +1,168 @@
+"""From a choice of models to an estimate: the final fit, the interval, the verdict and the costs."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from memlaw.errors import InputError
+from memlaw.numerics.arrays import Floats
+from memlaw.series.choice import Candidate, Choice
+from memlaw.series.cost import estimation_price, level_price
+from memlaw.series.diagnostics import MISFITS, diagnose
+from memlaw.series.exact import Fitted, exact_fit
+from memlaw.series.model import Model
+from memlaw.series.observations import Observations, require_variation
+from memlaw.series.options import Options
+from memlaw.series.outliers import Outlier
+from memlaw.series.regressors import Regressors
+from memlaw.series.results import Alternative, Break, Cycle, Estimate
+from memlaw.series.shape import HIGHEST_D, MOST_DIFFERENCES, STRONGEST, Shape
+from memlaw.series.transforms import Transform
+from memlaw.series.verdict import End, interval_ends, memory_of, memory_within, unit_roots, verdict
+from memlaw.series.waves import Wave
+from memlaw.series.whittle import SpectralFit, plain_whittle
+
+_MOST_ALTERNATIVES = 10
+
+
+def summarised(
+    values: Floats,
+    observations: Observations,
+    waves: list[Wave],
+    choice: Choice,
+    options: Options,
+    transform: Transform,
+    outliers: tuple[Outlier, ...],
+) -> Estimate:
+    """`values` are the user's after the transform, with NaN for the `outliers`. The observations lack the `waves`."""
+    used, frequencies = choice.tracking or choice.best, tuple(wave.frequency for wave in waves)
+    fitted = _fitted(observations, used, frequencies, options)
+    _require_inside(float(fitted.vector[0]), choice.best.fit)
+    require_variation(math.sqrt(fitted.variance), 1.0, is_constant=False)
+    law, differences = fitted.shape.law(fitted.vector, fitted.variance * observations.scale**2)
+    breaks = tuple(sorted(observations.start + each for each in used.regressors.breaks))
+    model = Model(law, differences, transform, used.regressors.terms > 1, None, frequencies, breaks, outliers)
+
+    # A law with cycles alone is about the strongest of them.
+    has_cycles_alone = fitted.shape.frequencies and fitted.shape.fixed_d == 0
+    main = 1 + int(fitted.shape.split(fitted.vector)[0].argmax()) if has_cycles_alone else 0
+    errors = fitted.errors * math.sqrt(choice.volatility if choice.is_volatile else 1)
+    if choice.tracking or choice.best.fit.shape.has_noise:
+        errors[0] = choice.best.fit.errors[0] * math.sqrt(choice.inflation)
+    d, (interval, ends) = float(fitted.vector[main]), _interval(choice, fitted, main)
+    at_zero = interval if not main else (0.0, 0.0)
+    diagnostics = diagnose(
+        None if transform else values,
+        observations,
+        choice,
+        fitted,
+        at_zero,
+        may_miss_a_trend=not model.has_trend and (not options.chooses or options.detrend is False),
+        has_outliers=bool(outliers),
+    )
+    has_rivals = options.chooses or fitted.shape.frequencies
+    memory = verdict(choice, interval) if has_rivals else memory_within(*interval)
+    # What a law misses could be long memory, but it does not take away what the chosen one has shown.
+    if MISFITS & {each.code for each in diagnostics} and not (options.chooses and memory == "long"):
+        memory = "undecided"
+
+    span, count = len(observations.values), observations.count
+    trend, shifts = _trend_and_breaks(values, observations, model, choice.best.regressors)
+    total_d, at_last_level = float(fitted.vector[0]), span - max(used.regressors.breaks, default=0)
+    inside = sum(0 < each.position - observations.start < span for each in outliers)
+    log_likelihood = fitted.log_likelihood - fitted.count * math.log(observations.scale)
+    return Estimate(
+        memory=memory,
+        d=d,
+        standard_error=float(errors[main]),
+        interval=interval,
+        model=model,
+        mean=observations.mean,
+        trend=trend,
+        length=count,
+        missing=len(observations.missing) - inside,
+        breaks=shifts,
+        cycles=list(map(Cycle, fitted.shape.frequencies, fitted.vector[1:].tolist(), errors[1:].tolist())),
+        waves=waves,
+        near_best=[_alternative(each, choice.inflation) for each in choice.near_best[:_MOST_ALTERNATIVES]],
+        log_likelihood=None if options.method == "local_whittle" else log_likelihood,
+        estimation_risk=estimation_price(choice, model, total_d) * law.variance / count,
+        level_risk=level_price(total_d) * law.variance / at_last_level,
+        default_tolerance=max(used.fit.shape.parameters, 1) * law.variance / count,
+        bandwidth=options.bandwidth,
+        diagnostics=diagnostics,
+        interval_models=partial(_models_at, ends, main, fitted, model),
+    )
+
+
+def _fitted(observations: Observations, candidate: Candidate, waves: tuple[float, ...], options: Options) -> Fitted:
+    fit, method = candidate.fit, options.method
+    if method == "exact":
+        return exact_fit(observations, fit, replace(candidate.regressors, waves=waves), is_given=not options.chooses)
+    is_plain = fit.shape == Shape() and candidate.regressors == Regressors(1 + (observations.trend is not None))
+    return Fitted.of(plain_whittle(observations) if is_plain and method == "whittle" else fit, observations.count)
+
+
+def _interval(choice: Choice, fitted: Fitted, main: int) -> tuple[tuple[float, float], list[End]]:
+    """With the ends, whose fit is None where the other parameters stay as they are."""
+    d, reach = float(fitted.vector[main]), 1.96 * float(fitted.errors[main]) * math.sqrt(choice.volatility)
+    if main or not choice.best.fit.has_profile:
+        may_be_none = main and not all(each.fit.shape.frequencies for each in choice.near_best)
+        ends = [End(d - reach, None), End(d + reach, None), *[End(0.0, None)] * bool(may_be_none)]
+    else:
+        ends = [*interval_ends(choice), *(End(each, None) for each in (d, *(fitted.interval or ())))]
+    ends.sort(key=lambda end: end.d)
+    return (ends[0].d, ends[-1].d), [ends[0], ends[-1]]
+
+
+def _models_at(ends: list[End], main: int, fitted: Fitted, model: Model) -> list[tuple[float, Model]]:
+    found = []
+    for d, fit in ends:
+        if fit is None:
+            shape, vector = fitted.shape, fitted.vector.copy()
+            d = vector[main] = min(max(d, -STRONGEST), STRONGEST if main else HIGHEST_D)
+        else:
+            fit = fit.refitted(replace(fit.shape, fixed_d=d)).without_noise
+            shape, vector = fit.shape, fit.vector
+        law, differences = shape.law(vector, model.law.variance)
+        found.append((d, replace(model, law=law, differences=differences)))
+    return found
+
+
+def _trend_and_breaks(
+    values: Floats, observations: Observations, model: Model, found: Regressors
+) -> tuple[float | None, list[Break]]:
+    if found.terms < 2 and not found.breaks:
+        return None, []
+    breaks = tuple(sorted(found.breaks))
+    span = values[observations.start :][: len(observations.values)]
+    coefficients = Regressors(found.terms, model.waves, breaks).fitted(
+        span - observations.mean, min(model.differences, 1)
+    )
+    sizes = coefficients[len(coefficients) - len(breaks) :].tolist()
+    trend = float(coefficients[int(not model.differences)]) if found.terms > 1 else None
+    return trend, [Break(observations.start + each, size) for each, size in zip(breaks, sizes, strict=True)]
+
+
+def _alternative(candidate: Candidate, inflation: float) -> Alternative:
+    fit, shape, regressors = candidate.fit, candidate.fit.shape, candidate.regressors
+    return Alternative(
+        bic_gap=candidate.gap,
+        memory=memory_of(fit, inflation),
+        d=fit.d,
+        orders=(shape.ar, shape.ma),
+        noise=shape.has_noise,
+        trend=regressors.terms > 1,
+        breaks=len(regressors.breaks),
+        cycles=len(shape.frequencies),
+    )
+
+
+def _require_inside(d: float, best: SpectralFit) -> None:
+    estimates = d, best.d
+    if all(math.isclose(each, -STRONGEST) for each in estimates):
+        cause = "The estimate of d runs into the bound −½, as it does for a series that was differenced too often."
+        raise InputError("overdifferenced_series", "series", cause, "Give its cumulative sum instead.")
+    if any(math.isclose(each, HIGHEST_D) for each in estimates) or d + unit_roots(best) >= MOST_DIFFERENCES + 1:
+        cause = "The estimate of d runs into the bound 2½: even its second differences are not stationary."
+        raise InputError("nonstationary_series", "series", cause, "Give its logarithm or its differences.")
