@@ -66,7 +66,7 @@ def modes(rng, count):
 
 def exponential(rng):
     kernel = modes(rng, rng.integers(3, 9))
-    return _scaled(rng, lambda scale, reads: Exponential(kernel.times(scale), reads))
+    return _scaled(rng, lambda scale, reads: Exponential(kernel.times(scale), input=reads))
 
 
 def coefficients(rng):

@@ -1,55 +1,82 @@
 """What long memory costs: the states, context and stability margin that a forecast risk needs."""
 
-from memlaw.context.gap import context_gap, context_gaps, leading_order, zero_memory_risk
-from memlaw.context.predictor import finite_predictor
+from memlaw.context.budget import ContextBudget
+from memlaw.context.gap import context_gap, context_gaps, leading_order
+from memlaw.context.predictor import Predictor, finite_predictor
 from memlaw.errors import InputError
-from memlaw.forecasting.backtest import backtest
+from memlaw.forecasting.backtest import Backtest, Score, backtest
 from memlaw.forecasting.difference import Differencer, difference
 from memlaw.forecasting.exact import forecast
+from memlaw.forecasting.outcome import Forecast
 from memlaw.forecasting.streaming import Forecaster
 from memlaw.information.cusp import cusp_slope, moved_pole_risk
-from memlaw.information.fisher import estimation_risk, fisher_information, local_divergence
-from memlaw.information.fisher_hartwig import FisherHartwig
-from memlaw.information.kl import kl_divergence
+from memlaw.information.fisher import EstimationRisk, Fisher, estimation_risk, fisher_information, local_divergence
+from memlaw.information.fisher_hartwig import Expanded, FisherHartwig
+from memlaw.information.kl import Divergence, kl_divergence
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.state_space import StateSpace
 from memlaw.laws.algebraic import Algebraic, Mixture, Term
 from memlaw.laws.cyclic import Cyclic, Pole, arfima
 from memlaw.laws.explicit import Coefficients, Exponential
 from memlaw.laws.fractional import Fractional
+from memlaw.laws.kinds import as_law
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
-from memlaw.layers.audit import audit
-from memlaw.layers.export import export
+from memlaw.layers.audit import Audit, audit
+from memlaw.layers.export import Export, export
 from memlaw.outcomes import Unresolved
 from memlaw.planning import IntervalEnd, Plan, plan
-from memlaw.risk.excess import excess_risk
+from memlaw.risk.excess import excess_risk, zero_memory_risk
+from memlaw.series.diagnostics import Diagnostic
 from memlaw.series.estimate import estimate_memory
 from memlaw.series.holdout import Check, Loss
 from memlaw.series.model import Model
 from memlaw.series.outliers import Outlier
 from memlaw.series.results import Alternative, Break, Cycle, Estimate
-from memlaw.series.simulate import simulate
-from memlaw.stability.capped import capped_kernel
-from memlaw.stability.floor import stability_floor
-from memlaw.state.bounds import state_bounds
-from memlaw.state.compress import compress
-from memlaw.state.finite_context import finite_context_bounds
-from memlaw.state.gate import Gate, first_chaos, gate_bounds
-from memlaw.state.short_memory import short_memory
+from memlaw.series.selection.waves import Wave
+from memlaw.series.simulate import Paths, simulate
+from memlaw.stability.budget import StabilityBudget
+from memlaw.stability.capped import Capped, capped_kernel
+from memlaw.stability.floor import StabilityFloor, stability_floor
+from memlaw.state.constructions.compress import Compression, compress
+from memlaw.state.constructions.short_memory import Construction, ShortMemory, short_memory
+from memlaw.state.optimal.bounds import StateBounds, state_bounds
+from memlaw.state.optimal.budget import StateBudget
+from memlaw.state.wider_classes.finite_context import FiniteContextBounds, finite_context_bounds
+from memlaw.state.wider_classes.gate import FirstChaos, Gate, first_chaos, gate_bounds
+from memlaw.tables.errors import TableError
+from memlaw.tables.files import read_series, read_table
+
+# The name that this law has in the SDK and in requests.
+Poles = Cyclic
 
 __all__ = [
     "Algebraic",
     "Alternative",
+    "Audit",
+    "Backtest",
     "Break",
+    "Capped",
     "Check",
     "Coefficients",
+    "Compression",
+    "Construction",
+    "ContextBudget",
     "Cycle",
     "Cyclic",
+    "Diagnostic",
     "Differencer",
+    "Divergence",
     "Estimate",
+    "EstimationRisk",
+    "Expanded",
     "Exponential",
+    "Export",
+    "FiniteContextBounds",
+    "FirstChaos",
+    "Fisher",
     "FisherHartwig",
+    "Forecast",
     "Forecaster",
     "Fractional",
     "Gate",
@@ -61,13 +88,25 @@ __all__ = [
     "Model",
     "Modes",
     "Outlier",
+    "Paths",
     "Plan",
     "Pole",
+    "Poles",
+    "Predictor",
+    "Score",
     "Seasonal",
+    "ShortMemory",
+    "StabilityBudget",
+    "StabilityFloor",
+    "StateBounds",
+    "StateBudget",
     "StateSpace",
+    "TableError",
     "Term",
     "Unresolved",
+    "Wave",
     "arfima",
+    "as_law",
     "audit",
     "backtest",
     "capped_kernel",
@@ -91,6 +130,8 @@ __all__ = [
     "local_divergence",
     "moved_pole_risk",
     "plan",
+    "read_series",
+    "read_table",
     "short_memory",
     "simulate",
     "stability_floor",

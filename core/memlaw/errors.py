@@ -1,5 +1,8 @@
 """The one error that the library raises for input it cannot answer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A refusal that names the field, the cause and the remedy.
@@ -17,9 +20,14 @@ class InputError(ValueError):
     def __str__(self) -> str:
         return f"{self.field}: {self.cause} {self.remedy}"
 
-    def under(self, parent: str) -> "InputError":
-        """The same error, for a field that sits inside `parent`."""
-        return InputError(self.code, f"{parent}.{self.field}", self.cause, self.remedy)
+
+@contextmanager
+def inside(parent: str) -> Iterator[None]:
+    """Errors that are raised within are about a field of `parent`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.code, f"{parent}.{error.field}", error.cause, error.remedy) from None
 
 
 def require_between(field: str, value: float, low: float, high: float) -> None:

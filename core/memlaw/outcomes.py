@@ -52,7 +52,7 @@ def unless_rounded_away(total: float, error: float) -> float | Unresolved:
     return Unresolved(math.nextafter(total + error, math.inf))
 
 
-class Rough(NamedTuple):
+class Approximation(NamedTuple):
     """A non-negative value, an estimate of its absolute error, and a cap that holds however large that error is."""
 
     value: float

@@ -10,20 +10,23 @@ from numpy.typing import ArrayLike
 
 from memlaw.context.budget import ContextBudget, context_budget
 from memlaw.errors import InputError, require_between
+from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
+from memlaw.printing import printed
 from memlaw.series.estimate import estimate_memory
 from memlaw.series.holdout import Check, Holdout
 from memlaw.series.options import Fitting
 from memlaw.series.results import Estimate
 from memlaw.stability.budget import StabilityBudget, stability_budget
-from memlaw.state.budget import StateBudget, state_budget
+from memlaw.state.optimal.budget import StateBudget, state_budget
 
 # A longer autoregression can imitate any d, and each plan for it takes seconds.
 _MOST_TERMS_ACROSS = 16
 
 
+@printed
 @dataclass(frozen=True)
 class Plan:
     """What a tolerance costs. The budgets, and what they rule out, are about `law`.
@@ -60,6 +63,7 @@ class Plan:
     across_interval: "list[IntervalEnd] | None" = None
 
 
+@printed
 class IntervalEnd(NamedTuple):
     """The `plan` for the best model whose `d` lies at one end of its interval. Its law is of so many `differences`."""
 
@@ -69,7 +73,7 @@ class IntervalEnd(NamedTuple):
 
 
 def plan(
-    law: Law | None = None,
+    law: LawLike | None = None,
     tolerance: float | None = None,
     *,
     series: ArrayLike | None = None,
@@ -120,6 +124,7 @@ def plan(
     if tolerance is None:
         remedy = "Give the excess mean squared error to allow, such as 1e-6."
         raise InputError("missing_field", "tolerance", "A law has no default tolerance.", remedy)
+    law = as_law(law)
     require_between("tolerance", tolerance, 1e-280, 1e280)
     check_horizon(law, horizon)
     state = state_budget(law, tolerance, horizon)

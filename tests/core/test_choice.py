@@ -12,10 +12,10 @@ from benchmarks.processes import Process
 from memlaw import Cyclic, Forecaster, Pole, backtest, estimate_memory, excess_risk, forecast, plan, simulate
 from memlaw.series.autoregression import Autoregression, volatility_inflation
 from memlaw.series.holdout import loss_beside
-from memlaw.series.periodogram import Periodogram
+from memlaw.series.likelihoods.periodogram import Periodogram
+from memlaw.series.likelihoods.whittle import whittle
 from memlaw.series.shape import Shape
-from memlaw.series.whittle import whittle
-from memlaw.state.budget import state_budget
+from memlaw.state.optimal.budget import state_budget
 from tests.conftest import DATA
 from tests.support import close_to
 from tests.twins import dense

@@ -24,7 +24,7 @@ from memlaw import (
     short_memory,
     state_bounds,
 )
-from memlaw.state.uniform import UniformFits
+from memlaw.state.constructions.uniform import UniformFits
 from tests import random_laws
 from tests.random_laws import each_law
 from tests.support import close_to

@@ -1,5 +1,6 @@
 """Risks and stability floors of every kind of law."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -89,7 +90,7 @@ def test_the_floor_is_the_plain_sum(law):
 
 @each_law(3, random_laws.EXPLICIT)
 def test_a_horizon_ends_the_sum(law):
-    law = type(law)(next(iter(vars(law).values())))
+    law = dataclasses.replace(law, input="innovations")
     for horizon in (1, 30, 5000):
         expected = plain_shortfall(law, 0.7, 0.02, horizon)
         assert stability_floor(law, 0.7, 0.02, horizon).floor == close_to(expected, 1e-10)

@@ -27,7 +27,7 @@ from memlaw import (
     state_bounds,
 )
 from memlaw.outcomes import ceiling
-from memlaw.state.general import GeneralDesigner
+from memlaw.state.optimal.general import GeneralDesigner
 from tests.random_laws import each_law
 from tests.support import close_to
 from tests.twins import dense

@@ -53,10 +53,10 @@ def test_modes_on_observations_are_accepted_exactly_if_they_are_stable(seed):
     kernel = random_laws.modes(np.random.default_rng(seed), 3).times(0.3)
     decays, weights = (np.append(each, each.conj()) for each in (kernel.decays, kernel.weights / 2))
     if np.abs(np.linalg.eigvals(np.diag(decays) + weights)).max() < 1:
-        assert not Exponential(kernel, "observations").reads_innovations
+        assert not Exponential(kernel, input="observations").reads_innovations
     else:
         with pytest.raises(InputError, match="explosive"):
-            Exponential(kernel, "observations")
+            Exponential(kernel, input="observations")
 
 
 @pytest.mark.parametrize(

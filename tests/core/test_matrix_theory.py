@@ -58,7 +58,7 @@ def test_risk_agrees_with_a_long_simulation():
         memlaw.Algebraic(1.1, 3),
         memlaw.Mixture([memlaw.Term(0.3, 1.5, 2), memlaw.Term(-20, 2, 100)], "observations"),
         memlaw.Coefficients([0.5, -0.3, 0.2], "observations"),
-        memlaw.Exponential(memlaw.Modes.of([5e-13, -0.2], [1e-12, 0.5], [0, math.pi]), "observations"),
+        memlaw.Exponential(memlaw.Modes.of([5e-13, -0.2], [1e-12, 0.5], [0, math.pi]), input="observations"),
     ],
 )
 def test_one_dimension_gives_the_scalar_risk(law):

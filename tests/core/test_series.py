@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import linalg, optimize, signal
 
 from memlaw import Cyclic, Fractional, InputError, Pole, arfima, estimate_memory, simulate
-from memlaw.series import periodogram
-from memlaw.series.likelihood import Stretch, fit_law
-from memlaw.series.quick_filter import quick_error_filter
+from memlaw.series.likelihoods import periodogram
+from memlaw.series.likelihoods.gaussian import Stretch, fit_law
+from memlaw.series.likelihoods.quick_filter import quick_error_filter
 from memlaw.series.regressors import Regressors
 from memlaw.series.shape import Shape
 from tests import random_laws

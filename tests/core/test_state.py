@@ -19,7 +19,7 @@ from memlaw import (
 )
 from memlaw.numerics import cauchy
 from memlaw.outcomes import ceiling
-from memlaw.state import design
+from memlaw.state.optimal import one_signed as design
 from tests.support import autoregression, close_to, fractional_laws, innovation_laws, laws, log_uniform, reference_rows
 from tests.twins import precise
 from tests.twins.precise import mp

@@ -9,8 +9,8 @@ import pytest
 from memlaw_client.contract.problem import INTERNAL_ERROR
 from memlaw_client.errors import ProblemError
 from memlaw_service.jobs import results
-from memlaw_service.jobs.desk import Desk
 from memlaw_service.jobs.leases import Leases
+from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import ENDED
 from memlaw_service.operations.lines import answer_line
 from memlaw_service.settings import Settings
@@ -19,8 +19,8 @@ from tests.jobs.requests import gap_lines
 
 
 @pytest.fixture
-def desk(store):
-    return Desk(store, Settings())
+def manager(store):
+    return JobManager(store, Settings())
 
 
 @pytest.fixture
@@ -28,8 +28,8 @@ def leases(store):
     return Leases(store, Settings())
 
 
-def submit(desk, count, owner="ann", key=None, operation="batches", **options):
-    return desk.submit(owner, operation, b"\n".join(b"%d" % n for n in range(count)), 10 * count, key, **options)
+def submit(manager, count, owner="ann", key=None, operation="batches", **options):
+    return manager.submit(owner, operation, b"\n".join(b"%d" % n for n in range(count)), 10 * count, key, **options)
 
 
 def echo(leases, claim, count=None, release=True):
@@ -41,8 +41,8 @@ def drain(leases, count=None):
         echo(leases, claim, count)
 
 
-def page(desk, job, cursor=0, limit=10_000):
-    return json.loads(results.page(desk.store, desk.get(job.owner, job.id), cursor, limit))
+def page(manager, job, cursor=0, limit=10_000):
+    return json.loads(results.page(manager.store, manager.get(job.owner, job.id), cursor, limit))
 
 
 def refusal(call, *arguments, **options):
@@ -59,45 +59,45 @@ def lapse(store, job):
     store.update(job.id, change)
 
 
-def test_a_job_runs_from_queued_to_succeeded(desk, leases):
-    job = submit(desk, 100)
-    assert (job.status, refusal(page, desk, job).code) == ("queued", "job_not_finished")
+def test_a_job_runs_from_queued_to_succeeded(manager, leases):
+    job = submit(manager, 100)
+    assert (job.status, refusal(page, manager, job).code) == ("queued", "job_not_finished")
     running = echo(leases, leases.claim("analytic"), 3)
     assert (running.status, running.completed) == ("running", 3)
     drain(leases)
-    done = desk.get("ann", job.id)
+    done = manager.get("ann", job.id)
     assert (done.status, done.completed, done.units) == ("succeeded", 100, [])
     assert done.created_at <= done.started_at <= done.finished_at
-    assert page(desk, job) == {"rows": list(range(100))}
-    assert desk.store.block(job.id, 0) is None
+    assert page(manager, job) == {"rows": list(range(100))}
+    assert manager.store.block(job.id, 0) is None
 
 
-def test_racing_workers_lose_and_double_nothing(desk, leases):
-    jobs = [submit(desk, 150) for _ in range(3)]
+def test_racing_workers_lose_and_double_nothing(manager, leases):
+    jobs = [submit(manager, 150) for _ in range(3)]
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda count: drain(leases, count), [1, 2, 3, 5, 8, 13]))
-    assert [page(desk, job)["rows"] for job in jobs] == [list(range(150))] * 3
+    assert [page(manager, job)["rows"] for job in jobs] == [list(range(150))] * 3
 
 
 @pytest.mark.parametrize("limit", [1, 7, 50, 51])
-def test_pages_join_up(desk, leases, limit):
-    job = submit(desk, 50)
+def test_pages_join_up(manager, leases, limit):
+    job = submit(manager, 50)
     drain(leases, 3)
-    pages = [page(desk, job, 0, limit)]
+    pages = [page(manager, job, 0, limit)]
     while "next_cursor" in pages[-1]:
-        pages.append(page(desk, job, int(pages[-1]["next_cursor"]), limit))
+        pages.append(page(manager, job, int(pages[-1]["next_cursor"]), limit))
     assert [row for each in pages for row in each["rows"]] == list(range(50))
     assert len(pages) == -(-50 // limit)
 
 
-def test_a_page_of_large_rows_ends_early(desk, leases):
-    job = desk.submit("ann", "batches", b"\n".join([b'"%s"' % (b"x" * 2**20)] * 9), 0, None)
+def test_a_page_of_large_rows_ends_early(manager, leases):
+    job = manager.submit("ann", "batches", b"\n".join([b'"%s"' % (b"x" * 2**20)] * 9), 0, None)
     drain(leases)
-    assert page(desk, job)["next_cursor"] == "4"
+    assert page(manager, job)["next_cursor"] == "4"
 
 
-def test_only_the_current_attempt_may_write(desk, leases, store):
-    job = submit(desk, 1)
+def test_only_the_current_attempt_may_write(manager, leases, store):
+    job = submit(manager, 1)
     first = leases.claim("analytic")
     assert leases.claim("analytic") is None and leases.renew(first)
     lapse(store, job)
@@ -105,43 +105,43 @@ def test_only_the_current_attempt_may_write(desk, leases, store):
     assert (second.attempt, second.careful, leases.renew(first)) == (2, True, False)
     leases.commit(first, 0, [(b"99", None)], release=True)
     echo(leases, second)
-    assert page(desk, job)["rows"] == [0]
+    assert page(manager, job)["rows"] == [0]
 
 
-def test_a_repeated_commit_changes_nothing(desk, leases):
-    submit(desk, 100)
+def test_a_repeated_commit_changes_nothing(manager, leases):
+    submit(manager, 100)
     claim = leases.claim("analytic")
     assert [echo(leases, claim, 2, release=False).completed for _ in range(2)] == [2, 2]
 
 
-def test_handing_a_unit_back_costs_no_attempt(desk, leases):
-    submit(desk, 1)
+def test_handing_a_unit_back_costs_no_attempt(manager, leases):
+    submit(manager, 1)
     for _ in range(3):
         claim = leases.claim("analytic")
         assert (claim.attempt, claim.careful) == (1, False)
         echo(leases, claim, 0)
 
 
-def test_the_last_unit_is_halved_for_idle_workers(desk, leases):
-    submit(desk, 160)
+def test_the_last_unit_is_halved_for_idle_workers(manager, leases):
+    submit(manager, 160)
     claims = [leases.claim("analytic") for _ in range(16)]
     echo(leases, claims[0], 2)
     assert [len(leases.claim("analytic").lines) for _ in range(2)] == [4, 4]
 
 
-def test_jobs_take_turns_and_a_new_one_goes_first(desk, leases):
-    first, second = submit(desk, 100), submit(desk, 100)
+def test_jobs_take_turns_and_a_new_one_goes_first(manager, leases):
+    first, second = submit(manager, 100), submit(manager, 100)
     assert [leases.claim("analytic").job_id for _ in range(4)] == [first.id, second.id] * 2
-    assert submit(desk, 1).id == leases.claim("analytic").job_id
+    assert submit(manager, 1).id == leases.claim("analytic").job_id
 
 
 @pytest.mark.parametrize(("seconds", "completed"), [(600, [20, 0]), (0, [1, 0])])
-def test_a_turn_is_a_slice_of_time_however_many_units_that_takes(desk, leases, monkeypatch, seconds, completed):
+def test_a_turn_is_a_slice_of_time_however_many_units_that_takes(manager, leases, monkeypatch, seconds, completed):
     monkeypatch.setattr(runner, "SLICE_SECONDS", seconds)
     text = "\n".join(map(json.dumps, gap_lines(20))).encode()
-    jobs = [desk.submit("ann", "batches", text, 0, None) for _ in range(2)]
+    jobs = [manager.submit("ann", "batches", text, 0, None) for _ in range(2)]
     assert runner.Runner(leases, Settings()).run_slice("analytic")
-    assert [desk.get("ann", job.id).completed for job in jobs] == completed
+    assert [manager.get("ann", job.id).completed for job in jobs] == completed
 
 
 def test_a_line_that_is_nested_too_deeply_gets_a_row():
@@ -149,87 +149,87 @@ def test_a_line_that_is_nested_too_deeply_gets_a_row():
     assert json.loads(row)["error"]["code"] == "invalid_line"
 
 
-def test_queues_are_separate(desk, leases):
-    job = submit(desk, 1, runs=[1])
+def test_queues_are_separate(manager, leases):
+    job = submit(manager, 1, runs=[1])
     assert leases.claim("analytic") is None
     assert leases.claim("training").job_id == job.id
 
 
-def test_cancel_keeps_finished_rows_and_then_nothing_changes(desk, leases):
-    job = submit(desk, 160)
+def test_cancel_keeps_finished_rows_and_then_nothing_changes(manager, leases):
+    job = submit(manager, 160)
     claims = [leases.claim("analytic") for _ in range(3)]
     echo(leases, claims[2], 2)
     echo(leases, claims[0], 1)
-    canceled = desk.cancel("ann", job.id)
+    canceled = manager.cancel("ann", job.id)
     assert not leases.renew(claims[1]) and leases.claim("analytic") is None
     echo(leases, claims[1])
-    assert desk.cancel("ann", job.id) == canceled
-    assert (canceled.status, canceled.completed, page(desk, job)["rows"]) == ("canceled", 3, [0, 20, 21])
+    assert manager.cancel("ann", job.id) == canceled
+    assert (canceled.status, canceled.completed, page(manager, job)["rows"]) == ("canceled", 3, [0, 20, 21])
 
 
-def test_an_error_fails_a_single_request_but_not_a_batch(desk, leases):
+def test_an_error_fails_a_single_request_but_not_a_batch(manager, leases):
     for operation, status in [("plan", "failed"), ("batches", "succeeded")]:
-        submit(desk, 1, operation=operation)
+        submit(manager, 1, operation=operation)
         job = leases.commit(leases.claim("analytic"), 0, [(b"{}", INTERNAL_ERROR)], release=True)
         assert (job.status, job.failed, job.error) == (status, 1, INTERNAL_ERROR if status == "failed" else None)
 
 
-def test_delete_frees_everything(desk, leases, store):
-    finished = submit(desk, 40)
+def test_delete_frees_everything(manager, leases, store):
+    finished = submit(manager, 40)
     drain(leases)
-    finished = desk.get("ann", finished.id)
-    running = submit(desk, 40)
+    finished = manager.get("ann", finished.id)
+    running = submit(manager, 40)
     claim = leases.claim("analytic")
     for job in (finished, running):
-        desk.delete("ann", job.id)
+        manager.delete("ann", job.id)
     assert echo(leases, claim) is None
     assert (store.stored_bytes(), store.count(ENDED), store.count("analytic")) == (0, 0, 0)
     assert (store.owned("ann", None, 9), store.chunks(finished.id, 0, 9), store.block(running.id, 0)) == ([], [], None)
     assert refusal(results.page, store, finished, 0, 9).code == "job_not_found"
 
 
-def test_an_idempotency_key_belongs_to_one_owner_and_one_request(desk):
+def test_an_idempotency_key_belongs_to_one_owner_and_one_request(manager):
     with ThreadPoolExecutor(4) as pool:
-        ids = set(pool.map(lambda _: submit(desk, 5, key="k").id, range(8)))
-    assert len(ids) == len(desk.store.owned("ann", None, 9)) == 1
-    assert submit(desk, 5, owner="bob", key="k").id not in ids
-    assert refusal(submit, desk, 6, key="k").code == "idempotency_key_reused"
-    assert refusal(submit, desk, 5, key="k", operation="plan").code == "idempotency_key_reused"
+        ids = set(pool.map(lambda _: submit(manager, 5, key="k").id, range(8)))
+    assert len(ids) == len(manager.store.owned("ann", None, 9)) == 1
+    assert submit(manager, 5, owner="bob", key="k").id not in ids
+    assert refusal(submit, manager, 6, key="k").code == "idempotency_key_reused"
+    assert refusal(submit, manager, 5, key="k", operation="plan").code == "idempotency_key_reused"
 
 
-def test_owners_see_their_own_jobs_newest_first(desk, store):
-    jobs = [submit(desk, 1, owner=owner) for owner in ("ann", "bob", "ann", "ann")]
+def test_owners_see_their_own_jobs_newest_first(manager, store):
+    jobs = [submit(manager, 1, owner=owner) for owner in ("ann", "bob", "ann", "ann")]
     newest = store.owned("ann", None, 2)
     assert newest + store.owned("ann", newest[-1].position, 2) == [jobs[3], jobs[2], jobs[0]]
-    for action in (desk.get, desk.cancel, desk.delete):
+    for action in (manager.get, manager.cancel, manager.delete):
         assert refusal(action, "bob", jobs[0].id).status == 404
 
 
 def test_the_cap_on_active_jobs_holds_under_a_race(store):
-    desk = Desk(store, Settings(max_active_jobs=3))
-    first = submit(desk, 1, key="k")
+    manager = JobManager(store, Settings(max_active_jobs=3))
+    first = submit(manager, 1, key="k")
     with ThreadPoolExecutor(8) as pool:
-        errors = [future.exception() for future in [pool.submit(submit, desk, 1) for _ in range(8)]]
+        errors = [future.exception() for future in [pool.submit(submit, manager, 1) for _ in range(8)]]
     assert [(error.status, error.retry_after) for error in errors if error] == [(429, 5)] * 6
-    assert submit(desk, 1, key="k") == first
-    assert submit(desk, 1, owner="bob")
-    desk.cancel("ann", first.id)
-    assert submit(desk, 1)
+    assert submit(manager, 1, key="k") == first
+    assert submit(manager, 1, owner="bob")
+    manager.cancel("ann", first.id)
+    assert submit(manager, 1)
 
 
 def test_storage_is_reserved_before_a_job_is_accepted(store, leases):
-    desk = Desk(store, Settings(max_stored_bytes=30_000))
-    submit(desk, 1000)
-    assert refusal(submit, desk, 1000).code == "storage_full"
+    manager = JobManager(store, Settings(max_stored_bytes=30_000))
+    submit(manager, 1000)
+    assert refusal(submit, manager, 1000).code == "storage_full"
     drain(leases)
-    assert submit(desk, 1000)
+    assert submit(manager, 1000)
 
 
-def test_ended_jobs_stay_unless_there_is_a_retention(desk, store):
-    ended, waiting = desk.cancel("ann", submit(desk, 1).id), submit(desk, 1)
+def test_ended_jobs_stay_unless_there_is_a_retention(manager, store):
+    ended, waiting = manager.cancel("ann", submit(manager, 1).id), submit(manager, 1)
     time.sleep(0.02)
     for days in (None, 1):
-        Desk(store, Settings(retention_days=days)).expire()
+        JobManager(store, Settings(retention_days=days)).expire()
     assert store.get(ended.id)
-    Desk(store, Settings(retention_days=1e-7)).expire()
+    JobManager(store, Settings(retention_days=1e-7)).expire()
     assert store.owned("ann", None, 9) == [waiting]

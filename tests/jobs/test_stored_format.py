@@ -9,8 +9,8 @@ import pytest
 import redis
 
 from memlaw_service.jobs import results
-from memlaw_service.jobs.desk import Desk
 from memlaw_service.jobs.leases import Leases
+from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import JobRecord, NewerFormat
 from memlaw_service.jobs.redis_store import RedisStore
 from memlaw_service.jobs.sqlite_store import SqliteStore
@@ -63,7 +63,7 @@ def test_format_1_opens_and_its_unfinished_job_finishes(old_store):
         pass
     assert [row["response"]["rows"][0]["context"] for row in rows(running)] == [0, 1, 2]
     for job in (running, canceled, failed, single):
-        Desk(old_store, Settings()).delete("ann", job.id)
+        JobManager(old_store, Settings()).delete("ann", job.id)
     assert old_store.stored_bytes() == old_store.owned("bob", None, 9)[0].size
 
 

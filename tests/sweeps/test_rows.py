@@ -8,8 +8,8 @@ import pytest
 
 from memlaw_client.contract.sweeps import SweepReply
 from memlaw_client.errors import ProblemError
-from memlaw_service.jobs.desk import Desk
 from memlaw_service.jobs.leases import Leases
+from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.sqlite_store import SqliteStore
 from memlaw_service.settings import Settings
 from memlaw_service.sweeps import planning, reading
@@ -26,13 +26,13 @@ ENDLESS = {"models": "gated", "seeds": [0, 1], "steps": 10**5}
 class Bench:
     def __init__(self, folder, **settings):
         self.store, settings = SqliteStore(folder / "jobs"), Settings(**settings)
-        self.desk, self.leases = Desk(self.store, settings), Leases(self.store, settings)
+        self.manager, self.leases = JobManager(self.store, settings), Leases(self.store, settings)
         self.runner = runner.Runner(self.leases, settings)
 
     def submit(self, **fields):
         lines = planning.sweep_lines(json.dumps(SMALL | {"steps": 5} | fields).encode(), 600)
         self.reserved = lines.reply_bytes
-        return self.desk.submit("ann", "sweeps", lines.text, lines.reply_bytes, None, lines.runs)
+        return self.manager.submit("ann", "sweeps", lines.text, lines.reply_bytes, None, lines.runs)
 
     def finish(self, job):
         while self.runner.run_slice("training"):
@@ -91,7 +91,7 @@ def test_a_canceled_sweep_keeps_its_finished_runs(bench):
     held = bench.leases.claim("training")
     for _ in range(3):
         bench.runner.run_slice("training")
-    job = bench.desk.cancel("ann", job.id)
+    job = bench.manager.cancel("ann", job.id)
     rows = bench.page(job).rows
     assert [(row.width, row.seeds) for row in rows] == [(2, [1]), (3, [0, 1])]
     assert rows[0].unexplained.standard_error is None

@@ -31,7 +31,7 @@ class Broker:
         self.celery = Celery("memlaw")
         self.celery.conf.update(
             broker_url=url,
-            # Publishing must fail quickly. The caretaker tries again within a second.
+            # Publishing must fail quickly. The maintenance tries again within a second.
             task_publish_retry=False,
             broker_connection_timeout=1,
             broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 1, "max_retries": 0},

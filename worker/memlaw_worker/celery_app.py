@@ -8,13 +8,13 @@ from contextlib import suppress
 
 from celery import signals
 
-from memlaw_service.jobs.desk import Desk
+from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import Queue
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.logs import configure_logs, log
 from memlaw_service.settings import Settings
 from memlaw_worker.broker import TASK, Broker, broker_queue
-from memlaw_worker.caretaker import Caretaker
+from memlaw_worker.maintenance import Maintenance
 from memlaw_worker.runner import SLICE_SECONDS, Runner
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -65,11 +65,15 @@ signals.worker_ready.connect(lambda **_: log.info("worker_ready"), weak=False)
 def run_worker(queues: Sequence[Queue], concurrency: int) -> None:
     """Work until SIGTERM or Ctrl-C, and then finish what is in hand."""
     configure_logs(_settings)
-    caretaker = Caretaker()
+    maintenance = Maintenance()
     # Workers look for lapsed leases too, so that jobs finish while the API is down.
-    caretaker.chores += [lambda: _broker.report_alive(queues), _broker.wake_all, Desk(_broker.store, _settings).expire]
+    maintenance.chores += [
+        lambda: _broker.report_alive(queues),
+        _broker.wake_all,
+        JobManager(_broker.store, _settings).expire,
+    ]
     options = ["--queues", ",".join(map(broker_queue, queues)), "--concurrency", str(concurrency), "--pool", "prefork"]
-    with caretaker:
-        # Children inherit the block, which covers their start. This process still gets both, on the caretaker's thread.
+    with maintenance:
+        # Children inherit the block, which covers their start. This process still gets both, on the maintenance's thread.
         signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -75,17 +75,11 @@ def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
 
 
 def _read(file: Path, options: FileOptions, *, several: bool) -> tuple[list[Any], Source]:
-    from memlaw_cli.series_files import read_panel, read_series
+    from memlaw_cli.series_files import read_columns
 
-    names = options.column or []
-    if several:
-        columns = read_panel(file, names, options.decimal)
-        rows = list(map(list, zip(*(each.values for each in columns), strict=True)))
-        return rows, Source(str(file), [each.name for each in columns])
-    if len(names) > 1:
-        raise UsageError("This command reads one series. Give one --column.")
-    column = read_series(file, names[0] if names else None, options.decimal)
-    return column.values, Source(str(file), [column.name])
+    columns = read_columns(file, options.column or [], options.decimal, several=several)
+    rows = list(map(list, zip(*(each.values for each in columns), strict=True))) if several else columns[0].values
+    return rows, Source(str(file), [each.name for each in columns])
 
 
 def _require_subject(operation: Operation[Any, Any], body: dict[str, Any]) -> None:

@@ -38,29 +38,29 @@ def serve(
 
     from memlaw_service.api.access import is_loopback
     from memlaw_service.api.server import run_server
-    from memlaw_service.jobs.desk import Desk
+    from memlaw_service.jobs.manager import JobManager
     from memlaw_service.jobs.opening import open_store
     from memlaw_service.jobs.record import NewerFormat, Queue
     from memlaw_service.jobs.store import StoreUnavailable
     from memlaw_service.logs import configure_logs
     from memlaw_service.sweeps.extra import servable_queues
-    from memlaw_worker.caretaker import Caretaker
     from memlaw_worker.embedded import EmbeddedWorkers
+    from memlaw_worker.maintenance import Maintenance
 
     settings = _settings(**({"data_dir": data_dir} if data_dir else {}))
     if not is_loopback(host) and not settings.owners_by_secret:
         raise UsageError(f"Other machines could reach '{host}'. Set MEMLAW_API_KEYS=owner:secret, or leave out --host.")
     configure_logs(settings)
-    caretaker = Caretaker()
+    maintenance = Maintenance()
     has_worker: Callable[[Queue], bool] = servable_queues().__contains__
     if settings.redis_url:
         from memlaw_worker.broker import Broker
 
         broker = Broker(settings)
-        caretaker.chores.append(broker.wake_all)
+        maintenance.chores.append(broker.wake_all)
         has_worker = broker.has_worker
     try:
-        desk = Desk(open_store(settings), settings, caretaker.nudge, has_worker)
+        manager = JobManager(open_store(settings), settings, maintenance.nudge, has_worker)
     except (NewerFormat, StoreUnavailable) as error:
         raise UsageError(str(error)) from None
 
@@ -68,12 +68,12 @@ def serve(
     def background() -> Iterator[None]:
         with ExitStack() as stack:
             if not settings.redis_url:
-                caretaker.chores.append(stack.enter_context(EmbeddedWorkers(settings)).replenish)
-            caretaker.chores.append(desk.expire)
-            stack.enter_context(caretaker)
+                maintenance.chores.append(stack.enter_context(EmbeddedWorkers(settings)).replenish)
+            maintenance.chores.append(manager.expire)
+            stack.enter_context(maintenance)
             yield
 
-    run_server(settings, desk, background(), host=host, port=port)
+    run_server(settings, manager, background(), host=host, port=port)
 
 
 def worker(

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from memlaw.context.gap import flagged_gap, zero_memory_risk
 from memlaw.errors import InputError
 from memlaw.laws.law import Law
 from memlaw.numerics.search import first_at_or_below
 from memlaw.outcomes import Unresolved, ceiling, scaled
-from memlaw.risk.excess import unit_risk
+from memlaw.printing import printed
+from memlaw.risk.excess import unit_risk, zero_memory_risk
 
 _FARTHEST = 1e90
 
 
+@printed
 @dataclass(frozen=True)
 class ContextBudget:
     """The best predictor from `length` values meets the tolerance; the cut kernel needs `length_if_cut`."""
@@ -34,7 +35,7 @@ def context_budget(law: Law, tolerance: float, horizon: int | None = None) -> Co
     def gap(context: int) -> float | Unresolved:
         if horizon:
             return law.energy_between(context, horizon).resolved(law.variance)
-        return flagged_gap(law, context, window.gap(context))
+        return law.flagged_gap(context, window.gap(context))
 
     guess, decay = _guess(law, tolerance, min(horizon or math.inf, window.order))
     length = _first(gap, tolerance, guess, decay)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_whole
+from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EXACT_SHARE, SMALLEST_RESOLVED, Rough, Unresolved, unless_underflowed
+from memlaw.outcomes import EXACT_SHARE, SMALLEST_RESOLVED, Approximation, Unresolved
 from memlaw.prediction.process import LONGEST_CURVE, Window
 
 # A step of a whole curve takes about this share of the time of one gap on its own.
@@ -17,13 +18,15 @@ _STEP_SHARE = 1e-4
 _FEWEST_FOR_A_CURVE = 32
 
 
-def context_gap(law: Law, context: int) -> float | Unresolved:
+def context_gap(law: LawLike, context: int) -> float | Unresolved:
+    law = as_law(law)
     require_whole("context", context, 0, LONGEST)
-    return flagged_gap(law, int(context), law.window.gap(int(context)))
+    return law.flagged_gap(int(context), law.window.gap(int(context)))
 
 
-def context_gaps(law: Law, contexts: ArrayLike) -> Floats:
+def context_gaps(law: LawLike, contexts: ArrayLike) -> Floats:
     """`context_gap` for an array of contexts. It refuses if doubles cannot resolve one of them."""
+    law = as_law(law)
     lengths = _checked(contexts)
     gaps = law.window.closed_gaps(lengths.ravel())
     if gaps is None:
@@ -36,34 +39,25 @@ def flagged_gaps(law: Law, contexts: Sequence[int]) -> list[float | Unresolved]:
     """`context_gap` for each of these valid contexts, in the quickest way."""
     window = law.window
     if not _curve_pays(window, len(contexts), max(contexts)):
-        return [flagged_gap(law, context, window.gap(context)) for context in contexts]
+        return [law.flagged_gap(context, window.gap(context)) for context in contexts]
     lengths = np.array(contexts, dtype=float)
     return flagged_curve(law, lengths, *_gaps_and_errors(window, lengths))
 
 
 def flagged_curve(law: Law, contexts: Floats, gaps: Floats, errors: Floats) -> list[float | Unresolved]:
-    """`flagged_gap` for arrays. Equal flags share one object, since a long curve may consist of them."""
+    """`Law.flagged_gap` for arrays. Equal flags share one object, since a long curve may consist of them."""
     values = (law.variance * gaps).tolist()
     flags: dict[float | Unresolved, float | Unresolved] = {}
     is_plain = (errors <= EXACT_SHARE * gaps) & (min(law.variance, 1) * gaps >= SMALLEST_RESOLVED)
     for index in np.flatnonzero(~is_plain).tolist():
-        flag = flagged_gap(law, int(contexts[index]), Rough(float(gaps[index]), float(errors[index])))
+        flag = law.flagged_gap(int(contexts[index]), Approximation(float(gaps[index]), float(errors[index])))
         values[index] = flags.setdefault(flag, flag)
     return values
 
 
-def flagged_gap(law: Law, context: int, gap: Rough) -> float | Unresolved:
-    """Only a finite kernel has gaps of 0. Any other 0 is an underflow."""
-    return 0.0 if context >= law.window.order else unless_underflowed(gap.resolved(law.variance), law.variance)
-
-
-def zero_memory_risk(law: Law, horizon: int | None = None) -> float | Unresolved:
-    """The risk of always predicting zero."""
-    return law.energy_between(0, horizon).resolved(law.variance) if horizon else context_gap(law, 0)
-
-
-def leading_order(law: Law, context: int) -> float | None:
+def leading_order(law: LawLike, context: int) -> float | None:
     """What the gap is asymptotically equal to, such as σ²d²/L. None if it falls faster than any power."""
+    law = as_law(law)
     if law.is_zero:
         return 0.0
     leading = law.leading_gap(context or 1)

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from memlaw.errors import InputError, require_whole
-from memlaw.laws.law import Law
+from memlaw.laws.kinds import LawLike, as_law
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EXACT_SHARE
 from memlaw.prediction.polynomials import predictor_weights
 from memlaw.prediction.process import LONGEST_CURVE
+from memlaw.printing import printed
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """Entry j − 1 of each array belongs to lag j. A gap is unresolved where its error is above 1e-6 of it."""
@@ -22,8 +24,9 @@ class Predictor:
     gap_errors: Floats
 
 
-def finite_predictor(law: Law, context: int) -> Predictor:
+def finite_predictor(law: LawLike, context: int) -> Predictor:
     """The weights for this context, and the partial autocorrelations and gaps of all contexts up to it."""
+    law = as_law(law)
     require_whole("context", context, 1, LONGEST_CURVE)
     reflections = law.window.reflections(int(context))
     gaps, errors = reflections.gaps()

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, require_whole
 from memlaw.forecasting.rivals import HAR_LAGS, LongMemory, autoregression, har, last_value
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 from memlaw.series.estimate import estimate_memory, screened
 from memlaw.series.holdout import Loss, loss_beside
 from memlaw.series.model import Model
@@ -35,6 +36,7 @@ _OF_THE_LAW = ("modes", "exact", "window")
 _Fitted = tuple[Model, list[tuple[int, float]]]
 
 
+@printed
 @dataclass(frozen=True)
 class Score:
     """`squared_error` is after the transform. `qlike` is before it, and None unless all is positive there."""
@@ -46,6 +48,7 @@ class Score:
     qlike: Loss | None
 
 
+@printed
 @dataclass(frozen=True)
 class Backtest:
     scores: list[Score]

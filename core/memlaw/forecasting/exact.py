@@ -9,7 +9,7 @@ from memlaw.errors import require_whole
 from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast, integrated
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.precision import Precision
-from memlaw.series.likelihood import MOST_CELLS, MOST_MISSING, Stretch, cholesky, too_smooth
+from memlaw.series.likelihoods.gaussian import MOST_CELLS, MOST_MISSING, Stretch, cholesky, too_smooth
 from memlaw.series.model import Model
 from memlaw.series.observations import observed_span, refusal
 

@@ -7,11 +7,13 @@ from scipy import special
 
 from memlaw.errors import require_between
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 from memlaw.series.transforms import Transform, scale_of
 
 LONGEST_HORIZON = 100_000
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Forecast:
     """Entry h − 1 is for h steps ahead. `centres` and their root mean squared `errors` are after the transform."""

@@ -11,7 +11,7 @@ from memlaw.forecasting.exact import ExactPredictor
 from memlaw.forecasting.own_error import own_variances
 from memlaw.forecasting.streaming import Forecaster, design
 from memlaw.numerics.arrays import Floats
-from memlaw.series.likelihood import Stretch
+from memlaw.series.likelihoods.gaussian import Stretch
 from memlaw.series.model import Model
 
 HAR_LAGS = (1, 5, 22)

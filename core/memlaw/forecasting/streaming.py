@@ -16,8 +16,8 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
 from memlaw.series.model import Model
 from memlaw.series.observations import checked, interpolated, observed_span
-from memlaw.state.bounds import state_bounds
-from memlaw.state.budget import state_budget
+from memlaw.state.optimal.bounds import state_bounds
+from memlaw.state.optimal.budget import state_budget
 
 MOST_STREAMING_MODES = 256
 

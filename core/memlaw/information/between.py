@@ -12,7 +12,7 @@ from scipy.fft import next_fast_len
 from memlaw.numerics.arithmetic import with_digits
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.gamma import exp_remainder
-from memlaw.outcomes import EPSILON, Rough
+from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.levinson import LONGEST_PRECISE
 from memlaw.prediction.polynomials import predictor_weights
 from memlaw.prediction.process import Process, Reflections
@@ -37,7 +37,7 @@ class Between:
         self._lattice = cache(lambda count: [_by_lattice(*pair, log_scale, count) for pair in self._inputs])
         self._precise = cache(self._precise_curve)
 
-    def at(self, length: int) -> Rough:
+    def at(self, length: int) -> Approximation:
         with np.errstate(all="ignore"):
             if length > LONGEST_BY_LATTICE:
                 kl = _rough(*(_by_trace(*pair, self._log_scale, length) for pair in self._inputs))
@@ -67,9 +67,9 @@ class Between:
             return (np.cumsum(f.expm1(log_ratios) - log_ratios + strays) / 2).astype(float)
 
 
-def _rough(value: Any, again: Any) -> Rough:
+def _rough(value: Any, again: Any) -> Approximation:
     error = 4 * abs(float(value - again)) + 4 * EPSILON * abs(float(value))
-    return Rough(float(value), error) if math.isfinite(error) else Rough(0.0, math.inf)
+    return Approximation(float(value), error) if math.isfinite(error) else Approximation(0.0, math.inf)
 
 
 def _moved(reflections: Reflections, direction: int) -> Reflections:
@@ -77,8 +77,9 @@ def _moved(reflections: Reflections, direction: int) -> Reflections:
     partials, logs = reflections.partials, reflections.log_variances
     return replace(
         reflections,
-        partials=partials + noise[0, 1:] * (reflections.error * partials * (1 - partials**2) / 2 + reflections.blur),
-        log_variances=logs + noise[1] * (reflections.error * logs + reflections.blur),
+        partials=partials
+        + noise[0, 1:] * (reflections.error * partials * (1 - partials**2) / 2 + reflections.absolute_error),
+        log_variances=logs + noise[1] * (reflections.error * logs + reflections.absolute_error),
     )
 
 

@@ -12,11 +12,13 @@ from memlaw.errors import InputError, require_whole
 from memlaw.information.kl import kl_divergence
 from memlaw.laws.cyclic import Cyclic
 from memlaw.laws.fractional import Fractional
-from memlaw.laws.law import LONGEST, Law
+from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.law import LONGEST
 from memlaw.laws.seasonal import Seasonal
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.sides import sides
-from memlaw.outcomes import Rough, Unresolved
+from memlaw.outcomes import Approximation, Unresolved
+from memlaw.printing import printed
 from memlaw.risk.excess import excess_risk
 
 FRACTIONAL_INFORMATION = math.pi**2 / 6
@@ -25,6 +27,7 @@ FRACTIONAL_INFORMATION = math.pi**2 / 6
 _WORST_CONDITION = 1e10
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Fisher:
     """Per observation. `standard_errors` are those of an efficient estimator times √T, or None if it is singular."""
@@ -34,6 +37,7 @@ class Fisher:
     standard_errors: Floats | None
 
 
+@printed
 @dataclass(frozen=True)
 class EstimationRisk:
     """`total` and `total_if_cut` are the leading order, as sums. `scale` is (46), whose constant is left open."""
@@ -46,8 +50,9 @@ class EstimationRisk:
     scale: float
 
 
-def fisher_information(law: Law) -> Fisher:
+def fisher_information(law: LawLike) -> Fisher:
     """For the strength of each pole and the ARMA terms. Frequencies count as known, since they are not regular."""
+    law = as_law(law)
     if isinstance(law, Fractional | Seasonal):
         return Fisher(["d"], np.array([[FRACTIONAL_INFORMATION]]), np.array([FRACTIONAL_INFORMATION**-0.5]))
     if not isinstance(law, Cyclic):
@@ -86,8 +91,9 @@ def _score_factor(law: Cyclic) -> Floats:
     return root
 
 
-def estimation_risk(law: Law, length: int, context: int) -> EstimationRisk:
+def estimation_risk(law: LawLike, length: int, context: int) -> EstimationRisk:
     """What it costs to estimate the law from `length` values, and then to predict from `context` of them."""
+    law = as_law(law)
     require_whole("length", length, 1, LONGEST)
     require_whole("context", context, 1, LONGEST)
     fisher = fisher_information(law)
@@ -99,7 +105,7 @@ def estimation_risk(law: Law, length: int, context: int) -> EstimationRisk:
     estimation = len(fisher.parameters) * law.variance / length
 
     def with_estimation(risk: float | Unresolved) -> float | Unresolved:
-        return Rough(estimation, risk.at_most).resolved() if isinstance(risk, Unresolved) else estimation + risk
+        return Approximation(estimation, risk.at_most).resolved() if isinstance(risk, Unresolved) else estimation + risk
 
     gap, cut_risk = context_gap(law, context), excess_risk(law, law, context)
     scale = law.variance * (1 / context + 1 / length)

@@ -7,15 +7,15 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from memlaw.errors import InputError, require_whole
-from memlaw.laws.cyclic import Cyclic
 from memlaw.laws.factors import Factors
-from memlaw.laws.fractional import Fractional
-from memlaw.laws.law import LONGEST, Law
-from memlaw.laws.seasonal import Seasonal
+from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.law import LONGEST
 from memlaw.numerics.circle import angle_between
-from memlaw.outcomes import EPSILON, Rough, Unresolved, unless_underflowed
+from memlaw.outcomes import EPSILON, Approximation, Unresolved, unless_underflowed
+from memlaw.printing import printed
 
 
+@printed
 @dataclass(frozen=True)
 class Expanded:
     """Singularities within 1/length of each other form a cluster. `expansion` is None if one is as strong as ½.
@@ -34,8 +34,8 @@ class Expanded:
 class FisherHartwig:
     """An interior pole counts twice, at its frequency and at the mirror image."""
 
-    def __init__(self, law: Law) -> None:
-        if not isinstance(law, Fractional | Cyclic | Seasonal):
+    def __init__(self, law: LawLike) -> None:
+        if not (law := as_law(law)).is_process:
             cause = "The expansion is for spectra with fractional poles, and this law has none."
             raise InputError("not_applicable", "law", cause, "Give a fractional, poles or seasonal law.")
         self._law = law
@@ -64,7 +64,9 @@ class FisherHartwig:
         strongest = float(np.bincount(labels, np.maximum(d, 0)).max(initial=0))
         expansion = float(-d @ np.log(np.sin(distances / 2) + 1 / length) @ d)
         first, second = process.log_determinant(int(length)), process.log_determinant(2 * int(length))
-        doubling = Rough(second.value - first.value, first.error + second.error + 4 * EPSILON * second.value, first.cap)
+        doubling = Approximation(
+            second.value - first.value, first.error + second.error + 4 * EPSILON * second.value, first.cap
+        )
         values = first.resolved(), 0.0 if length >= process.order else doubling.resolved()
         logarithm, added = values if self._law.is_zero or length >= process.order else map(unless_underflowed, values)
         return Expanded(

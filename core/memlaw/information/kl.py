@@ -8,16 +8,19 @@ import numpy as np
 
 from memlaw.errors import InputError, require_whole
 from memlaw.information.between import Between
+from memlaw.laws.kinds import LawLike, as_comparable, as_law
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.gamma import exp_remainder
-from memlaw.outcomes import EPSILON, EXACT_SHARE, Rough, Unresolved, ceiling, scaled, unless_underflowed
+from memlaw.outcomes import EPSILON, EXACT_SHARE, Approximation, Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.prediction.process import LONGEST_CURVE, Process
+from memlaw.printing import printed
 from memlaw.risk.error import WhiteningError, is_infinite
 from memlaw.risk.spectral import spectral_risk
 
 Value = float | Unresolved
 
 
+@printed
 @dataclass(frozen=True)
 class Divergence:
     """In nats. `kl` = length·`rate` − `remainder`; `conditional_kl` is given the infinite past (Prop. 8).
@@ -31,14 +34,16 @@ class Divergence:
     conditional_kl: Value
 
 
-def kl_divergence(law: Law, length: int, reference: Law | None = None) -> Divergence:
+def kl_divergence(law: LawLike, length: int, reference: LawLike | None = None) -> Divergence:
     """KL(law ‖ reference) for a block of this length. The reference defaults to white noise of the law's variance."""
+    law = as_law(law)
     require_whole("length", length, 1, LONGEST)
     return divergence_curve(law, int(length), reference)(int(length))
 
 
-def divergence_curve(law: Law, longest: int, reference: Law | None = None) -> Callable[[int], Divergence]:
+def divergence_curve(law: Law, longest: int, reference: LawLike | None = None) -> Callable[[int], Divergence]:
     """`kl_divergence` as a function of lengths up to `longest`."""
+    reference = None if reference is None else as_comparable(reference, law, "reference")
     process = law.process
     log_scale = _log_ratio(law.variance, reference.variance) if reference else 0.0
     reference = None if reference is None or reference.is_zero else reference
@@ -78,7 +83,7 @@ def _misspecification_risk(law: Law, reference: Law) -> Value:
     return math.inf if is_infinite(law, reference) else spectral_risk(WhiteningError(law, reference))
 
 
-def _against_white_noise(process: Process, excess: Rough, log_scale: float) -> Callable[[int], Divergence]:
+def _against_white_noise(process: Process, excess: Approximation, log_scale: float) -> Callable[[int], Divergence]:
     log_variance = math.log1p(excess.value)
     marginal = exp_remainder(log_variance + log_scale)
     marginal_error = abs(math.expm1(log_variance + log_scale)) * excess.error / (1 + excess.value)
@@ -97,7 +102,7 @@ def _against_white_noise(process: Process, excess: Rough, log_scale: float) -> C
             and length <= LONGEST_CURVE
         ):
             dependence, error = _dependence(process, length)
-        kl = Rough(length * marginal + dependence, length * marginal_error + error, 2 * length * ceiling(rate))
+        kl = Approximation(length * marginal + dependence, length * marginal_error + error, 2 * length * ceiling(rate))
         values = (kl.resolved(0.5), rate, logarithm.resolved(0.5), scaled(rate, length))
         return Divergence(*map(unless_underflowed, values))
 
@@ -110,8 +115,10 @@ def _dependence(process: Process, length: int) -> tuple[float, float]:
     partials, counts = reflections.partials, np.arange(length - 1, 0, -1)
     with np.errstate(divide="ignore", invalid="ignore"):
         terms = np.where(np.abs(partials) < 0.5, -np.log1p(-(partials**2)), -np.diff(reflections.log_variances))
-    blur = reflections.blur
-    return float(counts @ terms), float(counts @ (reflections.error * terms + blur * (2 * np.abs(partials) + blur)))
+    absolute_error = reflections.absolute_error
+    return float(counts @ terms), float(
+        counts @ (reflections.error * terms + absolute_error * (2 * np.abs(partials) + absolute_error))
+    )
 
 
 def _against_memory(between: Between, rate: Value) -> Callable[[int], Divergence]:

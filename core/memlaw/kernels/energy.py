@@ -6,13 +6,13 @@ import numpy as np
 
 from memlaw.kernels.modes import FASTEST_RATE, Modes
 from memlaw.numerics.arithmetic import with_digits
-from memlaw.outcomes import EPSILON, Rough
+from memlaw.outcomes import EPSILON, Approximation
 
 # The slowest rate alone takes 60.
 _DIGITS = 130
 
 
-def precise_energy(modes: Modes, context: int, horizon: int | None) -> Rough:
+def precise_energy(modes: Modes, context: int, horizon: int | None) -> Approximation:
     """Σ b_j² over context < j ≤ horizon. Its error is what rounding the weights can do."""
     weights = np.where(modes.paired, modes.weights / 2, modes.weights)
     weights = np.append(weights, weights[modes.paired].conj())
@@ -25,4 +25,4 @@ def precise_energy(modes: Modes, context: int, horizon: int | None) -> Rough:
         energy = max(float((first @ products @ first - last @ products @ last).real), 0.0)
     spans = np.minimum(-1 / np.expm1(-2 * rates), (horizon or math.inf) - context)
     noise = 2 * EPSILON * float(np.abs(first.astype(complex)) @ np.sqrt(spans))
-    return Rough(energy, noise * (2 * math.sqrt(energy) + noise))
+    return Approximation(energy, noise * (2 * math.sqrt(energy) + noise))

@@ -10,7 +10,7 @@ from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.kernels.transfer import Transfer
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 
 _BLOCK = 4096
 
@@ -52,8 +52,8 @@ class Expansion:
         heads = np.cumsum(np.append(0, self.head[::-1] ** 2))[::-1]
         return energies + heads[[min(context, self.degree) for context in contexts]], errors
 
-    def tail_energy(self, context: int) -> Rough:
-        return Rough(*(float(each[0]) for each in self.tail_energies([context])))
+    def tail_energy(self, context: int) -> Approximation:
+        return Approximation(*(float(each[0]) for each in self.tail_energies([context])))
 
     def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
         context = context or 0

@@ -14,6 +14,7 @@ from memlaw.kernels.transfer import Transfer
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between, one_minus_z, rotations, unit
 from memlaw.outcomes import EPSILON
+from memlaw.printing import printed
 
 SLOWEST_RATE = 1e-60
 LARGEST_WEIGHT = 1e50
@@ -24,6 +25,7 @@ FASTEST_RATE = 1e3
 _BLOCK = 256
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Modes:
     """The kernel b_j = Re Σ weight·x^(j−1), with the decays x = exp(−rate + i·frequency).
@@ -102,6 +104,12 @@ class Modes:
     def polar(self) -> tuple[Floats, Floats]:
         """Real weights and phases, as `of` takes them."""
         return np.where(self.paired, np.abs(self.weights), self.weights.real), self.paired * np.angle(self.weights)
+
+    def to_dict(self) -> dict[str, list[float]]:
+        """The keywords of `of`, as JSON has them. Frequencies and phases are left out if nothing oscillates."""
+        weights, phases = self.polar
+        waves = {"frequencies": self.frequencies.tolist(), "phases": (phases + 0.0).tolist()}
+        return {"weights": weights.tolist(), "rates": self.rates.tolist(), **(waves if self.frequencies.any() else {})}
 
     @cached_property
     def decays(self) -> Complexes:

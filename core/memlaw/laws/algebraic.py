@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from memlaw.errors import InputError, require_between
+from memlaw.errors import InputError, inside, require_between
 from memlaw.kernels.modes import LARGEST_WEIGHT
 from memlaw.laws.laplace import Laplace
-from memlaw.laws.law import SMALLEST_MARGIN, Input, check_input, check_scales, instability
+from memlaw.laws.law import SMALLEST_MARGIN, Input, check_input, check_scales, instability, kind_of_law, records
 from memlaw.numerics.arithmetic import DOUBLES, Arithmetic, with_digits
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.process import Window
 
@@ -30,8 +30,8 @@ _WORST_CANCELLATION = 1e3
 class Term(NamedTuple):
     """c·(j + shift)^−alpha."""
 
-    c: float
-    alpha: float
+    c: float = 1.0
+    alpha: float = math.nan
     shift: float = 0.0
 
 
@@ -122,16 +122,17 @@ class Algebraic(_PowerSum):
     c: float = 1.0
     input: Input = "innovations"
     variance: float = 1.0
+    kind: str = kind_of_law("algebraic")
 
     def __post_init__(self) -> None:
         _check_term(Term(self.c, self.alpha), self.variance)
-        if self.input == "observations" and self.survey.margin < SMALLEST_MARGIN:
+        if self.input == "observations" and self.extremes.margin < SMALLEST_MARGIN:
             zeta, eta = self._unit_sums
             raise InputError(
                 "explosive_autoregression",
                 "c",
                 f"With alpha = {self.alpha:g} and c = {self.c:.12g} the autoregression "
-                f"{instability(self.survey.margin)}.",
+                f"{instability(self.extremes.margin)}.",
                 f"Keep c strictly between {-1 / eta:.6g} and {1 / zeta:.6g}, or use input 'innovations'.",
             )
         check_input(self, self.input, "c")
@@ -155,8 +156,8 @@ class Algebraic(_PowerSum):
     def _tail_energies(self, contexts: Any) -> Any:
         return self.c**2 * special.zeta(2 * self.alpha, contexts + 1.0)
 
-    def tail_energy(self, context: int) -> Rough:
-        return Rough(float(self._tail_energies(context)))
+    def tail_energy(self, context: int) -> Approximation:
+        return Approximation(float(self._tail_energies(context)))
 
     def _innovation_window(self) -> Window:
         return InnovationWindow(self.tail_energy, self.first_coefficients, tails=self._tail_energies)
@@ -169,26 +170,25 @@ class Mixture(_PowerSum):
     terms: Sequence[Term]
     input: Input = "innovations"
     variance: float = 1.0
+    kind: str = kind_of_law("mixture")
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "terms", tuple(Term(*term) for term in self.terms))
+        object.__setattr__(self, "terms", records(Term, self.terms))
         check_scales(self.variance, "terms", 0)
         for index, term in enumerate(self.terms):
-            try:
+            with inside(f"terms[{index}]"):
                 _check_term(term, self.variance)
-            except InputError as error:
-                raise error.under(f"terms[{index}]") from None
         check_input(self, self.input, "terms")
 
     def _given_terms(self) -> Iterable[Term]:
         return self.terms
 
-    def tail_energy(self, context: int) -> Rough:
+    def tail_energy(self, context: int) -> Approximation:
         """Terms of opposite signs can cancel."""
         value = super().tail_energy(context).value
         size = sum(abs(c) * math.sqrt(special.zeta(2 * alpha, context + 1 + shift)) for c, alpha, shift in self._terms)
         noise = 4 * float(np.finfo(float).eps) * size
-        return Rough(value, noise * (2 * math.sqrt(abs(value)) + noise))
+        return Approximation(value, noise * (2 * math.sqrt(abs(value)) + noise))
 
 
 def _check_term(term: Term, variance: float) -> None:

@@ -9,13 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memlaw.errors import InputError, require_between
+from memlaw.errors import InputError, inside, require_between, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import Transfer
 from memlaw.laws.factors import Factors, peaks_of
 from memlaw.laws.fractional import Fractional, check_memory
-from memlaw.laws.law import NEGLIGIBLE_LOG, SMALLEST_MARGIN, Law, check_scales, instability, power_change
+from memlaw.laws.law import (
+    MOST_DIFFERENCES,
+    NEGLIGIBLE_LOG,
+    SMALLEST_MARGIN,
+    Law,
+    check_scales,
+    instability,
+    kind_of_law,
+    power_change,
+    records,
+)
 from memlaw.laws.moments import autocovariances
 from memlaw.laws.radial import Radial, head_length
 from memlaw.numerics.arrays import Complexes, Floats
@@ -54,10 +64,15 @@ class Cyclic(Law):
     ar: Sequence[float] = ()
     ma: Sequence[float] = ()
     variance: float = 1.0
+    differences: int = 0
+    kind: str = kind_of_law("poles")
+
+    is_process = True
 
     def __post_init__(self) -> None:
+        require_whole("differences", self.differences, 0, MOST_DIFFERENCES)
         check_scales(self.variance, "poles", 0)
-        object.__setattr__(self, "poles", _checked_poles(self.poles))
+        object.__setattr__(self, "poles", _checked_poles(records(Pole, self.poles)))
         object.__setattr__(self, "ar", _checked_terms("ar", self.ar))
         object.__setattr__(self, "ma", _checked_terms("ma", self.ma))
         if (margin := 1 - np.abs(self.factors.ar_decays).max(initial=0)) < SMALLEST_MARGIN:
@@ -69,6 +84,18 @@ class Cyclic(Law):
         if (closest := self._finest_scale(self.factors.angles)) < _CLOSEST_POLES:
             cause = f"Two poles, or a pole and its mirror image, are only {closest:g} apart."
             raise InputError("out_of_range", "poles", cause, f"Merge them, or keep them {_CLOSEST_POLES:g} apart.")
+
+    @property
+    def d(self) -> float:
+        """The memory at frequency 0."""
+        return self.singularities.get(0.0, 0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """With one pole at frequency 0, it goes by its usual name."""
+        fields = super().to_dict()
+        if [pole.frequency for pole in self.poles] != [0]:
+            return fields
+        return {name: fields[name] for name in fields if name != "poles"} | {"kind": "fractional", "d": self.d}
 
     @cached_property
     def factors(self) -> Factors:
@@ -172,7 +199,7 @@ class Cyclic(Law):
 
     def _autoregression(self) -> Process:
         if not self.singularities and len(self.factors.theta) == 1:
-            return Autoregression(-self.factors.phi[1:], self.survey.condition)
+            return Autoregression(-self.factors.phi[1:], self.extremes.condition)
         early = Levinson(partial(autocovariances, self.factors))
         seconds = 1e-3 * (1 + len(self.factors.angles) ** 2 + len(self.factors.angles) ** 3 / 30)
         return SplicedProcess(early, self.degree, ModalProcess(self._operator), seconds)
@@ -183,14 +210,13 @@ class Cyclic(Law):
 
 def arfima(d: float, ar: Sequence[float] = (), ma: Sequence[float] = (), variance: float = 1.0) -> Fractional | Cyclic:
     """ARFIMA(p, d, q). Without ARMA terms it is fractional noise, which has closed forms."""
-    check_memory(d, variance)
-    return simplest(Cyclic([Pole(0.0, d)], ar, ma, variance)) if len(ar) or len(ma) else Fractional(d, variance)
+    return Fractional(d, variance, ar=ar, ma=ma)
 
 
 def simplest(law: Cyclic) -> Fractional | Cyclic:
     if law.ar or law.ma or [pole.frequency for pole in law.poles] != [0]:
         return law
-    return Fractional(law.singularities.get(0.0, 0.0), law.variance)
+    return Fractional(law.d, law.variance, differences=law.differences)
 
 
 def _checked_poles(poles: Sequence[Pole]) -> tuple[Pole, ...]:
@@ -199,11 +225,9 @@ def _checked_poles(poles: Sequence[Pole]) -> tuple[Pole, ...]:
         raise InputError("too_long", "poles", f"There are {len(poles)} poles.", f"Give at most {MOST_POLES}.")
     strengths = defaultdict(list)
     for index, (frequency, d) in enumerate(poles):
-        try:
+        with inside(f"poles[{index}]"):
             require_between("frequency", frequency, 0, math.pi)
             check_memory(d, 1)
-        except InputError as error:
-            raise error.under(f"poles[{index}]") from None
         strengths[abs(float(frequency))].append(d)
     merged = tuple(Pole(frequency, math.fsum(strengths[frequency])) for frequency in sorted(strengths))
     for frequency, d in merged:

@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_between
 from memlaw.kernels.energy import precise_energy
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import LARGEST_WEIGHT, Modes
 from memlaw.laws.cyclic import HIGHEST_ORDER, Cyclic
-from memlaw.laws.law import Input, Law, check_input, check_scales
+from memlaw.laws.law import Input, Law, check_input, check_scales, kind_of_law
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.finite import Autoregression
 from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.process import Process, Window
@@ -29,11 +30,21 @@ _MOST_PRECISE_STATES = 128
 class Exponential(Law):
     """A sum of modes, as a law."""
 
-    kernel: Modes
+    weights: ArrayLike | Modes
+    rates: ArrayLike = ()
+    frequencies: ArrayLike = ()
+    phases: ArrayLike = ()
     input: Input = "innovations"
     variance: float = 1.0
+    kind: str = kind_of_law("exponential")
 
     def __post_init__(self) -> None:
+        given = self.weights
+        if isinstance(given, Modes) and any(map(np.size, (self.rates, self.frequencies, self.phases))):
+            raise InputError("conflicting_fields", "rates", "The modes have their own.", "Leave them out.")
+        self.kernel: Modes
+        kernel = given if isinstance(given, Modes) else Modes.of(given, self.rates, self.frequencies, self.phases)
+        vars(self).update({name: tuple(each) for name, each in kernel.to_dict().items()}, kernel=kernel)
         check_scales(self.variance, "weights", float(np.abs(self.modes.weights).max(initial=0)))
         check_input(self, self.input, "weights")
 
@@ -68,13 +79,13 @@ class Exponential(Law):
     def expansion(self, longest: float) -> Expansion:
         return Expansion.of_modes(self.modes)
 
-    def tail_energy(self, context: int) -> Rough:
+    def tail_energy(self, context: int) -> Approximation:
         return self._refined(super().tail_energy(context), context, None)
 
-    def energy_between(self, context: int, horizon: int) -> Rough:
+    def energy_between(self, context: int, horizon: int) -> Approximation:
         return self._refined(super().energy_between(context, horizon), context, horizon)
 
-    def _refined(self, energy: Rough, context: int, horizon: int | None) -> Rough:
+    def _refined(self, energy: Approximation, context: int, horizon: int | None) -> Approximation:
         """Large weights of opposite signs cancel twice over in doubles, and so do the tails of very slow modes."""
         if energy.is_within(_GOOD_SHARE) or self.rank > _MOST_PRECISE_STATES:
             return energy
@@ -91,11 +102,13 @@ class Coefficients(Law):
     values: Sequence[float] | Floats
     input: Input = "innovations"
     variance: float = 1.0
+    kind: str = kind_of_law("coefficients")
 
     def __post_init__(self) -> None:
         if np.ndim(self.values) != 1 or len(self.values) > MOST_COEFFICIENTS:
             cause = f"It has the shape {np.shape(self.values)}."
             raise InputError("too_long", "values", cause, f"Give one list of at most {MOST_COEFFICIENTS:,} numbers.")
+        object.__setattr__(self, "values", tuple(np.asarray(self.values, dtype=float).tolist()))
         largest = float(np.abs(self.values).max(initial=0))
         require_between("values", largest, 0, LARGEST_WEIGHT)
         check_scales(self.variance, "values", largest)
@@ -141,7 +154,7 @@ class Coefficients(Law):
         )
 
     def _autoregression(self) -> Process:
-        return Autoregression(self._kernel.head, self.survey.condition)
+        return Autoregression(self._kernel.head, self.extremes.condition)
 
     def _moving_average(self) -> Process:
         if self.degree > HIGHEST_ORDER:

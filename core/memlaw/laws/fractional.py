@@ -1,22 +1,23 @@
 """Fractional noise, (1 − B)^d X = ε."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from memlaw.errors import InputError
+from memlaw.errors import InputError, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.laws.laplace import Laplace
-from memlaw.laws.law import NEGLIGIBLE_LOG, Law, check_scales
+from memlaw.laws.law import MOST_DIFFERENCES, NEGLIGIBLE_LOG, Law, check_scales, kind_of_law
 from memlaw.numerics.arithmetic import DOUBLES, Arithmetic
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.gamma import gamma_ratio
 from memlaw.numerics.sums import infinite_sum
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.fractional import FractionalProcess, early_log_variances
 from memlaw.prediction.process import Process, White
 
@@ -27,9 +28,27 @@ class Fractional(Laplace):
 
     d: float
     variance: float = 1.0
+    _: KW_ONLY
+    ar: Sequence[float] = field(default=(), repr=False)
+    ma: Sequence[float] = field(default=(), repr=False)
+    differences: int = 0
+    kind: str = kind_of_law("fractional")
+
+    is_process = True
+
+    def __new__(cls, d: float = 0.0, variance: float = 1.0, *, ar: Any = (), ma: Any = (), differences: int = 0) -> Any:
+        """ARMA terms leave no closed forms, so with them this is the general law, with one pole at frequency 0."""
+        if not (len(ar) or len(ma)):
+            return super().__new__(cls)
+        from memlaw.laws.cyclic import Cyclic, Pole
+
+        check_memory(d, variance)
+        return Cyclic([Pole(0.0, d)], ar, ma, variance, differences)
 
     def __post_init__(self) -> None:
         check_memory(self.d, self.variance)
+        require_whole("differences", self.differences, 0, MOST_DIFFERENCES)
+        vars(self).update(ar=(), ma=())
 
     @property
     def reads_innovations(self) -> bool:
@@ -98,14 +117,14 @@ class Fractional(Laplace):
     def process(self) -> Process:
         return FractionalProcess(self.d) if self.d else White()
 
-    def closed_cut_risk(self, context: int) -> Rough:
+    def closed_cut_risk(self, context: int) -> Approximation:
         """[sin(πd)/π·Γ(L+1−d)/L!]²·Σ [Γ(m+d)/(Γ(m)·(m+L))]² over m ≥ 1."""
         length = float(context)
         front = math.sin(math.pi * self.d) / math.pi * float(gamma_ratio(np.array([length + 1]), -self.d)[0])
         total = infinite_sum(
             lambda m: (gamma_ratio(m, self.d) / (m + length)) ** 2, 1, excess_decay=1 - 2 * self.d, scale=length
         )
-        return Rough(front**2 * total)
+        return Approximation(front**2 * total)
 
     def closed_risk_of(self, candidate: Law) -> float | None:
         """Thm. 19: the zero-memory risk of the difference in d, and infinite once that reaches ½."""

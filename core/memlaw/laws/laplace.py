@@ -10,13 +10,13 @@ import numpy as np
 from memlaw.errors import InputError
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
+from memlaw.laws.extremes import Extremes
 from memlaw.laws.law import NEGLIGIBLE_LOG, Law, power_change
-from memlaw.laws.survey import Survey
 from memlaw.numerics.arithmetic import DOUBLES, Arithmetic
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.sums import finite_sum, infinite_sum
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.modal import ModalProcess
 from memlaw.prediction.process import Process
 from memlaw.prediction.secular import moving_average_operator
@@ -101,7 +101,7 @@ class Laplace(Law):
     def _invisible_log_rate(self, longest: float) -> float:
         """Slower modes cannot be seen from `longest` observations, even after a resonance amplifies them."""
         return (
-            math.log(min(1 / longest, self.rate_scales[0])) + 2 * math.log(min(self.survey.least, 1)) - NEGLIGIBLE_LOG
+            math.log(min(1 / longest, self.rate_scales[0])) + 2 * math.log(min(self.extremes.least, 1)) - NEGLIGIBLE_LOG
         )
 
     def expansion(self, longest: float) -> Expansion:
@@ -113,12 +113,14 @@ class Laplace(Law):
     def _squares(self, lags: Floats) -> Floats:
         return self.coefficients(lags) ** 2
 
-    def tail_energy(self, context: int) -> Rough:
+    def tail_energy(self, context: int) -> Approximation:
         scale = 1 / self.rate_scales[0]
-        return Rough(infinite_sum(self._squares, context + 1.0, excess_decay=1 + 2 * self.tail_exponent, scale=scale))
+        return Approximation(
+            infinite_sum(self._squares, context + 1.0, excess_decay=1 + 2 * self.tail_exponent, scale=scale)
+        )
 
-    def energy_between(self, context: int, horizon: int) -> Rough:
-        return Rough(finite_sum(self._squares, context + 1.0, float(horizon)))
+    def energy_between(self, context: int, horizon: int) -> Approximation:
+        return Approximation(finite_sum(self._squares, context + 1.0, float(horizon)))
 
     def frequency_response(self, warped: Floats) -> Complexes:
         """Σ a_j·z^(j−1)/(1 + s) at s = i·warped."""
@@ -145,10 +147,10 @@ class Laplace(Law):
         return change
 
     @cached_property
-    def survey(self) -> Survey:
+    def extremes(self) -> Extremes:
         if not self.is_one_signed:
-            return super().survey
-        return Survey.between(*(1 + self._side * end for end in self.ends))
+            return super().extremes
+        return Extremes.between(*(1 + self._side * end for end in self.ends))
 
     def whitened(self, longest: float) -> Expansion:
         if self.reads_innovations:

@@ -1,9 +1,11 @@
 """The interface that every algorithm is written against."""
 
+import dataclasses
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from scipy import special
@@ -11,18 +13,21 @@ from scipy import special
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.transfer import WHOLE, Transfer
-from memlaw.laws.survey import Survey, survey
+from memlaw.laws.extremes import Extremes, extremes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.sides import sides
-from memlaw.outcomes import EPSILON, Rough
+from memlaw.outcomes import EPSILON, Approximation, Unresolved, unless_underflowed
 from memlaw.prediction.finite import MovingAverage
 from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.modal import ModalProcess
 from memlaw.prediction.process import Process, White, Window
 
+T = TypeVar("T")
+
 LONGEST = 10**15
+MOST_DIFFERENCES = 2
 
 # exp(−40) is below the rounding error of a double.
 NEGLIGIBLE_LOG = 40.0
@@ -44,7 +49,19 @@ class Law(ABC):
     the kernel. A law overrides them where it has a faster or more accurate answer.
     """
 
+    # Each law is a dataclass whose fields are the keywords of its wire model, so that the SDK can send it as it is.
+    kind: str
     variance: float
+
+    # The law is about the series differenced this often.
+    differences = 0
+
+    # Whether it is given by the poles of its spectrum, and not by a kernel.
+    is_process = False
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its `kind` and its keywords, as JSON has them."""
+        return {each.name: _as_json(getattr(self, each.name)) for each in dataclasses.fields(self)}  # type: ignore[arg-type]
 
     @property
     @abstractmethod
@@ -74,17 +91,17 @@ class Law(ABC):
         """a_1 to a_count."""
         return self.expansion(count).coefficients(count)
 
-    def tail_energy(self, context: int) -> Rough:
+    def tail_energy(self, context: int) -> Approximation:
         """Σ a_j² over j > context."""
         return self.expansion(context + 1).tail_energy(context)
 
-    def energy_between(self, context: int, horizon: int) -> Rough:
+    def energy_between(self, context: int, horizon: int) -> Approximation:
         """Σ a_j² over context < j ≤ horizon."""
         if horizon - context <= _LONGEST_DIRECT_SUM:
             values = self.expansion(horizon).after(context).coefficients(max(horizon - context, 0))
-            return Rough(float(values @ values))
+            return Approximation(float(values @ values))
         first, last = self.tail_energy(context), self.tail_energy(horizon)
-        return Rough(first.value - last.value, first.error + last.error + 4 * EPSILON * first.value)
+        return Approximation(first.value - last.value, first.error + last.error + 4 * EPSILON * first.value)
 
     def without_first_lag(self) -> "Law":
         """The law of a_2, a_3, …, for a kernel that reads innovations."""
@@ -144,9 +161,9 @@ class Law(ABC):
         return np.exp(-self.log_whitening(frequencies).real)
 
     @cached_property
-    def survey(self) -> Survey:
+    def extremes(self) -> Extremes:
         """1 + side·A around the circle."""
-        return survey(
+        return extremes(
             sides(self.singularities, self.peaks),
             self.degree,
             lambda frequencies: -self._side * self.log_whitening(frequencies),
@@ -156,17 +173,17 @@ class Law(ABC):
     @property
     def spectrum_floor(self) -> float:
         """The least value of the input's spectrum."""
-        return 1.0 if self.reads_innovations else self.survey.greatest**-2
+        return 1.0 if self.reads_innovations else self.extremes.greatest**-2
 
     @property
     def resonance(self) -> float:
         """The greatest value of the input's spectrum apart from its poles, and at least 1."""
-        return 1.0 if self.reads_innovations else max(self.survey.least**-2, 1.0)
+        return 1.0 if self.reads_innovations else max(self.extremes.least**-2, 1.0)
 
     @property
     def process_peaks(self) -> Complexes:
         """The complex frequencies, off the circle, at which W is infinite or zero."""
-        return np.append(self.peaks, self.survey.zeros)
+        return np.append(self.peaks, self.extremes.zeros)
 
     @property
     def input_peaks(self) -> Complexes:
@@ -191,7 +208,7 @@ class Law(ABC):
             return White()
         if not self.reads_innovations:
             return self._autoregression()
-        if self.survey.margin < SMALLEST_MARGIN:
+        if self.extremes.margin < SMALLEST_MARGIN:
             raise InputError(
                 "not_invertible",
                 "law",
@@ -206,7 +223,7 @@ class Law(ABC):
 
     def _moving_average(self) -> Process:
         excess = self.tail_energy(0).value
-        condition = (1 + excess) / self.survey.least**2
+        condition = (1 + excess) / self.extremes.least**2
         return MovingAverage(lambda longest: self.expansion(longest * condition), excess, condition)
 
     @cached_property
@@ -219,12 +236,34 @@ class Law(ABC):
     def _innovation_window(self) -> Window:
         return InnovationWindow(self.tail_energy, self.first_coefficients)
 
-    def closed_cut_risk(self, context: int) -> Rough | None:
+    def flagged_gap(self, context: int, gap: Approximation) -> float | Unresolved:
+        """A gap of `window` at the law's variance. Only a finite kernel has gaps of 0; any other 0 is an underflow."""
+        return 0.0 if context >= self.window.order else unless_underflowed(gap.resolved(self.variance), self.variance)
+
+    def closed_cut_risk(self, context: int) -> Approximation | None:
         """The risk of the law's own kernel, cut at a context, if a formula gives it."""
         return self.window.gap(context) if self.reads_innovations or context >= self.window.order else None
 
     def closed_risk_of(self, candidate: "Law") -> float | None:
         return None
+
+
+def kind_of_law(name: str) -> Any:
+    return dataclasses.field(default=name, init=False, repr=False)
+
+
+def _as_json(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return value._asdict()
+    return list(map(_as_json, value)) if isinstance(value, tuple) else value
+
+
+def records(kind: Callable[..., T], items: Iterable[Any]) -> tuple[T, ...]:
+    """Poles or terms, from tuples, dicts or the SDK's models."""
+    return tuple(
+        kind(**dict(each)) if isinstance(each, Mapping) or hasattr(each, "model_dump") else kind(*each)
+        for each in items
+    )
 
 
 def check_scales(variance: float, name: str, strength: float) -> None:
@@ -239,7 +278,7 @@ def check_input(law: Law, given: str, field: str) -> None:
     """A kernel that reads its own process must be a stable autoregression."""
     if given not in ("innovations", "observations"):
         raise InputError("out_of_range", "input", f"{given!r} is unknown.", "Give 'innovations' or 'observations'.")
-    if given == "observations" and not law.is_zero and (margin := law.survey.margin) < SMALLEST_MARGIN:
+    if given == "observations" and not law.is_zero and (margin := law.extremes.margin) < SMALLEST_MARGIN:
         cause = f"The autoregression {instability(margin)}."
         raise InputError("explosive_autoregression", field, cause, "Make it smaller, or use input 'innovations'.")
 

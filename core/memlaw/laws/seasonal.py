@@ -12,10 +12,10 @@ from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import Transfer
 from memlaw.laws.fractional import Fractional, check_memory
-from memlaw.laws.law import Law
+from memlaw.laws.law import Law, kind_of_law
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between, unit
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.fractional import FractionalProcess
 from memlaw.prediction.process import Process, White
 
@@ -32,6 +32,9 @@ class Seasonal(Law):
     d: float
     period: int
     variance: float = 1.0
+    kind: str = kind_of_law("seasonal")
+
+    is_process = True
 
     def __post_init__(self) -> None:
         check_memory(self.d, self.variance)
@@ -131,7 +134,7 @@ class Seasonal(Law):
     def process(self) -> Process:
         return FractionalProcess(self.d, self.period) if self.d else White()
 
-    def closed_cut_risk(self, context: int) -> Rough:
+    def closed_cut_risk(self, context: int) -> Approximation:
         return self.season.closed_cut_risk(context // self.period)
 
     def closed_risk_of(self, candidate: Law) -> float | None:

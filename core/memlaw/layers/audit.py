@@ -8,20 +8,23 @@ import numpy as np
 
 from memlaw.errors import require_whole
 from memlaw.kernels.modes import Modes
+from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
 from memlaw.layers.readout import LONGEST_AUDITED_HORIZON, best_readout_risk, distinct
 from memlaw.outcomes import Unresolved, scaled
+from memlaw.printing import printed
 from memlaw.stability.floor import floor_by_margin
-from memlaw.state.bounds import StateBounds, bounds_curve
-from memlaw.state.designer import MOST_MODES
-from memlaw.state.fitting import Fit
-from memlaw.state.general import GeneralDesigner
-from memlaw.state.samples import PenalisedSamples
+from memlaw.state.optimal.bounds import StateBounds, bounds_curve
+from memlaw.state.optimal.designer import MOST_MODES
+from memlaw.state.optimal.fitting import Fit
+from memlaw.state.optimal.general import GeneralDesigner
+from memlaw.state.optimal.samples import PenalisedSamples
 
 # A weight costs as much as an error of this share of its own effect, which is about what float32 loses.
 _PENALTY = 1e-6
 
 
+@printed
 @dataclass(frozen=True)
 class Audit:
     """No weights on the layer's decays have less than `risk`. `readout` has moderate weights, and `readout_risk`.
@@ -46,8 +49,9 @@ class Audit:
         return risk / best if isinstance(risk, float) and isinstance(best, float) and best else None
 
 
-def audit(law: Law, decays: Modes, *, gain: float | None = None, horizon: int | None = None) -> Audit:
+def audit(law: LawLike, decays: Modes, *, gain: float | None = None, horizon: int | None = None) -> Audit:
     """The weights of `decays` play no part. The gain defaults to that of the best kernel of this size."""
+    law = as_law(law)
     return auditor(law, gain, horizon)(decays)
 
 

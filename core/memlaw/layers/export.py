@@ -11,13 +11,15 @@ from scipy import linalg
 
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.modes import SLOWEST_RATE, Modes
-from memlaw.laws.law import Law, check_horizon
+from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.law import check_horizon
 from memlaw.layers import parameters
 from memlaw.layers.audit import moderate_readout
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.outcomes import Unresolved, ceiling, scaled
-from memlaw.state.bounds import state_bounds
-from memlaw.state.general import GeneralDesigner
+from memlaw.printing import printed
+from memlaw.state.optimal.bounds import state_bounds
+from memlaw.state.optimal.general import GeneralDesigner
 
 Format = Literal["scipy", "sections", "s4d", "mamba", "lru"]
 Precision = Literal["float64", "float32", "bfloat16"]
@@ -33,6 +35,7 @@ _ALLOWED_GROWTH = 2.0
 _NO_TURN_LOG = -80.0
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Export:
     """`kernel` is what the rounded `parameters` compute, and has the `risk`. `exact_risk` is without rounding."""
@@ -60,7 +63,7 @@ class _Target:
 
 
 def export(
-    law: Law,
+    law: LawLike,
     modes: int | Modes,
     format: Format,
     *,
@@ -73,6 +76,7 @@ def export(
 
     It is refused if rounding takes the risk above `tolerance`, which defaults to twice the exact risk.
     """
+    law = as_law(law)
     check_horizon(law, horizon)
     precision = precision or ("float64" if format in ("scipy", "sections") else "float32")
     target = _checked_target(format, precision, step)

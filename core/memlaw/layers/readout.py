@@ -13,7 +13,7 @@ from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Complexes
 from memlaw.outcomes import EPSILON, Unresolved
-from memlaw.state.samples import FrequencySamples
+from memlaw.state.optimal.samples import FrequencySamples
 
 LONGEST_AUDITED_HORIZON = 65_536
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memlaw.errors import InputError, require_between, require_whole
+from memlaw.printing import printed
 
 ClassName = Literal["unrestricted", "low_rank", "shared_subspace"]
 
 
+@printed
 @dataclass(frozen=True)
 class ModelClass:
     """`risk` is p·σ²/T. The three scales hold up to constants that the paper does not give."""

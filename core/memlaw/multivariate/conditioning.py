@@ -13,6 +13,7 @@ from memlaw.multivariate.memory import MatrixMemory
 from memlaw.multivariate.regression import Factors, Moments, solve
 from memlaw.multivariate.spectrum import Spectrum, Unstable, suprema, whitening
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 from memlaw.series.diagnostics import Diagnostic
 
 _COLLIDING_COSINE = 0.999
@@ -22,6 +23,7 @@ _SIGNIFICANCE = 1e-3
 _WALK_TURNS = 60
 
 
+@printed
 @dataclass(frozen=True)
 class Conditioning:
     """Condition numbers of Gram matrices, infinite where heads are dependent.

@@ -17,6 +17,7 @@ from memlaw.multivariate.memory import MatrixMemory, inverse_root, is_singular
 from memlaw.multivariate.panel import checked_series, filtered
 from memlaw.multivariate.regression import Factors, Moments, Source, require_size, shared_factors, whitener
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 from memlaw.series.diagnostics import Diagnostic
 
 _MOST_CHOSEN = 6
@@ -28,6 +29,7 @@ _FIRST_ROWS = 32
 _OUTLIER_CHANCE = 1e-5
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Fit:
     """`factors` is absent at full width. `estimation_risk` is p·σ²/T, with the mean variance of the innovations."""

@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import FASTEST_RATE, Modes
 from memlaw.laws.explicit import Coefficients, Exponential
+from memlaw.laws.kinds import LawLike, as_kernel
 from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import Law
 from memlaw.multivariate.grid import Grid, graded_panels
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.printing import printed
 
 MOST_HEADS = 64
 MOST_LAGS = 2048
@@ -25,6 +27,7 @@ SLOWEST_RATE = 1e-30
 _DECADES = 16
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Heads:
     """k_q(j) = taps[j − 1, q] + Σ_m mixing[m, q]·(signs[m]·exp(−rates[m]))^(j−1)."""
@@ -52,10 +55,12 @@ class Heads:
         return cls(taps, np.empty(0), np.empty(0), np.empty((0, taps.shape[1])))
 
     @classmethod
-    def of_laws(cls, laws: Sequence[Law]) -> "Heads":
+    def of_laws(cls, laws: Sequence[LawLike]) -> "Heads":
         """The kernels of scalar laws."""
         _require_count("heads", len(laws))
-        heads = cls.joined([_of_law(law, f"heads[{index}]") for index, law in enumerate(laws)])
+        heads = cls.joined(
+            [_of_law(as_kernel(law, f"heads[{index}]"), f"heads[{index}]") for index, law in enumerate(laws)]
+        )
         if len(heads.rates) > MOST_MODES:
             cause = f"The heads take {len(heads.rates):,} distinct decays."
             raise InputError("too_long", "heads", cause, f"Use at most {MOST_MODES}.")
@@ -138,6 +143,8 @@ def _require_count(field: str, count: int) -> None:
 
 
 def _of_law(law: Law, field: str) -> Heads:
+    if law.differences:
+        raise InputError("not_applicable", field, "A head has no differences.", "Leave them out.")
     if law.is_zero:
         raise InputError("out_of_range", field, "This head is zero at every lag.", "Leave it out.")
     if isinstance(law, Coefficients):

@@ -19,13 +19,15 @@ from memlaw.multivariate.memory import MatrixMemory, inverse_root
 from memlaw.multivariate.risk import filtered_error, squared_error
 from memlaw.multivariate.spectrum import Spectrum, first_panels, resolving_panels
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EPSILON, Rough, Unresolved
+from memlaw.outcomes import EPSILON, Approximation, Unresolved
+from memlaw.printing import printed
 
 MOST_STATES = 1024
 
 _MOST_WORK = 64 * MOST_STATES**3
 
 
+@printed
 @dataclass(frozen=True)
 class Divergence:
     """`rate` is the divergence of one step given the infinite past, and `squared_error` is Σ‖A_j − B_j‖²."""
@@ -56,11 +58,11 @@ def kl_divergence(memory: MatrixMemory, reference: MatrixMemory | None, lengths:
         state.step(memory, reference),
         [state.covariance(own), state.covariance(Spectrum(reference, grid))],
     )
-    known = Rough(0.0, rate.at_most) if isinstance(rate, Unresolved) else Rough(rate)
+    known = Approximation(0.0, rate.at_most) if isinstance(rate, Unresolved) else Approximation(rate)
     values = []
     for length in lengths:
         ends, error = step.repeated(int(length)).ends(*covariances)
-        values.append(Rough(length * known.value + ends, length * known.error + error).resolved())
+        values.append(Approximation(length * known.value + ends, length * known.error + error).resolved())
     return Divergence(rate, squared, values)
 
 
@@ -73,7 +75,7 @@ def _rate(own: Spectrum, reference: MatrixMemory) -> float | Unresolved:
     noise = float(np.where(np.abs(excess) < 1e-3, series, ratios - 1 - np.log(ratios)).sum())
     risk = filtered_error(own, reference, left=whitener)
     if isinstance(risk, Unresolved):
-        return Rough(noise, risk.at_most).resolved(0.5)
+        return Approximation(noise, risk.at_most).resolved(0.5)
     return (noise + risk) / 2
 
 

@@ -12,6 +12,7 @@ from memlaw.laws.law import Input
 from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.heads import MOST_LAGS, Heads
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.printing import printed
 
 MOST_SERIES = 64
 MOST_ENTRIES = 2**18
@@ -20,6 +21,7 @@ _LARGEST_ENTRY = 1e30
 _LEAST_CORRELATION_EIGENVALUE = 1e-10
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class MatrixMemory:
     """It predicts X_(t+1) by Σ_j A_j·X_(t+1−j), or the same sum over innovations. `matrices` is heads × n × n."""

@@ -12,10 +12,12 @@ from memlaw.multivariate.memory import MatrixMemory, checked_array
 from memlaw.multivariate.panel import checked_series, filtered
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 
 LONGEST_HORIZON = 1000
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Forecast:
     """A row for each step ahead. The errors take the memory as known."""

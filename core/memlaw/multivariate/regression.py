@@ -10,6 +10,7 @@ from memlaw.errors import InputError
 from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import inverse_root
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 
 MOST_REGRESSORS = 1024
 
@@ -68,6 +69,7 @@ class Moments:
 Source = Callable[[Heads], Moments]
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Factors:
     """`loss` is the mean squared residual. `output` has orthonormal columns."""

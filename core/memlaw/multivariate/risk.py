@@ -9,8 +9,10 @@ from memlaw.multivariate.memory import MatrixMemory
 from memlaw.multivariate.spectrum import Spectrum, Unstable, eigenvalue_ends, suprema
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.outcomes import EPSILON, Unresolved, ceiling, error_of_squares, scaled, unless_rounded_away
+from memlaw.printing import printed
 
 
+@printed
 @dataclass(frozen=True)
 class Risk:
     """`lower` and `upper` are the ends of the spectrum's range times `squared_error`, which is Σ‖Δ_j‖²."""
@@ -22,6 +24,7 @@ class Risk:
     spectrum_range: tuple[float, float]
 
 
+@printed
 @dataclass(frozen=True)
 class Stability:
     """`transfer_norm` is ρ of Lem. 35. Below 1 it proves stability, and gives `lemma_range` around the spectrum."""

@@ -24,6 +24,7 @@ from memlaw.multivariate.risk import filtered_error
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Unresolved, ceiling
+from memlaw.printing import printed
 
 HeadShape = Literal["free", "exponential"]
 
@@ -31,6 +32,7 @@ _SLOWEST_LEARNED = 1e-12
 _TUCKER_SWEEPS = 10
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Size:
     """The first three floors are m times the tail of an unfolding. `prediction_floor` is exact for the output alone."""

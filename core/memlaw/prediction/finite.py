@@ -10,7 +10,7 @@ from memlaw.errors import InputError
 from memlaw.kernels.expansion import Expansion
 from memlaw.numerics.arithmetic import DOUBLES, with_digits
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EPSILON, Rough
+from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.process import LONGEST_CURVE, Process, Reflections
 
 # More digits are cheap up to the first order. Up to the second they are spent where doubles would lose too many.
@@ -44,10 +44,10 @@ class Autoregression(Process):
                 weights = (weights[:k] + last * weights[:k][::-1]) / (1 - last * last)
         return Reflections(partials, log_variances, 4 * EPSILON + 10.0**-digits * growth)
 
-    def gap(self, context: int) -> Rough:
+    def gap(self, context: int) -> Approximation:
         return self._all.gap(min(context, len(self._weights)))
 
-    def log_determinant(self, length: int) -> Rough:
+    def log_determinant(self, length: int) -> Approximation:
         return self._all.log_determinant(min(length, len(self._weights)))
 
     def reflections(self, count: int) -> Reflections:
@@ -66,10 +66,10 @@ class MovingAverage(Process):
         self._kernel, self._excess, self._condition = kernel, excess, condition
         self._known = self._run(0)
 
-    def gap(self, context: int) -> Rough:
+    def gap(self, context: int) -> Approximation:
         return self.reflections(context).gap(context)
 
-    def log_determinant(self, length: int) -> Rough:
+    def log_determinant(self, length: int) -> Approximation:
         return self.reflections(length - 1).log_determinant(length)
 
     def reflections(self, count: int) -> Reflections:
@@ -102,4 +102,4 @@ class MovingAverage(Process):
                 break
         first = math.log1p(self._excess)
         log_variances = first + np.append(0, np.cumsum(np.log1p(-(partials**2))))
-        return Reflections(partials, log_variances, blur=4 * EPSILON * first * self._condition)
+        return Reflections(partials, log_variances, absolute_error=4 * EPSILON * first * self._condition)

@@ -9,7 +9,7 @@ import numpy as np
 from memlaw.numerics.arithmetic import Arithmetic
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.gamma import SERIES_START, odd_series, second_difference_series, second_difference_sum
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.process import ErrorFilter, Process, Reflections
 
 
@@ -22,18 +22,18 @@ class FractionalProcess(Process):
 
     seconds = 6e-6
 
-    def gap(self, context: int) -> Rough:
-        return Rough(math.expm1(log_prediction_variance(self.d, context // self.period)))
+    def gap(self, context: int) -> Approximation:
+        return Approximation(math.expm1(log_prediction_variance(self.d, context // self.period)))
 
     def closed_gaps(self, contexts: Floats) -> Floats:
         return np.expm1(log_prediction_variances(self.d, contexts if self.period == 1 else contexts // self.period))
 
-    def log_determinant(self, length: int) -> Rough:
+    def log_determinant(self, length: int) -> Approximation:
         cycles, rest = divmod(length, self.period)
         total = sum(early_log_variances(self.d, 1 - 2 * self.d)[:cycles])
         if cycles > SERIES_START:
             total += second_difference_sum(self.d, SERIES_START - self.d, cycles - self.d)
-        return Rough(self.period * total + (rest and rest * log_prediction_variance(self.d, cycles)))
+        return Approximation(self.period * total + (rest and rest * log_prediction_variance(self.d, cycles)))
 
     def reflections(self, count: int) -> Reflections:
         partials = np.zeros(count)

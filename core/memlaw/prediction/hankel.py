@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 
 from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.outcomes import EPSILON, Rough
+from memlaw.outcomes import EPSILON, Approximation
 
 _NEGLIGIBLE_SHARE = 1e-19
 _TAIL_TERMS = 400
@@ -161,9 +161,9 @@ class Section:
             scales * linalg.lu_solve(factors, scales * start, check_finite=False) for factors, scales in self._factors
         ]
 
-    def gap(self) -> Rough:
+    def gap(self) -> Approximation:
         if not len(self._kept):
-            return Rough(0.0)
+            return Approximation(0.0)
         plus, minus = self._solutions
         difference = self._gram @ (plus + minus)
         spread = np.abs(plus) + np.abs(minus)
@@ -172,7 +172,7 @@ class Section:
             difference[state] *= math.sqrt(tail.diagonal[1])
             spread[state] *= math.sqrt(tail.diagonal[1])
         error = self._noise @ (np.abs(difference) * spread) + EPSILON * spread @ np.abs(self._gram) @ spread
-        return Rough(float(plus @ self._gram @ minus), self._trusted(float(error)))
+        return Approximation(float(plus @ self._gram @ minus), self._trusted(float(error)))
 
     def predictor_pair(self) -> tuple[Complexes, Complexes]:
         """The generating functions of (I − H²)⁻¹·e₀ and of H times that, at the decay of every mode."""

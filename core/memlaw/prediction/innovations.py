@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.process import Reflections, Window
 
 
@@ -15,7 +15,7 @@ class InnovationWindow(Window):
 
     def __init__(
         self,
-        tail: Callable[[int], Rough],
+        tail: Callable[[int], Approximation],
         coefficients: Callable[[int], Floats],
         *,
         tails: Callable[[Floats], Floats] | None = None,
@@ -25,7 +25,7 @@ class InnovationWindow(Window):
         self.order = order
         self.seconds = 6e-6 if tails else 3e-4
 
-    def gap(self, context: int) -> Rough:
+    def gap(self, context: int) -> Approximation:
         return self._tail(context)
 
     def closed_gaps(self, contexts: Floats) -> Floats | None:

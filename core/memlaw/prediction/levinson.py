@@ -47,8 +47,10 @@ class Levinson:
             covariances, share = self._autocovariances(count, arithmetic)
             partials, variances, amplification = _durbin(covariances)
             # V_n is a quadratic form in the autocovariances, with the predictor as its vector.
-            blur = share * float(variances[0]) * amplification**2
-            self._last = Reflections(partials.astype(float), arithmetic.log(variances).astype(float), blur=blur)
+            absolute_error = share * float(variances[0]) * amplification**2
+            self._last = Reflections(
+                partials.astype(float), arithmetic.log(variances).astype(float), absolute_error=absolute_error
+            )
         return self._last
 
     def precise_partials(self, count: int, arithmetic: Arithmetic) -> tuple[Any, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from memlaw.numerics.arithmetic import Arithmetic
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.levinson import LONGEST_PRECISE, Levinson
 from memlaw.prediction.process import Process, Reflections
@@ -31,14 +31,14 @@ class ModalProcess(Process):
     def _operator(self, context: int) -> Hankel:
         return self._operator_of_level(math.ceil(math.log(context + 1, _REACH_FACTOR)))
 
-    def gap(self, context: int) -> Rough:
+    def gap(self, context: int) -> Approximation:
         return self._operator(context).at(context).gap()._replace(cap=self._cap)
 
-    def log_determinant(self, length: int) -> Rough:
+    def log_determinant(self, length: int) -> Approximation:
         """Σ log V_L from the operator's start on."""
         operator = self._operator(length)
         (first, first_error), (last, last_error) = self._first_fredholm(operator), operator.at(length).log_fredholm()
-        return Rough(last - first, first_error + last_error, length * math.log1p(self._cap))
+        return Approximation(last - first, first_error + last_error, length * math.log1p(self._cap))
 
     def reflections(self, count: int) -> Reflections:
         """Those from the operator's start on."""
@@ -62,7 +62,7 @@ class SplicedProcess(Process):
         self._early, self._start, self._late = early, start, late
         self.seconds = seconds
 
-    def gap(self, context: int) -> Rough:
+    def gap(self, context: int) -> Approximation:
         if context >= self._start:
             gap = self._late.gap(context)
             if gap.is_within(_GOOD_SHARE):
@@ -71,12 +71,12 @@ class SplicedProcess(Process):
                 return gap._replace(cap=sum(self.gap(self._start)[:2]))
         return self._early.reflections(context, exact_up_to=context).gap(context)
 
-    def log_determinant(self, length: int) -> Rough:
+    def log_determinant(self, length: int) -> Approximation:
         if length > self._start:
             head = self._early.reflections(self._start, exact_up_to=0)
             early, late = head.log_determinant(self._start), self._late.log_determinant(length)
-            cap = early.value + (length - self._start) * (float(head.log_variances[-1]) + head.blur)
-            total = Rough(early.value + late.value, early.error + late.error, cap)
+            cap = early.value + (length - self._start) * (float(head.log_variances[-1]) + head.absolute_error)
+            total = Approximation(early.value + late.value, early.error + late.error, cap)
             if total.is_within(_GOOD_SHARE) or length > LONGEST_PRECISE:
                 return total
         return self._early.reflections(length - 1, exact_up_to=0).log_determinant(length)
@@ -89,7 +89,7 @@ class SplicedProcess(Process):
                 return Reflections(
                     np.append(head.partials, late.partials),
                     np.append(head.log_variances[:-1], late.log_variances),
-                    max(late.error, head.blur / max(head.log_variances[-2], head.blur)),
+                    max(late.error, head.absolute_error / max(head.log_variances[-2], head.absolute_error)),
                 )
         return self._early.reflections(count, exact_up_to=count)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from memlaw.numerics.arithmetic import Arithmetic
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EPSILON, Rough
+from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.polynomials import autocorrelations, predictor_weights
 
 # Whole curves are held in memory up to this context.
@@ -20,13 +20,13 @@ LONGEST_CURVE = 2**20
 class Reflections:
     """The partial autocorrelations α_1 … α_n, and log V_0 … log V_n.
 
-    Each logarithm has the relative error `error`, and the absolute error `blur` on top of that.
+    Each logarithm has the relative error `error`, and the absolute error `absolute_error` on top of that.
     """
 
     partials: Floats
     log_variances: Floats
     error: float = 4 * EPSILON
-    blur: float = 0.0
+    absolute_error: float = 0.0
 
     @classmethod
     def ending_at(cls, partials: Floats, last_log_variance: float, error: float) -> "Reflections":
@@ -41,19 +41,19 @@ class Reflections:
         """V_L − 1 for every L, and the errors."""
         with np.errstate(invalid="ignore", over="ignore"):
             gaps = np.expm1(self.log_variances)
-            return gaps, (1 + gaps) * (np.abs(self.log_variances) * self.error + self.blur)
+            return gaps, (1 + gaps) * (np.abs(self.log_variances) * self.error + self.absolute_error)
 
-    def gap(self, context: int) -> Rough:
+    def gap(self, context: int) -> Approximation:
         gaps, errors = replace(self, log_variances=self.log_variances[context : context + 1]).gaps()
-        return Rough(float(gaps[0]), float(errors[0]))
+        return Approximation(float(gaps[0]), float(errors[0]))
 
     def autocovariances(self) -> Floats:
         """Lags 0 to n."""
         return math.exp(self.log_variances[0]) * autocorrelations(self.partials)
 
-    def log_determinant(self, length: int) -> Rough:
+    def log_determinant(self, length: int) -> Approximation:
         total = float(self.log_variances[:length].sum())
-        return Rough(total, abs(total) * self.error + length * self.blur)
+        return Approximation(total, abs(total) * self.error + length * self.absolute_error)
 
 
 class ErrorFilter(NamedTuple):
@@ -74,7 +74,7 @@ class Window(ABC):
     order: float = math.inf
 
     @abstractmethod
-    def gap(self, context: int) -> Rough:
+    def gap(self, context: int) -> Approximation:
         """V_L − 1."""
 
     def closed_gaps(self, contexts: Floats) -> Floats | None:
@@ -89,7 +89,7 @@ class Process(Window):
     """The window of a stationary process on its own past."""
 
     @abstractmethod
-    def log_determinant(self, length: int) -> Rough:
+    def log_determinant(self, length: int) -> Approximation:
         """log det of the covariance of a block, which is Σ log V_L over L < length."""
 
     def autocovariances(self, count: int) -> Floats:
@@ -110,14 +110,14 @@ class White(Process):
     seconds = 1e-6
     order = 0
 
-    def gap(self, context: int) -> Rough:
-        return Rough(0.0)
+    def gap(self, context: int) -> Approximation:
+        return Approximation(0.0)
 
     def closed_gaps(self, contexts: Floats) -> Floats:
         return np.zeros_like(contexts)
 
-    def log_determinant(self, length: int) -> Rough:
-        return Rough(0.0)
+    def log_determinant(self, length: int) -> Approximation:
+        return Approximation(0.0)
 
     def reflections(self, count: int) -> Reflections:
         return Reflections(np.zeros(count), np.zeros(count + 1))

@@ -113,7 +113,7 @@ class WhiteningError(SpectralError):
     def __init__(self, law: Law, reference: Law) -> None:
         self._law, self._reference = law, reference
         self.resonance = max(
-            min(each.survey.least, 1) ** -2 if each.reads_innovations else each.resonance for each in (law, reference)
+            min(each.extremes.least, 1) ** -2 if each.reads_innovations else each.resonance for each in (law, reference)
         )
         self.singular = {*law.singularities, *reference.singularities}
         self.peaks = np.append(law.process_peaks, reference.process_peaks)

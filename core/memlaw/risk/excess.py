@@ -1,13 +1,16 @@
 """The excess one-step risk of a candidate kernel."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from memlaw.context.gap import zero_memory_risk
-from memlaw.errors import InputError, require_whole
+from memlaw.errors import InputError, inside, require_whole
 from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.modes import Modes
 from memlaw.kernels.state_space import StateSpace
+from memlaw.laws.algebraic import Algebraic
+from memlaw.laws.kinds import LawLike, as_comparable, as_kernel, as_law, fields_of
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import LONGEST, Law
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
@@ -22,13 +25,21 @@ _LARGEST_RISK = 1e200
 _MOST_PRODUCTS = 2_000_000
 _LONGEST_RUN = 4096
 
+_OTHER_CANDIDATES: dict[str, Callable[..., Candidate | None]] = {
+    "zero": lambda: None,
+    "harmonic": lambda d: Algebraic(1, d),
+    "state_space": StateSpace,
+}
 
-def excess_risk(law: Law, candidate: Candidate | None, context: int | None = None) -> float | Unresolved:
+
+def excess_risk(law: LawLike, candidate: Candidate | LawLike | None, context: int | None = None) -> float | Unresolved:
     """The mean squared error that predicting with `candidate` adds to the best predictor's. It can be infinite.
 
     A law as the candidate stands for its kernel, and None for predicting zero. With a `context`,
     the candidate's lags beyond it are dropped.
     """
+    law = as_law(law)
+    candidate = _as_candidate(candidate, law)
     if context is not None:
         require_whole("context", context, 0, LONGEST)
         context = int(context)
@@ -37,6 +48,22 @@ def excess_risk(law: Law, candidate: Candidate | None, context: int | None = Non
     if isinstance(candidate, Law) and law.has_kernel_of(candidate) and (context or math.inf) >= law.window.order:
         return 0.0
     return unless_underflowed(scaled(unit_risk(law, candidate, context), law.variance), law.variance)
+
+
+def zero_memory_risk(law: LawLike, horizon: int | None = None) -> float | Unresolved:
+    """The risk of always predicting zero."""
+    law = as_law(law)
+    return law.energy_between(0, horizon).resolved(law.variance) if horizon else law.flagged_gap(0, law.window.gap(0))
+
+
+def _as_candidate(candidate: Candidate | LawLike | None, law: Law) -> Candidate | None:
+    if candidate is None or isinstance(candidate, Modes | Expansion | StateSpace):
+        return candidate
+    fields = {} if isinstance(candidate, Law) else fields_of(candidate, "candidate")
+    if build := _OTHER_CANDIDATES.get(fields.pop("kind", "")):
+        with inside("candidate"):
+            return build(**fields)
+    return as_comparable(as_kernel(candidate, "candidate"), law, "candidate")
 
 
 def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Unresolved:

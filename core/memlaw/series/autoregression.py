@@ -28,7 +28,7 @@ class Autoregression:
     @classmethod
     def of_order(cls, values: Floats, order: int) -> "Autoregression":
         # Imported here because loading numba takes longer than most answers.
-        from memlaw.series.scoring import burg
+        from memlaw.series.likelihoods.scoring import burg
 
         level = float(values.mean())
         partials = burg(values - level, order)

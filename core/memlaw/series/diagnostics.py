@@ -7,14 +7,15 @@ import numpy as np
 from scipy import special
 
 from memlaw.numerics.arrays import Floats
-from memlaw.series.choice import Choice
-from memlaw.series.exact import Fitted
-from memlaw.series.likelihood import Stretch, fit_law
+from memlaw.printing import printed
+from memlaw.series.likelihoods.exact import Fitted
+from memlaw.series.likelihoods.gaussian import Stretch, fit_law
+from memlaw.series.likelihoods.whittle import local_whittle
 from memlaw.series.observations import Observations
 from memlaw.series.regressors import Regressors
+from memlaw.series.selection.choice import Choice
 from memlaw.series.shape import Shape
 from memlaw.series.transforms import Transform, scale_of
-from memlaw.series.whittle import local_whittle
 
 _SIGNIFICANCE = 1e-3
 _SHORT_LENGTH = 250
@@ -29,6 +30,7 @@ _APART = 3.0
 _ROOT_AT_ONE = 5.0
 
 
+@printed
 @dataclass(frozen=True)
 class Diagnostic:
     code: str

@@ -7,20 +7,20 @@ from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
-from memlaw.series.choice import Candidate, Choice, choose, fractional_choice, plain_choice
-from memlaw.series.cycles import Cycles
 from memlaw.series.holdout import Holdout, Rival
+from memlaw.series.likelihoods.whittle import local_whittle
 from memlaw.series.model import Model
 from memlaw.series.observations import Observations, checked
 from memlaw.series.options import Method, Options
-from memlaw.series.orders import Orders
 from memlaw.series.outliers import Outlier, find_outliers
 from memlaw.series.regressors import Regressors
 from memlaw.series.results import Estimate
+from memlaw.series.selection.choice import Candidate, Choice, choose, fractional_choice, plain_choice
+from memlaw.series.selection.cycles import Cycles
+from memlaw.series.selection.orders import Orders
+from memlaw.series.selection.waves import Wave, without_waves
 from memlaw.series.summary import summarised
 from memlaw.series.transforms import Transform
-from memlaw.series.waves import Wave, without_waves
-from memlaw.series.whittle import local_whittle
 
 # The lags that screen a law against its rivals. More would gain under a thousandth of the error.
 _SCREENING_LAGS = 256

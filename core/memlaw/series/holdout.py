@@ -9,8 +9,9 @@ from scipy import fft
 
 from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 from memlaw.series.autoregression import UNIT_ROOT, Autoregression, with_gaps_drawn
-from memlaw.series.likelihood import error_filter
+from memlaw.series.likelihoods.gaussian import error_filter
 from memlaw.series.model import Model
 from memlaw.series.observations import interpolated, observed_span
 
@@ -27,6 +28,7 @@ _CLEAR = 2.0
 _NOTICEABLE = 0.01
 
 
+@printed
 class Loss(NamedTuple):
     """A forecaster's mean loss, beside that of the one under test.
 
@@ -45,6 +47,7 @@ class Loss(NamedTuple):
     standard_error: float
 
 
+@printed
 @dataclass(frozen=True)
 class Check:
     """Mean squared one-step errors on the last values of a series, with everything fitted to the earlier ones alone.

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_between, require_whole
-from memlaw.laws.law import Law
+from memlaw.laws.kinds import as_law
+from memlaw.laws.law import MOST_DIFFERENCES, Law
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 from memlaw.series.observations import checked
 from memlaw.series.outliers import Outlier
 from memlaw.series.regressors import Regressors
-from memlaw.series.shape import MOST_DIFFERENCES
 from memlaw.series.transforms import Transform
 
 
+@printed
 @dataclass(frozen=True)
 class Model:
     """After `transform`, the series is a fixed part plus something whose `differences` follow `law`.
@@ -35,6 +37,8 @@ class Model:
     outliers: tuple[Outlier, ...] = ()
 
     def __post_init__(self) -> None:
+        law = as_law(self.law)
+        vars(self).update(law=law, differences=self.differences or law.differences)
         require_whole("differences", self.differences, 0, MOST_DIFFERENCES)
         for frequency in self.waves:
             require_between("waves", frequency, 1e-7, math.pi)

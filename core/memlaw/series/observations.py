@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
-from memlaw.series.periodogram import Periodogram
+from memlaw.series.likelihoods.periodogram import Periodogram
 from memlaw.series.transforms import Transform, scale_of
 
 SHORTEST_SERIES = 20

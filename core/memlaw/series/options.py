@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from memlaw.errors import InputError, require_whole
-from memlaw.series.cycles import MOST_CYCLES, Cycles
 from memlaw.series.observations import Observations, refusal
-from memlaw.series.orders import Orders
+from memlaw.series.selection.cycles import MOST_CYCLES, Cycles
+from memlaw.series.selection.orders import Orders
 from memlaw.series.transforms import Transform
 
 Method = Literal["exact", "whittle", "local_whittle"]

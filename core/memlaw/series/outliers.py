@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import ndimage, special
 
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 
 # How often each test takes an honest value for an error, if the tail is an exact power law.
 _FALSE_ALARMS = 1e-4
@@ -31,6 +32,7 @@ _NEIGHBOURS = 7
 _MOST_SPIKES = 0.01
 
 
+@printed
 class Outlier(NamedTuple):
     """A value that was left out as an error.
 

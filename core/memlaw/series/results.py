@@ -8,14 +8,16 @@ from numpy.typing import ArrayLike
 
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
+from memlaw.printing import printed
 from memlaw.series.diagnostics import Diagnostic
 from memlaw.series.holdout import residuals
 from memlaw.series.model import Model
 from memlaw.series.outliers import Outlier
-from memlaw.series.verdict import Memory
-from memlaw.series.waves import Wave
+from memlaw.series.selection.verdict import Memory
+from memlaw.series.selection.waves import Wave
 
 
+@printed
 class Cycle(NamedTuple):
     """A pole of the law: a cycle whose amplitude and phase wander.
 
@@ -32,6 +34,7 @@ class Cycle(NamedTuple):
     standard_error: float
 
 
+@printed
 class Break(NamedTuple):
     """A lasting shift of the level.
 
@@ -47,6 +50,7 @@ class Break(NamedTuple):
     size: float
 
 
+@printed
 class Alternative(NamedTuple):
     """A model that fits about as well as any.
 
@@ -76,6 +80,7 @@ class Alternative(NamedTuple):
     cycles: int
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """What `estimate_memory` found in a series.

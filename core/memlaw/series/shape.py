@@ -8,11 +8,11 @@ import numpy as np
 
 from memlaw.laws.cyclic import Cyclic, Pole, simplest
 from memlaw.laws.fractional import Fractional
+from memlaw.laws.law import MOST_DIFFERENCES
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.minimise import STEP
 from memlaw.prediction.polynomials import predictor_weights
 
-MOST_DIFFERENCES = 2
 STRONGEST = 0.5 - 2 * STEP
 HIGHEST_D = MOST_DIFFERENCES + STRONGEST
 
@@ -82,11 +82,11 @@ class Shape:
         differences = differences_for(float(vector[0]))
         d = min(max(float(vector[0]) - differences, _NEAREST_TO_A_HALF - 0.5), 0.5 - _NEAREST_TO_A_HALF)
         if not (self.ar or self.ma or self.frequencies):
-            return Fractional(d, variance), differences
+            return Fractional(d, variance, differences=differences), differences
         poles = list(map(Pole, self.frequencies, self.split(vector)[0].tolist()))
         ar, ma = self.terms(vector)
         at_zero = [Pole(0.0, d)] * (bool(d) or not poles)
-        return simplest(Cyclic(at_zero + poles, ar.tolist(), ma.tolist(), variance)), differences
+        return simplest(Cyclic(at_zero + poles, ar.tolist(), ma.tolist(), variance, differences)), differences
 
 
 def differences_for(d: float) -> int:

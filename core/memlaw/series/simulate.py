@@ -10,15 +10,17 @@ from scipy.fft import next_fast_len
 
 from memlaw.errors import InputError, require_whole
 from memlaw.kernels.expansion import Expansion
-from memlaw.laws.law import Law
+from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.law import MOST_DIFFERENCES
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.polynomials import filter_sums
 from memlaw.prediction.process import LONGEST_CURVE, Process
-from memlaw.series.shape import MOST_DIFFERENCES
+from memlaw.printing import printed
 
 MOST_SIMULATED = 20_000_000
 
 
+@printed
 @dataclass(frozen=True, eq=False)
 class Paths:
     """One row a path. A kernel that reads innovations also gives those."""
@@ -27,8 +29,10 @@ class Paths:
     innovations: Floats | None
 
 
-def simulate(law: Law, length: int, paths: int = 1, *, seed: int | None = None, differences: int = 0) -> Paths:
+def simulate(law: LawLike, length: int, paths: int = 1, *, seed: int | None = None, differences: int = 0) -> Paths:
     """Stationary from the first value, with mean 0. With `differences`, each path is summed so many times."""
+    law = as_law(law)
+    differences = differences or law.differences
     require_whole("length", length, 1, LONGEST_CURVE)
     require_whole("paths", paths, 1, MOST_SIMULATED)
     require_whole("differences", differences, 0, MOST_DIFFERENCES)

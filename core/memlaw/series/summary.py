@@ -5,22 +5,23 @@ from dataclasses import replace
 from functools import partial
 
 from memlaw.errors import InputError
+from memlaw.laws.law import MOST_DIFFERENCES
 from memlaw.numerics.arrays import Floats
-from memlaw.series.choice import Candidate, Choice
-from memlaw.series.cost import estimation_price, level_price
 from memlaw.series.diagnostics import MISFITS, diagnose
-from memlaw.series.exact import Fitted, exact_fit
+from memlaw.series.likelihoods.exact import Fitted, exact_fit
+from memlaw.series.likelihoods.whittle import SpectralFit, plain_whittle
 from memlaw.series.model import Model
 from memlaw.series.observations import Observations, require_variation
 from memlaw.series.options import Options
 from memlaw.series.outliers import Outlier
 from memlaw.series.regressors import Regressors
 from memlaw.series.results import Alternative, Break, Cycle, Estimate
-from memlaw.series.shape import HIGHEST_D, MOST_DIFFERENCES, STRONGEST, Shape
+from memlaw.series.selection.choice import Candidate, Choice
+from memlaw.series.selection.cost import estimation_price, level_price
+from memlaw.series.selection.verdict import End, interval_ends, memory_of, memory_within, unit_roots, verdict
+from memlaw.series.selection.waves import Wave
+from memlaw.series.shape import HIGHEST_D, STRONGEST, Shape
 from memlaw.series.transforms import Transform
-from memlaw.series.verdict import End, interval_ends, memory_of, memory_within, unit_roots, verdict
-from memlaw.series.waves import Wave
-from memlaw.series.whittle import SpectralFit, plain_whittle
 
 _MOST_ALTERNATIVES = 10
 

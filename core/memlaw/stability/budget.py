@@ -9,12 +9,14 @@ from scipy import optimize
 
 from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
+from memlaw.printing import printed
 from memlaw.stability.floor import floor_by_margin
 
 # Margins beyond these act like 0 and like infinity.
 _LOG_MARGINS = (-150.0, 7.0)
 
 
+@printed
 @dataclass(frozen=True)
 class StabilityBudget:
     """A margin is −log ρ. `max_margin` is infinite if any margin may do, and None if none can at this gain."""

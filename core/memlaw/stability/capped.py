@@ -13,16 +13,18 @@ from scipy import linalg, optimize
 
 from memlaw.errors import require_whole
 from memlaw.kernels.modes import FASTEST_RATE, NO_MODES, Modes
+from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.search import zoomed_maximum
 from memlaw.outcomes import EPSILON, Unresolved, ceiling, scaled
+from memlaw.printing import printed
 from memlaw.stability.floor import floor_by_margin, margin_of
-from memlaw.state.bounds import bounds_curve
-from memlaw.state.designer import MOST_MODES
-from memlaw.state.fitting import Fit, Fitter, least_squares
-from memlaw.state.general import GeneralDesigner, with_another
-from memlaw.state.samples import decay_samples, faithful_horizon
+from memlaw.state.optimal.bounds import bounds_curve
+from memlaw.state.optimal.designer import MOST_MODES
+from memlaw.state.optimal.fitting import Fit, Fitter, least_squares
+from memlaw.state.optimal.general import GeneralDesigner, with_another
+from memlaw.state.optimal.samples import decay_samples, faithful_horizon
 
 # Covers the quadrature error of the samples.
 _ALLOWANCE = 1e-3
@@ -30,6 +32,7 @@ _SPARE_MODES = 3
 _RATES_A_UNIT = 16
 
 
+@printed
 @dataclass(frozen=True)
 class Capped:
     """`kernel` has the risk `upper`, and no member of the class has less than `lower`. `floor` is the envelope's."""
@@ -40,7 +43,8 @@ class Capped:
     kernel: Modes
 
 
-def capped_kernel(law: Law, modes: int, contraction: float, gain: float, horizon: int | None = None) -> Capped:
+def capped_kernel(law: LawLike, modes: int, contraction: float, gain: float, horizon: int | None = None) -> Capped:
+    law = as_law(law)
     return CappedSearch(law, gain, horizon).best(modes, contraction)
 
 

@@ -5,15 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from memlaw.errors import InputError, require_between
+from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.sums import infinite_integral, log_panels
+from memlaw.printing import printed
 from memlaw.stability.envelope import Envelope
 from memlaw.stability.shortfall import shortfall_of, smooth_kernel
 
 LARGEST_GAIN = 1e60
 
 
+@printed
 @dataclass(frozen=True)
 class StabilityFloor:
     """`floor` is all that the envelope implies.
@@ -26,11 +29,12 @@ class StabilityFloor:
     crossing_floor: float | None = None
 
 
-def stability_floor(law: Law, contraction: float, gain: float, horizon: int | None = None) -> StabilityFloor:
+def stability_floor(law: LawLike, contraction: float, gain: float, horizon: int | None = None) -> StabilityFloor:
     """The floor for recurrences whose lag-j weight is at most gain·contraction^(j−1).
 
     With innovations as input it binds nonlinear recurrences too. Otherwise it binds linear ones.
     """
+    law = as_law(law)
     return floor_curve(law, gain, horizon)(contraction)
 
 

@@ -11,7 +11,7 @@ from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import Rough
+from memlaw.outcomes import Approximation
 from memlaw.stability.envelope import Envelope, SmoothKernel
 
 Shortfall = Callable[[Envelope], float]
@@ -70,7 +70,7 @@ class _Uneven:
         excess = np.maximum(sizes - envelope.at(np.arange(2.0, len(sizes) + 2)), 0)
         return float(excess @ excess) + rest
 
-    def _energy_beyond(self, count: int) -> Rough:
+    def _energy_beyond(self, count: int) -> Approximation:
         if self._last == math.inf:
             return self._law.tail_energy(count)
         return self._law.energy_between(count, int(self._last))

@@ -20,15 +20,15 @@ from memlaw_service.api.monitoring import Monitoring, monitoring_router
 from memlaw_service.api.operation_routes import OperationRoutes, describe_operations
 from memlaw_service.api.page_routes import add_page
 from memlaw_service.api.picture_routes import picture_router
-from memlaw_service.jobs.desk import Desk
+from memlaw_service.jobs.manager import JobManager
 from memlaw_service.settings import Settings
 
 
 def create_app(
-    settings: Settings, desk: Desk, background: AbstractContextManager[object], stopping: asyncio.Event
+    settings: Settings, manager: JobManager, background: AbstractContextManager[object], stopping: asyncio.Event
 ) -> ASGIApp:
     """`background` is entered for as long as the application serves. Once `stopping` is set, it holds no request."""
-    compute, jobs = Compute(stopping, settings), JobAccess(desk, stopping)
+    compute, jobs = Compute(stopping, settings), JobAccess(manager, stopping)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -10,7 +10,7 @@ from fastapi import Request
 
 from memlaw_client.contract.sweeps import SWEEPS
 from memlaw_service.jobs import results
-from memlaw_service.jobs.desk import Desk
+from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import JobRecord
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.sweeps import reading
@@ -25,9 +25,9 @@ _SUMMARY_SECONDS = 10.0
 
 
 class JobAccess:
-    def __init__(self, desk: Desk, stopping: asyncio.Event) -> None:
+    def __init__(self, manager: JobManager, stopping: asyncio.Event) -> None:
         self._stopping = stopping
-        self.desk, self.store = desk, desk.store
+        self.manager, self.store = manager, manager.store
         self._threads = anyio.CapacityLimiter(_THREADS)
 
     async def run(self, function: Callable[..., T], *arguments: object, extra_seconds: float = 0) -> T:
@@ -37,7 +37,7 @@ class JobAccess:
         raise StoreUnavailable("no answer in time")
 
     async def own(self, request: Request, job_id: str) -> JobRecord:
-        job = await self.run(self.desk.get, request.state.owner, job_id)
+        job = await self.run(self.manager.get, request.state.owner, job_id)
         request.state.job_id = job.id
         return job
 
@@ -57,7 +57,7 @@ class JobAccess:
             if self._stopping.is_set():
                 return
             await anyio.sleep(min(max(elapsed / 20, _FIRST_POLL_SECONDS), _LONGEST_POLL_SECONDS))
-            yield (job := await self.run(self.desk.get, job.owner, job.id))
+            yield (job := await self.run(self.manager.get, job.owner, job.id))
 
     async def wait(self, job: JobRecord, seconds: float) -> JobRecord:
         async for current in self.watch(job, seconds):

@@ -36,7 +36,7 @@ def job_router(jobs: JobAccess) -> APIRouter:
         cursor: Annotated[str | None, Query(pattern=r"^[0-9]{17}-[0-9a-f]{24}$")] = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     ) -> JobPage:
-        found = await jobs.run(jobs.desk.owned, request.state.owner, cursor, limit + 1)
+        found = await jobs.run(jobs.manager.owned, request.state.owner, cursor, limit + 1)
         following = found[limit - 1].position if len(found) > limit else None
         return JobPage(jobs=[job.public() for job in found[:limit]], next_cursor=following)
 
@@ -109,10 +109,10 @@ def job_router(jobs: JobAccess) -> APIRouter:
         response_model_exclude_none=True,
     )
     async def cancel(job: Annotated[JobRecord, owned]) -> Job:
-        return (await jobs.run(jobs.desk.cancel, job.owner, job.id)).public()
+        return (await jobs.run(jobs.manager.cancel, job.owner, job.id)).public()
 
     @router.delete("/{job_id}", operation_id="delete_job", summary="Stop a job and remove it.", status_code=204)
     async def delete(job: Annotated[JobRecord, owned]) -> None:
-        await jobs.run(jobs.desk.delete, job.owner, job.id)
+        await jobs.run(jobs.manager.delete, job.owner, job.id)
 
     return router

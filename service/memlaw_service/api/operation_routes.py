@@ -111,7 +111,7 @@ async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wa
     await jobs.run(jobs.store.now)
     key = request.headers.get("idempotency-key")
     arguments = request.state.owner, name, lines.text, lines.reply_bytes, key, lines.runs
-    job = await jobs.run(jobs.desk.submit, *arguments, extra_seconds=len(lines.text) * _WRITING_SECONDS_A_BYTE)
+    job = await jobs.run(jobs.manager.submit, *arguments, extra_seconds=len(lines.text) * _WRITING_SECONDS_A_BYTE)
     request.state.job_id = job.id
     location = f"/v1/jobs/{job.id}"
     # The job is stored, so the caller must learn its id even if the store fails now.

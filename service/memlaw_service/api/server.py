@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 import uvicorn
 
 from memlaw_service.api.app import create_app
-from memlaw_service.jobs.desk import Desk
+from memlaw_service.jobs.manager import JobManager
 from memlaw_service.settings import Settings
 
 
@@ -25,11 +25,11 @@ class _Server(uvicorn.Server):
 
 
 def run_server(
-    settings: Settings, desk: Desk, background: AbstractContextManager[object], *, host: str, port: int
+    settings: Settings, manager: JobManager, background: AbstractContextManager[object], *, host: str, port: int
 ) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     stopping = asyncio.Event()
-    app = create_app(settings, desk, background, stopping)
+    app = create_app(settings, manager, background, stopping)
     # Clients drop idle connections after 5 to 60 seconds. If the server did so first, a request could meet the close.
     config = uvicorn.Config(
         app, host, port, access_log=False, ws="none", lifespan="on", timeout_keep_alive=75, timeout_graceful_shutdown=5

@@ -62,7 +62,7 @@ class JobRecord(BaseModel):
     row_bytes: int = 0
     units: list[Unit]
     waiting_for: str | None = Field(default=None, exclude=True)
-    """Never stored: the desk fills it in for the owner."""
+    """Never stored: the manager fills it in for the owner."""
 
     @classmethod
     def decode(cls, data: bytes | str) -> "JobRecord":

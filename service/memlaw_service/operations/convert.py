@@ -2,45 +2,18 @@
 
 import math
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import memlaw
-from memlaw.laws.cyclic import simplest
+from memlaw.errors import inside as inside
 from memlaw.outcomes import unless_underflowed
 from memlaw.risk.error import Candidate
 from memlaw_client.contract import laws
 from memlaw_client.contract.base import Infinite, Quantity, Unresolved
 
 
-@contextmanager
-def inside(field: str) -> Iterator[None]:
-    try:
-        yield
-    except memlaw.InputError as error:
-        raise error.under(field) from None
-
-
 def to_law(wire: laws.Law, field: str = "law") -> memlaw.Law:
-    with inside(field):
-        match wire.kind:
-            case "fractional":
-                return memlaw.arfima(wire.d, wire.ar, wire.ma, wire.variance)
-            case "algebraic":
-                return memlaw.Algebraic(wire.alpha, wire.c, wire.input, wire.variance)
-            case "poles":
-                poles = [memlaw.Pole(pole.frequency, pole.d) for pole in wire.poles]
-                return simplest(memlaw.Cyclic(poles, wire.ar, wire.ma, wire.variance))
-            case "seasonal":
-                return memlaw.Seasonal(wire.d, wire.period, wire.variance)
-            case "mixture":
-                terms = [memlaw.Term(term.c, term.alpha, term.shift) for term in wire.terms]
-                return memlaw.Mixture(terms, wire.input, wire.variance)
-            case "exponential":
-                return memlaw.Exponential(to_modes(wire), wire.input, wire.variance)
-            case "coefficients":
-                return memlaw.Coefficients(wire.values, wire.input, wire.variance)
+    return memlaw.as_law(wire, field)
 
 
 def from_model(model: memlaw.Model) -> laws.Law:

@@ -1,4 +1,4 @@
-"""Rough seconds and reply sizes of the multivariate operations, from shapes alone."""
+"""Approximation seconds and reply sizes of the multivariate operations, from shapes alone."""
 
 import math
 from collections.abc import Sequence

@@ -9,7 +9,11 @@ from pydantic import ValidationError
 from memlaw import InputError
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.problem import Problem
-from memlaw_service.operations import (
+from memlaw_service.operations.bulk import too_bulky
+from memlaw_service.operations.convert import to_law
+from memlaw_service.operations.costs import effort
+from memlaw_service.operations.handler import Handler
+from memlaw_service.operations.handlers import (
     context,
     forecast,
     gate,
@@ -24,10 +28,6 @@ from memlaw_service.operations import (
     state,
     tables,
 )
-from memlaw_service.operations.bulk import too_bulky
-from memlaw_service.operations.convert import to_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Handler
 from memlaw_service.operations.validation import input_problem, validation_problem
 
 _MODULES = (

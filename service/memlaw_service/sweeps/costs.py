@@ -1,4 +1,4 @@
-"""Rough time, memory and storage of training, fitted on one CPU core."""
+"""Approximation time, memory and storage of training, fitted on one CPU core."""
 
 import math
 

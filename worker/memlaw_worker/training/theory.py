@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 import memlaw
 from memlaw.outcomes import scaled
 from memlaw.stability.capped import Capped
-from memlaw.state.designer import MOST_MODES
+from memlaw.state.optimal.designer import MOST_MODES
 from memlaw_client.contract.laws import Law
 from memlaw_client.contract.sweeps import Budgets, Theory
 from memlaw_service.operations.convert import quantity, to_law

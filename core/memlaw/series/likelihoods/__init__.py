@@ -1,0 +1,1 @@
+"""How well a law fits a series: Whittle's likelihood for the search, and the exact one for the answer."""

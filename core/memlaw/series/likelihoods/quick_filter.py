@@ -1,0 +1,87 @@
+"""A law's error filter in plain doubles. A likelihood needs it many times, and to absolute accuracy only."""
+
+import math
+
+import numba
+import numpy as np
+import scipy
+
+from memlaw.kernels.modes import Modes
+from memlaw.laws.factors import Factors
+from memlaw.laws.moments import autocovariances
+from memlaw.numerics.arithmetic import DOUBLES
+from memlaw.numerics.arrays import Floats
+from memlaw.numerics.circle import angle_between, unit
+from memlaw.prediction.process import ErrorFilter
+from memlaw.series.likelihoods.gaussian import LONGEST_QUICK_FILTER
+
+_STEP = 0.25
+_FASTEST_RATE = 10.0
+_LONGEST_PADDING = 1_000_000
+
+
+def quick_error_filter(factors: Factors, order: int) -> ErrorFilter | None:
+    """None if it is too long, if an AR root is too near the circle, or if rounding makes the covariances singular."""
+    slowest = -math.log(np.abs(factors.ar_decays).max(initial=1e-3))
+    if (padding := len(factors.theta) + math.ceil(40 / slowest)) > _LONGEST_PADDING:
+        return None
+    # Without poles, the weights fade as fast as the MA roots let them.
+    fading = -math.log(np.abs(factors.ma_decays).max(initial=1e-3))
+    reach = order if factors.poles else min(order, len(factors.phi) + len(factors.theta) + math.ceil(30 / fading))
+    if reach > LONGEST_QUICK_FILTER:
+        return None
+    covariances = _of_poles(factors.poles, reach + padding)
+    covariances = np.append(covariances[padding:0:-1], covariances)
+    for _ in range(2):
+        covariances = scipy.signal.lfilter(factors.theta, factors.phi, covariances)[::-1]
+    weights, variances = _durbin(covariances[padding : padding + reach + 1].copy())
+    if not (variances > 0.99).all():
+        return None
+    weights = np.append(weights, np.zeros(order - reach))
+    return ErrorFilter(weights, math.log(variances[-1]), float(np.log(variances[:-1]).sum()))
+
+
+def _of_poles(poles: dict[float, float], count: int) -> Floats:
+    """Autocovariances: the first by quadrature, and the others as a Laplace integral along the cut to each pole."""
+    if not any(poles):
+        d, lags = poles.get(0.0, 0.0), np.arange(1, count + 1)
+        return math.gamma(1 - 2 * d) / math.gamma(1 - d) ** 2 * np.cumprod(np.append(1, (lags - 1 + d) / (lags - d)))
+    factors = Factors(poles, np.ones(1), np.ones(1))
+    first = 4 + math.ceil(max(-factors.strengths.sum(), 0))
+    turns = angle_between(factors.angles[: len(poles), None], factors.angles)
+    slowest = 1e-14 * min(1 / count, np.abs(turns[turns != 0]).min(initial=1))
+    rates = np.exp(np.arange(math.log(slowest), math.log(_FASTEST_RATE), _STEP))
+    values = np.zeros(count + 1 - first)
+    for index, (frequency, d) in enumerate(poles.items()):
+        chords = 2 * np.sin((np.abs(turns[index]) + 1j * np.where(turns[index] < 0, -1, 1) * rates[:, None]) / 2)
+        chords[:, index] = 2 * np.sinh(rates / 2)
+        weights = _STEP * rates * np.exp(-2 * np.log(chords) @ factors.strengths - first * rates)
+        # The slowest node stands for all those below it, which fall geometrically.
+        weights[0] /= -math.expm1(-(1 - 2 * d) * _STEP)
+        weights *= (
+            (1 + (0 < frequency < math.pi)) * math.sin(math.pi * d) / math.pi * unit(np.array(frequency)) ** first
+        )
+        # All modes share one frequency, so it is quicker to turn their sum than each of them.
+        real, imaginary = (Modes(part, rates).coefficients(len(values)) for part in (weights.real, weights.imag))
+        angles = frequency * np.arange(len(values))
+        values += real * np.cos(angles) - imaginary * np.sin(angles)
+    return np.append(autocovariances(factors, first - 1, DOUBLES)[0], values)
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _durbin(covariances: Floats) -> tuple[Floats, Floats]:
+    """The filter is also kept reversed, so that both loops run forwards and vectorise."""
+    size = len(covariances)
+    forward, backward, variances = np.zeros(size), np.zeros(size), np.empty(size)
+    forward[0] = backward[-1] = 1
+    variances[0] = covariances[0]
+    for order in range(1, size):
+        own, mirrored, later = forward[: order + 1], backward[size - order - 1 :], covariances[: order + 1]
+        total = 0.0
+        for k in range(order + 1):
+            total += mirrored[k] * later[k]
+        partial = total / variances[order - 1]
+        for k in range(order + 1):
+            own[k], mirrored[k] = own[k] - partial * mirrored[k], mirrored[k] - partial * own[k]
+        variances[order] = variances[order - 1] * (1 - partial * partial)
+    return forward, variances

@@ -1,0 +1,1 @@
+"""Which model a series follows, how sure that is, and what the choice costs."""

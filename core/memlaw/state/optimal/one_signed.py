@@ -1,0 +1,105 @@
+"""The best kernel for a mixture of one sign, its risk, and a close lower bound for all recurrences."""
+
+import math
+from functools import cache, cached_property, partial
+
+import numpy as np
+from scipy import linalg
+
+from memlaw.kernels.modes import Modes
+from memlaw.laws.laplace import Laplace
+from memlaw.numerics.arrays import Floats
+from memlaw.numerics.cauchy import eigenvalue_tail
+from memlaw.numerics.newton import minimise
+from memlaw.outcomes import EPSILON, error_of_squares, unless_rounded_away
+from memlaw.risk.frequency_grid import FrequencyGrid
+from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, slowest_first
+from memlaw.state.optimal.objectives import ColouredObjective, WhiteObjective
+from memlaw.state.optimal.spacing import Spacing
+
+# Rates this far below the slowest mode, in logarithm, move the objectives by under 1e-5.
+_SLOW_MARGIN = 15.0
+_NODES_BETWEEN_POLES = 2.5
+
+# Covers the quadrature and rounding errors of the bounds, which tests hold below a tenth of it.
+_ALLOWANCE = 1e-3
+
+
+class OneSignedDesigner(Designer):
+    def __init__(self, law: Laplace) -> None:
+        self._spacing = Spacing(law)
+        self._design = cache(lambda count: Design(law, count, self._spacing))
+
+    def best(self, states: int) -> Scored:
+        return self._design(states).fitted
+
+    def lower(self, states: int) -> float:
+        return self._design(states).lower
+
+    def quick_lower(self, states: int) -> float:
+        return self._design(states).white_risk
+
+    def guess(self, risk: float) -> int:
+        return 1 + int(np.sum(self._spacing.log_risks(np.arange(1.0, MOST_MODES)) > math.log(risk)))
+
+
+class Design:
+    """The search for one law and one number of modes, at unit variance. Each stage runs when it is first needed."""
+
+    def __init__(self, law: Laplace, count: int, spacing: Spacing) -> None:
+        self._law, self._count = law, count
+        start = spacing.log_rates(count)
+        step = min(law.quadrature_step, np.diff(start).min(initial=np.inf) / _NODES_BETWEEN_POLES)
+        measure = law.modes(min(start[0], math.log(law.rate_scales[0])) - _SLOW_MARGIN, step)
+        self._points = measure.poles
+        self._masses = measure.residues / law.amplitude
+        # Any spectrum is bounded below by white input with the measure times the outer factor.
+        self._whitened = self._masses * law.outer(self._points)
+        cauchy = 1 / (self._points[:, None] + self._points)
+        self._white = minimise(partial(WhiteObjective, self._points, self._whitened, cauchy), start)
+
+    @property
+    def white_risk(self) -> float:
+        """The best risk of the white problem, rounded down. It is never above the kernel's."""
+        return 2 * self._law.amplitude**2 * self._white.squared_error * (1 - _ALLOWANCE)
+
+    @cached_property
+    def lower(self) -> float:
+        """A risk that no linear recurrence with this many real states goes below. docs/methods.md has the proof."""
+        test_function = self._white.error_response / math.sqrt(self._white.squared_error)
+        tail = eigenvalue_tail(self._points, 2 * self._points * test_function * self._whitened, self._count)
+        return 2 * (self._law.amplitude * tail) ** 2 * (1 - _ALLOWANCE)
+
+    @cached_property
+    def fitted(self) -> Scored:
+        """The kernel, and its risk as it stands in doubles."""
+        law, white = self._law, self._white
+        grid = FrequencyGrid.of(law, float(white.poles.min()))
+        rates = self._best_rates(grid)
+        guess = law.amplitude * white.residues() / law.outer(white.poles) * (1 + np.exp(-white.rates))
+        target = law.frequency_response(grid.warped)
+        unit_modes = Modes(np.ones_like(rates), rates)
+        responses = unit_modes.residues[:, None] / (1j * grid.warped + unit_modes.poles[:, None])
+
+        # Solving for a correction keeps the weights sound where crowded modes make the fit singular.
+        columns = grid.rows(responses).T
+        norms = linalg.norm(columns, axis=0)
+        weights = guess + _solve(columns / norms, grid.rows(target - guess @ responses)) / norms
+
+        residuals = grid.root_weights * np.abs(target - weights @ responses)
+        rounding = 2 * EPSILON * grid.root_weights * (np.abs(target) + np.abs(weights) @ np.abs(responses))
+        risk = unless_rounded_away(float(residuals @ residuals), error_of_squares(residuals, rounding))
+        return Scored(slowest_first(Modes(weights, rates)), risk)
+
+    def _best_rates(self, grid: FrequencyGrid) -> Floats:
+        beyond_doubles = self._white.squared_error < (EPSILON * self._masses.sum()) ** 2
+        if self._law.reads_innovations or beyond_doubles:
+            return self._white.rates
+        resolvent = 1 / (grid.warped[:, None] ** 2 + self._points**2)
+        objective = partial(ColouredObjective, self._points, self._masses, grid.softened(), resolvent)
+        return minimise(objective, np.log(self._white.rates)).rates
+
+
+def _solve(matrix: Floats, target: Floats) -> Floats:
+    solution: Floats = linalg.lstsq(matrix, target, cond=1e-13, lapack_driver="gelsy", check_finite=False)[0]
+    return solution

@@ -1,0 +1,1 @@
+"""Bounds for more than linear recurrences: kernels cut at a context, and gates on the input."""

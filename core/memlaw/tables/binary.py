@@ -1,0 +1,52 @@
+"""Parquet and .npy files. Their columns become text, so that one set of rules picks the series and its order."""
+
+import csv
+import io
+from typing import Any
+
+import numpy as np
+
+from memlaw.tables.errors import TableError
+
+_NPY = b"\x93NUMPY"
+_PARQUET = b"PAR1"
+
+
+def binary_columns(data: bytes) -> dict[str, list[Any]] | None:
+    """The columns by name, or None if the data is in neither format. Unnamed ones go by their number."""
+    try:
+        if data.startswith(_NPY):
+            return _npy(data)
+        return _parquet(data) if data.startswith(_PARQUET) and b"\0" in data else None
+    except (ValueError, OSError, EOFError) as error:
+        raise TableError(f"It cannot be read ({error}). Save it again, as an array of numbers or as CSV.") from None
+
+
+def _npy(data: bytes) -> dict[str, list[Any]]:
+    array = np.load(io.BytesIO(data), allow_pickle=False)
+    array = array.reshape(-1) if array.size in array.shape else array
+    if array.dtype.names and array.ndim == 1:
+        columns = {name: array[name] for name in array.dtype.names}
+    elif array.ndim == 1 or (array.ndim == 2 and len(array) > array.shape[1]):
+        columns = {f"column {number}": each for number, each in enumerate(np.atleast_2d(array.T), start=1)}
+    else:
+        raise TableError(f"Its array has the shape {array.shape}. Give one series, or one in each column.")
+    return {name: (each.astype(str) if each.dtype.kind == "M" else each).tolist() for name, each in columns.items()}
+
+
+def _parquet(data: bytes) -> dict[str, list[Any]]:
+    import pyarrow
+    from pyarrow import parquet
+
+    table = parquet.ParquetFile(pyarrow.BufferReader(data)).read(use_threads=False)
+    columns = (each.cast("string") if pyarrow.types.is_temporal(each.type) else each for each in table.columns)
+    return {name: each.to_pylist() for name, each in zip(table.column_names, columns, strict=True)}
+
+
+def as_text(columns: dict[str, list[Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    # A name that is a number would pass for data.
+    writer.writerow(name if any(map(str.isalpha, name)) else f"column {name}" for name in columns)
+    writer.writerows(["NA" if cell is None else cell for cell in row] for row in zip(*columns.values(), strict=True))
+    return text.getvalue()
