@@ -7,6 +7,7 @@ from scipy import signal
 
 from benchmarks.processes import Process
 from memlaw import Forecaster, InputError, Model, Modes, estimate_memory, plan
+from memlaw.outcomes import ceiling
 
 LENGTH, REPLICATES = 2000, 200
 
@@ -70,18 +71,20 @@ def _report(process: Process, rng: np.random.Generator) -> None:
     for _ in range(REPLICATES):
         path, level = process.draw(rng, LENGTH, LENGTH)
         try:
-            found = plan(series=path[:LENGTH])
+            estimate = estimate_memory(path[:LENGTH])
         except InputError:
             verdicts["REFUSED"] += 1
             continue
-        estimate, (low, high) = found.estimate, found.estimate.interval
+        # This is the plan from the series, without the three other plans that its check and its interval take.
+        found, (low, high) = plan(estimate.law, estimate.default_tolerance), estimate.interval
+        expected = ceiling(found.state.risk) + estimate.estimation_risk
         verdicts[estimate.memory] += 1
         forecaster = Forecaster.start(estimate.model, path[:LENGTH], found.state.kernel)
         fixed = forecaster.model.fixed_part(forecaster.coefficients, forecaster.count, LENGTH)
         errors = forecaster.recurrence.read(path[LENGTH:] - fixed)[0]
         least = signal.fftconvolve(path - level, best_taps)[LENGTH : 2 * LENGTH]
         risks = true_risk(process, estimate.model, found.state.kernel), np.mean(errors**2 - least**2)
-        rows.append((low <= process.d <= high, high - low, found.expected_risk, estimate.level_risk, *risks))
+        rows.append((low <= process.d <= high, high - low, expected, estimate.level_risk, *risks))
     covers, width, expected, for_level, risk, lost = np.mean(rows, axis=0)
     print(
         f"  {process!s:36} covers {covers:6.1%}, width {np.median(rows, axis=0)[1]:.3f} {width:.3f},",

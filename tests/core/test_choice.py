@@ -283,3 +283,31 @@ def test_a_backtest_goes_on_from_the_level_after_a_break():
     values = draw(0, 900) + 5 * (np.arange(900) >= 300)
     scores = {each.forecaster: each.squared_error.value for each in backtest(values, [1], window=500).scores}
     assert max(scores["modes"], scores["exact"], scores["window"]) < 1.05 * np.var(values[500:])
+
+
+def test_a_shift_during_a_gap_is_one_break():
+    for seed in range(8):
+        values = draw(seed, 1000) + 5 * (TIMES[:1000] >= 500)
+        values[480:520] = np.nan
+        estimate = estimate_memory(values)
+        assert estimate.breaks == [(520, close_to(5, 0.05))] and estimate.d == 0
+
+
+def test_the_check_scores_no_value_that_a_drawn_one_has_seen():
+    values = draw(1, 2000).cumsum()
+    values[np.random.default_rng(0).random(2000) < 0.4] = np.nan
+    steps = np.diff(values)
+    check = plan(series=values).check
+    assert check.rivals["last"].value == close_to(np.mean(steps[~np.isnan(steps)][-check.held_out :] ** 2), 1e-9)
+
+
+def test_options_do_not_invent_memory():
+    assert "long" not in {estimate_memory(draw(seed, 1000), cycles=1).memory for seed in range(5)}
+    assert estimate_memory(draw(0) + 2 * (TIMES >= 900), detrend=False).memory == "short"
+
+
+@pytest.mark.parametrize("options", [{"method": "local_whittle"}, {"method": "whittle", "orders": (0, 0)}], ids=str)
+def test_the_published_estimators_give_a_law_that_follows_an_unfitted_line(options):
+    values = draw(1, 1000) + 0.02 * TIMES[:1000]
+    found = forecast(estimate_memory(values, **options).model, values, 3)
+    assert found.mean[-1] == pytest.approx(20, abs=2 * found.errors[-1])

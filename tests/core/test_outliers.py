@@ -77,3 +77,28 @@ def test_heavy_tails_are_no_outliers(kind):
 def test_published_series_lose_no_value_but_a_code(data_file, name):
     values = np.genfromtxt(data_file(f"{name}.csv"), delimiter=",", skip_header=1, usecols=1)
     assert find_outliers(values).tolist() == [] and find_outliers(spoiled(values, 100, -9999)).tolist() == [100]
+
+
+@pytest.mark.parametrize("spread", [0.3, 0.4, 1])
+def test_coarse_rounding_makes_no_outliers(spread):
+    for seed in range(10):
+        assert not len(find_outliers(np.round(20 + spread * np.random.default_rng(seed).standard_normal(2000))))
+
+
+@pytest.mark.parametrize("places", [np.random.default_rng(0).choice(2000, 60, replace=False), np.arange(500, 504)])
+def test_dropouts_to_zero_are_named(places):
+    assert find_outliers(spoiled(80 + CLEAN, places, 0)).tolist() == sorted(places)
+
+
+def test_a_jump_at_the_end_of_a_walk_is_forecast_from():
+    values = np.random.default_rng(1).standard_normal(1000).cumsum()
+    values[-2:] += 40
+    assert forecast(estimate_memory(values).model, values, 1).mean[0] == pytest.approx(values[-1], abs=2)
+
+
+def test_a_forecaster_knows_an_error_code_again():
+    values = spoiled(CLEAN, [100], -9999)
+    coded, gappy = (Forecaster.start(estimate_memory(values).model, values) for _ in range(2))
+    coded.update([20.5, -9999])
+    gappy.update([20.5, np.nan])
+    assert coded.predict() == gappy.predict()

@@ -74,6 +74,6 @@ def run_worker(queues: Sequence[Queue], concurrency: int) -> None:
     ]
     options = ["--queues", ",".join(map(broker_queue, queues)), "--concurrency", str(concurrency), "--pool", "prefork"]
     with maintenance:
-        # Children inherit the block, which covers their start. This process still gets both, on the maintenance's thread.
+        # Children inherit the block, which covers their start. This process still gets both, on its other thread.
         signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

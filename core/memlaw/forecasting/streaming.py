@@ -1,5 +1,6 @@
 """A forecaster with a few modes, which takes one observation at a time in constant memory."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from memlaw.state.optimal.bounds import state_bounds
 from memlaw.state.optimal.budget import state_budget
 
 MOST_STREAMING_MODES = 256
+MOST_CODES = 16
 
 # By default the modes add this share of what estimating one parameter costs.
 _DEFAULT_SHARE = 0.1
@@ -38,6 +40,7 @@ class Forecaster:
     count: int
     fitted: int
     unseen: int = 0
+    error_codes: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         _require_observations(self.model.law)
@@ -55,20 +58,23 @@ class Forecaster:
         """After the whole series. `modes` is a kernel, or a number of states; by default, enough for this length."""
         values = model.values_of(series)
         span = observed_span(values, model.fewest_values)
+        codes = tuple(code for code, _ in Counter(each.value for each in model.outliers).most_common(MOST_CODES))
         model, seen, differences = model.for_span(values, span), values[span], model.differences
         kernel = modes if isinstance(modes, Modes) else design(model.law, len(seen), modes)
         coefficients = model.coefficients(seen)
         first = interpolated(seen)[:differences] - model.fixed_part(coefficients, 0, differences)
         levels = np.array([np.diff(first, order)[-1] for order in range(differences)])
         recurrence = replace(Recurrence.at_rest(kernel, differences), levels=levels)
-        forecaster = cls(model, recurrence, coefficients, len(seen), len(seen))
+        forecaster = cls(model, recurrence, coefficients, len(seen), len(seen), error_codes=codes)
         forecaster.count = differences
         forecaster._take(values[span.start + differences :])
         return forecaster
 
     def update(self, series: ArrayLike) -> None:
         """Take one new value, or several. NaN marks a missing one."""
-        self._take(checked(np.atleast_1d(np.asarray(series, dtype=float)), self.model.transform))
+        values = np.atleast_1d(np.asarray(series, dtype=float))
+        values = np.where(np.isin(values, self.error_codes), np.nan, values) if self.error_codes else values
+        self._take(checked(values, self.model.transform))
 
     def _take(self, values: Floats) -> None:
         _, self.recurrence = self.recurrence.read(

@@ -98,8 +98,9 @@ class Holdout:
     @classmethod
     def of(cls, values: Floats) -> "Holdout | None":
         """None for a series that is too short to spare any."""
-        seen = np.flatnonzero(~np.isnan(values))
-        count = min(int(_HELD_OUT_SHARE * len(seen)), _MOST_HELD_OUT)
+        # A drawn value knows the one after it, so that one is not scored.
+        seen = 1 + np.flatnonzero(~np.isnan(np.diff(values)))
+        count = min(int(_HELD_OUT_SHARE * (len(seen) + 1)), _MOST_HELD_OUT)
         return cls(values[: seen[-1] + 1], int(seen[-count])) if count >= _FEWEST_HELD_OUT else None
 
     def check(self, model: Model, fitted: int, predictor: Modes | int = _LONGEST_PREDICTOR) -> Check:
@@ -107,19 +108,19 @@ class Holdout:
         count = len(self.values) - self.split
         rows = [_last_errors(model, self.values[:fitted], self._filled, count, predictor)]
         rows += [each.errors(self._filled[-count - len(each.partials) :]) for each in self.rivals.values()]
-        losses = np.square(rows)[:, ~np.isnan(self.values[self.split :])]
+        losses = np.square(rows)[:, ~np.isnan(np.diff(self.values[self.split - 1 :]))]
         rivals = {name: loss_beside(row, losses[0]) for name, row in zip(self.rivals, losses[1:], strict=True)}
         return Check(losses.shape[1], float(losses[0].mean()), rivals, len(self.rivals["ar"].partials))
 
 
 def residuals(model: Model, values: Floats) -> Floats:
-    """Each value less its best forecast from those before it. NaN where it is missing, or starts the differences."""
+    """Each value less its best forecast. NaN at a gap, just after one, and where differences start."""
     span, errors = observed_span(values, model.fewest_values), np.full(len(values), np.nan)
     first = span.start + model.differences
     errors[first : span.stop] = _last_errors(
         model, values, _filled(values[span]), span.stop - first, _LONGEST_PREDICTOR
     )
-    return np.where(np.isnan(values), np.nan, errors)
+    return np.where(np.isnan(np.diff(values, prepend=0)), np.nan, errors)
 
 
 def _filled(values: Floats) -> Floats:

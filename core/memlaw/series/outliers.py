@@ -18,7 +18,7 @@ _FALSE_ALARMS = 1e-4
 
 # The largest of 1e7 Gaussian steps is about 8 times their median size.
 _USUAL_STEP = 9.0
-_NARROWEST_GAP = 2.5
+_NARROWEST_GAP = 3.0
 # A tail with a finite variance leaves a wider one less often than `_FALSE_ALARMS`.
 _WIDEST_GAP = 100.0
 # A Gaussian tail looks at least this heavy. Ties, as in counts, can make one look lighter.
@@ -30,6 +30,8 @@ _TAIL_POINTS = 60
 _SAMPLE = 2000
 _NEIGHBOURS = 7
 _MOST_SPIKES = 0.01
+# Of the series, for 0 and for any other value. More zeros than this are days without sales or rain.
+_MOST_CODES = (0.2, 0.5)
 
 
 @printed
@@ -55,9 +57,15 @@ def find_outliers(series: Floats) -> NDArray[np.intp]:
     steps = np.abs(np.diff(values))
     if len(values) < 2 * _NEIGHBOURS or steps.max() <= _USUAL_STEP * (step := float(np.median(_sample(steps)))):
         return np.empty(0, dtype=int)
-    is_code = _is_code(values) | _is_code(-values)
-    places, values = np.flatnonzero(~absent), values[~is_code]
-    return np.sort(np.append(places[is_code], places[~is_code][_spikes(values, step)]))
+    is_code, places = _is_code(values) | _is_code(-values), np.flatnonzero(~absent)
+    groups = places[is_code], np.sort(places[~is_code][_spikes(values[~is_code], step)])
+    return np.sort(np.concatenate([each[:0] if _is_regular(each) else each for each in groups]))
+
+
+def _is_regular(places: NDArray[np.intp]) -> bool:
+    """Whether they mostly recur at one period, as the zeros of a shop that closes on Sundays. Errors do not."""
+    periods = np.diff(places[np.diff(places, prepend=-2) > 1])
+    return len(periods) >= 4 and bool(np.mean(periods == np.median(periods)) > 0.5)
 
 
 def _spikes(values: Floats, step: float) -> NDArray[np.intp]:
@@ -69,6 +77,8 @@ def _spikes(values: Floats, step: float) -> NDArray[np.intp]:
     is_symmetric = max(below, above) < 2 * min(below, above)
     count = _count_apart(sizes, max(int(_MOST_SPIKES * len(values)), 2), _LIGHT_REACH * step * is_symmetric)
     found = np.argpartition(-sizes, count)[:count]
+    # Nothing has followed the last values, so they may be a real jump.
+    found = found[found < np.setdiff1d(np.arange(len(values))[-_NEIGHBOURS:], found).max(initial=0)]
     # Where the series is steep or volatile, its own steps there are the measure.
     around = np.clip(found[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1), 1, len(values) - 1)
     local = [np.median(np.abs(values[each] - values[each - 1])) for each in map(np.unique, around)]
@@ -83,13 +93,12 @@ def _is_code(values: Floats) -> NDArray[np.bool_]:
     """Whether each value is the largest, if that lies far beyond the rest. It may be repeated any number of times."""
     is_largest = values == values.max()
     others = values[~is_largest]
-    # Many zeros are dry days or closed shops, and no code.
-    if values.max() == 0 or len(others) <= len(values) / 2:
+    if len(others) < (1 - _MOST_CODES[bool(values.max())]) * len(values):
         return is_largest & False
     sizes = np.append(others, values.max()) - np.median(_sample(others))
     if np.mean(sizes > 0) < 0.15:
         # This side has no tail to give a scale, as below a rainfall of 0.
-        sizes = np.maximum(sizes, others.std())
+        sizes = np.maximum(sizes, np.ptp(others))
     return is_largest & (_count_apart(sizes, 1) == 1)
 
 

@@ -163,6 +163,6 @@ class Estimate:
         Returns
         -------
         ndarray
-            As long as the series. It is NaN at missing values and outliers, and where differences start.
+            As long as the series. It is NaN at and just after missing values and outliers, and where differences start.
         """
         return residuals(self.model, self.model.values_of(series))

@@ -58,7 +58,7 @@ def summarised(
         choice,
         fitted,
         at_zero,
-        may_miss_a_trend=not model.has_trend and (not options.chooses or options.detrend is False),
+        may_miss_a_trend=choice.best.regressors == Regressors(1) and (not options.chooses or options.detrend is False),
         has_outliers=bool(outliers),
     )
     has_rivals = options.chooses or fitted.shape.frequencies

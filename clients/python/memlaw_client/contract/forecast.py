@@ -42,6 +42,8 @@ class Forecaster(Request):
     """How many of them gave the coefficients."""
     unseen: _Count
     """How many at the end were missing."""
+    error_codes: Annotated[list[float], at_most(16)] = Field(default_factory=list)
+    """The values of the outliers that the fit found. They count as missing whenever they come again."""
 
 
 class ForecastRequest(Reporting):

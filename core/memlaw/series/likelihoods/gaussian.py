@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from memlaw.errors import InputError
-from memlaw.laws.cyclic import Cyclic
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.precision import Precision
@@ -99,18 +98,22 @@ def too_smooth() -> InputError:
 
 
 def error_filter(law: Law, order: int) -> ErrorFilter:
-    if isinstance(law, Cyclic) and (order <= LONGEST_QUICK_FILTER or not law.singularities):
+    if (factors := getattr(law, "factors", None)) and (order <= LONGEST_QUICK_FILTER or not law.singularities):
         # Imported here because loading numba takes longer than most answers.
         from memlaw.series.likelihoods.quick_filter import quick_error_filter
 
-        if found := quick_error_filter(law.factors, order):
+        if found := quick_error_filter(factors, order):
             return found
     return law.process.error_filter(order)
 
 
+def is_affordable(length: int, missing: NDArray[np.intp]) -> bool:
+    return len(missing) <= min(MOST_MISSING, MOST_CELLS // length)
+
+
 def stretches_of(values: Floats, missing: NDArray[np.intp], longest: int) -> list[Stretch]:
     """The whole series, unless it is longer than `longest` or has too many gaps."""
-    if len(values) <= longest and len(missing) <= min(MOST_MISSING, MOST_CELLS // len(values)):
+    if len(values) <= longest and is_affordable(len(values), missing):
         return [Stretch(values, missing)]
     return [
         each for each in _pieces(values, missing, longest) if len(each.values) - len(each.missing) >= _FEWEST_IN_A_PIECE

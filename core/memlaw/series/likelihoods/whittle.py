@@ -162,14 +162,14 @@ def whittle(periodogram: Periodogram, shape: Shape, start: Floats) -> SpectralFi
     return SpectralFit(periodogram, shape, *found)
 
 
-def plain_whittle(observations: Observations) -> SpectralFit:
+def plain_whittle(observations: Observations, *, ignores_lines: bool = False) -> SpectralFit:
     """Whittle's estimator for fractional noise in its published form, which takes Σ log f as 0."""
 
     def fit(periodogram: Periodogram) -> SpectralFit:
         bins = periodogram.around(())
         return _power_law(periodogram, bins.power, bins.chords[0], bins.counts)
 
-    return _on_fewest_differences(observations, fit, _HIGHEST_FOR_WHITTLE)
+    return _on_fewest_differences(observations, fit, _HIGHEST_FOR_WHITTLE, ignores_lines)
 
 
 def local_whittle(observations: Observations, bandwidth: int) -> SpectralFit:
@@ -181,7 +181,7 @@ def local_whittle(observations: Observations, bandwidth: int) -> SpectralFit:
         logs = 2 * (logs - logs.mean())
         return _power_law(periodogram, power * np.exp(-periodogram.differences * logs), logs, np.ones(len(logs)))
 
-    return _on_fewest_differences(observations, fit, _HIGHEST_FOR_LOCAL_WHITTLE)
+    return _on_fewest_differences(observations, fit, _HIGHEST_FOR_LOCAL_WHITTLE, ignores_lines=False)
 
 
 def _power_law(periodogram: Periodogram, power: Floats, logs: Floats, counts: Floats) -> SpectralFit:
@@ -196,9 +196,14 @@ def _power_law(periodogram: Periodogram, power: Floats, logs: Floats, counts: Fl
 
 
 def _on_fewest_differences(
-    observations: Observations, fit: Callable[[Periodogram], SpectralFit], highest: float
+    observations: Observations, fit: Callable[[Periodogram], SpectralFit], highest: float, ignores_lines: bool
 ) -> SpectralFit:
-    for differences in range(MOST_DIFFERENCES + 1):
-        if (found := fit(observations.periodogram(differences))).d - differences < highest:
+    found = fit(observations.periodogram(0))
+    for differences in range(1, MOST_DIFFERENCES + 1):
+        if found.d - differences + 1 < highest:
             break
+        # A d that falls far in the differences came from a line. They hide it, and a law without one must follow it.
+        if (lower := fit(observations.periodogram(differences))).d < differences - 0.75 and not ignores_lines:
+            break
+        found = lower
     return found

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from memlaw.series.likelihoods.whittle import SpectralFit
-from memlaw.series.selection.choice import Choice, margin_for
+from memlaw.series.selection.choice import Choice
+from memlaw.series.selection.families import margin_for
 from memlaw.series.shape import HIGHEST_D, STRONGEST
 
 Memory = Literal["long", "short", "undecided", "integrated"]
@@ -16,6 +17,8 @@ Memory = Literal["long", "short", "undecided", "integrated"]
 # The 95% point of χ² with one degree of freedom.
 _AS_GOOD = 3.84
 _LONGEST_STEP = 0.1
+# In standard errors. A pole is put where it fits best, so white noise gives one of about 3.
+_SURE_CYCLE = 4.5
 
 # Weak noise barely shows and yet lowers d a good deal, so that model always has some say in the interval. This
 # was set on the fixed rows of benchmarks/choice.py: more covers d better with noise, and widens the interval without.
@@ -68,7 +71,7 @@ def _end(peak: SpectralFit, direction: int, rise: float, inflation: float) -> En
 
 def memory_of(fit: SpectralFit, inflation: float) -> Memory:
     """What one model says on its own."""
-    if fit.shape.frequencies:
+    if _has_long_cycle(fit, inflation):
         return "long"
     if fit.shape.fixed_d is not None:
         return memory_within(fit.d, fit.d)
@@ -78,6 +81,13 @@ def memory_of(fit: SpectralFit, inflation: float) -> Memory:
         risen = fit.refitted(replace(fit.shape, fixed_d=round(fit.d))).deviance - fit.deviance
         reach = 1.001 * distance if risen < _AS_GOOD * inflation else reach
     return memory_within(fit.d - reach, fit.d + reach)
+
+
+def _has_long_cycle(fit: SpectralFit, inflation: float) -> bool:
+    strengths, errors = (
+        (fit.shape.split(each)[0] for each in (fit.vector, fit.errors)) if fit.shape.frequencies else ((), ())
+    )
+    return any(abs(d) > _SURE_CYCLE * math.sqrt(inflation) * error for d, error in zip(strengths, errors, strict=True))
 
 
 def memory_within(low: float, high: float) -> Memory:
@@ -96,7 +106,7 @@ def verdict(choice: Choice, interval: tuple[float, float]) -> Memory:
     said, others = memory_of(best, choice.inflation), [each.fit for each in choice.near_best]
     if said == "long":
         # A unit root beside it only means that the memory may be longer still.
-        has_cycles = all(fit.shape.frequencies for fit in others)
+        has_cycles = all(_has_long_cycle(fit, choice.inflation) for fit in others)
         return "long" if has_cycles or not interval[0] <= 0 <= interval[1] else "undecided"
     if said == "integrated":
         others = [fit for fit in others if not unit_roots(fit)]

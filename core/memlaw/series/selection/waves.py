@@ -30,7 +30,7 @@ class Wave(NamedTuple):
 
 def without_waves(observations: Observations) -> tuple[Observations, list[Wave]]:
     """Takes out one line after another, as long as one stands above fractional noise and above its own surroundings."""
-    left, spectral, waves = observations, plain_whittle(observations), list[Wave]()
+    left, spectral, waves = observations, plain_whittle(observations, ignores_lines=True), list[Wave]()
     while spectral.line is not None and len(waves) < min(MOST_WAVES, observations.count // 10):
         differences, spacing = min(spectral.periodogram.differences, 1), spectral.periodogram.spacing
         frequency = _refined(np.diff(left.values, differences), spectral.line, spacing)
@@ -38,7 +38,7 @@ def without_waves(observations: Observations) -> tuple[Observations, list[Wave]]
         if any(abs(frequency - each.frequency) < spacing for each in waves):
             break
         trial, more = _removed(observations, frequencies, differences)
-        if not _is_lone(spectral, refitted := plain_whittle(trial), frequency):
+        if not _is_lone(spectral, refitted := plain_whittle(trial, ignores_lines=True), frequency):
             break
         left, spectral, waves = trial, refitted, more
     return left, waves
