@@ -85,8 +85,8 @@ def _line(name: str, body: Body, http: httpx.Client, client: Client, empty: floa
     figures = "".join(
         f"{1e3 * each:9.{int(each < 0.1)}f}" for each in (estimate.seconds, library, over_http, sdk, command, baseline)
     )
-    # Near the line of one second, either side is right.
-    is_misplaced = (library > 2 and estimate.seconds <= 1) or (library < 0.5 and estimate.seconds > 1)
+    # A call that overruns becomes a job after 3 s, so between these either side is right.
+    is_misplaced = (library > 3 and estimate.seconds <= 1) or (library < 0.2 and estimate.seconds > 1)
     return f"{figures}{megabytes:6}" + "  on the wrong side of the job line" * is_misplaced
 
 

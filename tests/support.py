@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import linalg, special
 
 from memlaw import Algebraic, Fractional
+from memlaw_cli.series_files import read_columns
 
 
 def close_to(expected, relative):
@@ -59,3 +60,8 @@ def fractional_covariance(d, length):
 def fractional_noise(d, length, seed):
     """An exact path, by a dense Cholesky factor."""
     return np.linalg.cholesky(fractional_covariance(d, length)) @ np.random.default_rng(seed).standard_normal(length)
+
+
+def read_series(path, column=None, decimal=None):
+    """As the command reads it, with its words for a refusal."""
+    return read_columns(path, [column] if column else [], decimal, several=False)[0]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from memlaw_cli.errors import UsageError
-from memlaw_cli.series_files import read_series
+from tests.support import read_series
 
 VALUES = [1.157, 935.25, None, 1e-20, -0.5, 1169.75, 3.0, 0.1 + 0.2]
 ARRAY = np.array(VALUES, dtype=float)

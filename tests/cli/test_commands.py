@@ -156,7 +156,7 @@ def test_the_rows_of_a_matrix_line_up():
 def test_the_overview_lists_every_command_and_each_has_help(capsys):
     app = create_app()
     names = {name for name in app if not name.startswith("-")}
-    assert set(re.findall(r"^  (\w+)  ", run_memlaw("--help").stdout, re.MULTILINE)) == names
+    assert set(re.findall(r"^│ (\w+)  ", run_memlaw("--help").stdout, re.MULTILINE)) == names
     for name in names:
         app.help_print([name])
         assert f"Usage: memlaw {name}" in capsys.readouterr().out

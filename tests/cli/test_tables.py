@@ -1,7 +1,7 @@
 import pytest
 
 from memlaw_cli.errors import UsageError
-from memlaw_cli.series_files import read_series
+from tests.support import read_series
 
 VALUES = [1157.5, 935.25, -12.0, 1088.0, 0.5, 1169.75, 3.0, 984.5]
 

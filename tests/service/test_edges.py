@@ -8,8 +8,7 @@ import random
 import pytest
 
 from memlaw_client.contract.problem import Problem
-from memlaw_service.operations.examples import EXAMPLES
-from memlaw_service.operations.registry import TooCostly, answer_within
+from memlaw_service.operations.registry import HANDLERS, TooCostly, answer_within
 
 DRAWS = int(os.environ.get("EDGE_DRAWS", 12))
 NON_NEGATIVE = ("risk", "gap", "gaps", "floor", "kl", "rate", "optimum", "standard_error", "squared_error")
@@ -108,15 +107,18 @@ def check(value, name=""):
         assert value >= 0 or name.rpartition("_")[2] not in NON_NEGATIVE, name
 
 
-@pytest.mark.parametrize("name", [each for each in EXAMPLES if each not in ("read-table", "plots/figure-1")])
+@pytest.mark.parametrize("name", [each for each in HANDLERS if each not in ("read-table", "plots/figure-1")])
 def test_replies_are_sound_at_the_edges(name):
-    example = EXAMPLES[name] | ({"shape": "free"} if name == "multivariate/size" else {})
-    for seed in range(DRAWS // 4 if name.startswith("plots/") else DRAWS):
+    example = HANDLERS[name].example | ({"shape": "free"} if name == "multivariate/size" else {})
+    draws, answers = DRAWS // 4 if name.startswith("plots/") else DRAWS, 0
+    for seed in range(draws):
         edges = Edges(f"{name} {seed}")
         body = json.dumps({field: edges.value(name, field, each) for field, each in example.items()})
         print(body[:600])
         if not isinstance(reply := answer_within(name, body.encode(), 1.0), Problem | TooCostly):
             check(json.loads(reply))
+            answers += 1
+    print("ANSWERS", name, answers, draws)
 
 
 @pytest.mark.parametrize("rate", [1e-60, 1e-20])

@@ -9,9 +9,8 @@ import pytest
 from memlaw_client import Unavailable
 from memlaw_service.api import bodies
 from memlaw_service.api.pool import Pool
-from memlaw_service.operations.examples import EXAMPLES
 from memlaw_service.operations.lines import batch_lines
-from memlaw_service.operations.registry import answer
+from memlaw_service.operations.registry import HANDLERS, answer
 from memlaw_service.sweeps.planning import sweep_lines
 
 LAW = {"kind": "fractional", "d": 0.3}
@@ -23,7 +22,7 @@ def heads(size, count):
 
 
 def with_fields(name, **fields):
-    return name, lambda: json.dumps(EXAMPLES[name] | fields)
+    return name, lambda: json.dumps(HANDLERS[name].example | fields)
 
 
 def filled(name, template, item):

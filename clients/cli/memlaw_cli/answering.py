@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from memlaw_cli.errors import UsageError
-from memlaw_client.contract.operations import Operation, R
+from memlaw_client.contract.operation import Operation, R
 from memlaw_client.contract.plots import Format, Picture, format_of
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import error_for
 
 
-def answer(operation: Operation[Any, R], body: dict[str, Any], server: str | None) -> R:
+def answer(operation: Operation[R], body: dict[str, Any], server: str | None) -> R:
     if server:
         from memlaw_client.calls import call
         from memlaw_client.client import Client
@@ -33,7 +33,7 @@ def picture_format(path: Path) -> Format:
     return format
 
 
-def save_picture(operation: Operation[Any, Picture], body: dict[str, Any], path: Path, server: str | None) -> None:
+def save_picture(operation: Operation[Picture], body: dict[str, Any], path: Path, server: str | None) -> None:
     body = body | {"format": picture_format(path)}
     if not server:
         return answer(operation, body, None).save(path)

@@ -14,10 +14,13 @@ _COMMANDS = {
     "serve": "serve:serve",
     "worker": "serve:worker",
 }
+_HELP = """What long memory costs: the states, context and stability margin that a forecast risk needs.
+
+Start with `memlaw plan levels.csv`, or for a law with `memlaw plan --d 0.3 --tolerance 1e-6`."""
 
 
 def create_app() -> App:
-    app = App(name="memlaw", help_format="plaintext", version=__version__)
+    app = App(name="memlaw", help=_HELP, help_format="plaintext", version=__version__)
     add_operation_commands(app)
     for name, place in _COMMANDS.items():
         app.command(f"memlaw_cli.{place}", name=name)

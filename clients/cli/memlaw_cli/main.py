@@ -5,8 +5,6 @@ import os
 import signal
 import sys
 
-from memlaw_cli.overview import OVERVIEW
-
 
 def main() -> None:
     # A KeyboardInterrupt in the middle of an import would print a traceback.
@@ -15,8 +13,6 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Windows gives pipes and files a code page that lacks the tables' symbols.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    if sys.argv[1:] in ([], ["--help"], ["-h"]):
-        return print(OVERVIEW)
 
     # Imports and tables make millions of objects and few cycles, so frequent collections are wasted.
     gc.set_threshold(50_000)

@@ -14,7 +14,8 @@ from memlaw_cli.files import Source
 from memlaw_cli.following import check_output
 from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
 from memlaw_client.contract.multivariate import LONGEST_NAME
-from memlaw_client.contract.operations import OPERATIONS, Operation
+from memlaw_client.contract.operation import Operation
+from memlaw_client.contract.operations import OPERATIONS
 from memlaw_client.contract.plots import LONGEST_TITLE, PLOTS
 
 _WORD_FIELDS = ("orders", "cycles")
@@ -33,7 +34,7 @@ def add_operation_commands(app: App) -> None:
         parent.command(_command(operation), name=name, help=operation.summary)
 
 
-def _command(operation: Operation[Any, Any]) -> Callable[..., None]:
+def _command(operation: Operation[Any]) -> Callable[..., None]:
     def command(
         file: Path | None = None, /, *, output: OutputOptions | None = None, plot: Path | None = None, **given: Any
     ) -> None:
@@ -82,7 +83,7 @@ def _read(file: Path, options: FileOptions, *, several: bool) -> tuple[list[Any]
     return rows, Source(str(file), [each.name for each in columns])
 
 
-def _require_subject(operation: Operation[Any, Any], body: dict[str, Any]) -> None:
+def _require_subject(operation: Operation[Any], body: dict[str, Any]) -> None:
     """For a command that got no FILE."""
     ways = {"series": "a FILE", "law": "a law by --d, --alpha or --law", "forecaster": "--forecaster"}
     names = [name for name in ways if name in operation.request.model_fields]

@@ -18,7 +18,6 @@ from memlaw_cli.render import (
     thinned,
 )
 from memlaw_client.contract.base import Infinite, Reply, Unattainable
-from memlaw_client.contract.describing import describe
 from memlaw_client.contract.forecast import BacktestReply, ForecastReply
 from memlaw_client.contract.layers import ExportReply
 from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
@@ -73,7 +72,7 @@ def _show_export(reply: ExportReply) -> None:
 
 def _show_plan(plan: PlanReply, source: Source | None) -> None:
     estimate = plan.estimate
-    facts = series_report.estimate_facts(estimate, source) if estimate else [("Law", describe(plan.law))]
+    facts = series_report.estimate_facts(estimate, source) if estimate else [("Law", plan.law.describe())]
     share = text(100 * plan.tolerance / plan.law.variance, 3)
     facts.append(("Tolerance", f"{text(plan.tolerance, 4)} of extra mean squared error, {share}% of the variance"))
     show_grid(facts + series_report.plan_facts(plan) + series_report.notes(estimate))

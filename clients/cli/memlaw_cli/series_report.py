@@ -2,7 +2,6 @@
 
 from memlaw_cli.files import Source
 from memlaw_cli.render import Facts, console, counted, print_table, show_grid, text
-from memlaw_client.contract.describing import describe
 from memlaw_client.contract.plan import Check, PlanReply
 from memlaw_client.contract.series import Alternative, Estimate, Outlier
 
@@ -51,7 +50,7 @@ def estimate_facts(estimate: Estimate, source: Source | None) -> Facts:
         facts.append(("Cycle", f"about {text(cycle.period, 4)} steps long, with {strength}"))
     for wave in estimate.waves:
         facts.append(("Fixed wave", f"{text(wave.period, 4)} steps long, with amplitude {text(wave.amplitude, 3)}"))
-    return [*facts, ("Law", describe(estimate.law))]
+    return [*facts, ("Law", estimate.law.describe())]
 
 
 def outlier_facts(outliers: list[Outlier]) -> Facts:

@@ -1,13 +1,17 @@
 """Turns a function that returns a flow into a method of both clients, with its types intact."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any, Generic, ParamSpec, overload
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
-from memlaw_client.flows import Flow, T
+if TYPE_CHECKING:
+    from memlaw_client.flows import Flow
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Blocking(ABC):

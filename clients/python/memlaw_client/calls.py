@@ -4,12 +4,15 @@ from typing import Any
 
 from memlaw_client import job_methods
 from memlaw_client.contract.jobs import Job
-from memlaw_client.contract.operations import Operation, R
+from memlaw_client.contract.multivariate import LONGEST_NAME
+from memlaw_client.contract.operation import Operation, R
 from memlaw_client.flows import Exchange, Flow
 
 
-def call(operation: Operation[Any, R], **fields: Any) -> Flow[R]:
+def call(operation: Operation[R], **fields: Any) -> Flow[R]:
     """The reply to a request, whether the service answers at once or with a job."""
+    if "names" in operation.request.model_fields and hasattr(fields["series"], "columns"):
+        fields["names"] = [str(each)[:LONGEST_NAME] for each in fields["series"].columns]
     response = yield Exchange.post(operation.name, fields)
     if response.status_code != 202:
         return operation.reply.model_validate_json(response.content)

@@ -10,10 +10,13 @@ import httpx
 import stamina
 
 from memlaw_client.binding import Awaiting, Blocking
+from memlaw_client.contract.operations import Operations
 from memlaw_client.errors import ConnectionFailed, MemlawError, Unavailable
 from memlaw_client.flows import Exchange, Flow, Stepper, T
-from memlaw_client.methods import Methods
+from memlaw_client.job_methods import JobMethods
+from memlaw_client.plot_methods import PlotMethods
 from memlaw_client.responses import header_text, raise_for_problem
+from memlaw_client.sweep_methods import SweepMethods
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -23,7 +26,7 @@ _PATIENCE_SECONDS = 300
 logging.getLogger("stamina").addHandler(logging.NullHandler())
 
 
-class _Connection(Methods):
+class _Connection(Operations, JobMethods, PlotMethods, SweepMethods):
     def __init__(
         self, url: str | None = None, *, api_key: str | None = None, timeout: float = 120, retries: int = 4
     ) -> None:

@@ -1,5 +1,6 @@
 """An estimate, and its parts."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,6 +33,10 @@ class Cycle(NamedTuple):
     frequency: float
     d: float
     standard_error: float
+
+    @property
+    def period(self) -> float:
+        return 2 * math.pi / self.frequency
 
 
 @printed
@@ -147,6 +152,10 @@ class Estimate:
     @property
     def law(self) -> Law:
         return self.model.law
+
+    @property
+    def stationary(self) -> bool:
+        return not self.model.differences
 
     @property
     def outliers(self) -> list[Outlier]:

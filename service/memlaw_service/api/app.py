@@ -17,7 +17,7 @@ from memlaw_service.api.errors import install_error_handlers
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.job_routes import job_router
 from memlaw_service.api.monitoring import Monitoring, monitoring_router
-from memlaw_service.api.operation_routes import OperationRoutes, describe_operations
+from memlaw_service.api.operation_routes import OperationRoutes
 from memlaw_service.api.page_routes import add_page
 from memlaw_service.api.picture_routes import picture_router
 from memlaw_service.jobs.manager import JobManager
@@ -46,7 +46,7 @@ def create_app(
         separate_input_output_schemas=False,
     )
     install_error_handlers(app)
-    describe_operations(app)
+    OperationRoutes(compute, jobs).add_to(app)
     app.include_router(job_router(jobs))
     app.include_router(picture_router(jobs, compute))
     add_page(app, needs_key=bool(settings.owners_by_secret))
@@ -61,4 +61,4 @@ def create_app(
     # FastAPI describes events in the terms of OpenAPI 3.2, which generators refuse in a 3.1 document.
     events = schema["paths"]["/v1/jobs/{job_id}/events"]["get"]["responses"]["200"]
     events["content"] = {"text/event-stream": {}}
-    return Monitoring(Access(OperationRoutes(app, compute, jobs), settings.owners_by_secret))
+    return Monitoring(Access(app, settings.owners_by_secret))

@@ -17,9 +17,8 @@ import anyio
 from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
 from memlaw_service.api.pool import Overtime, Pool
-from memlaw_service.operations.examples import EXAMPLES
 from memlaw_service.operations.lines import Lines, batch_lines, single_line
-from memlaw_service.operations.registry import TooCostly, answer, answer_within
+from memlaw_service.operations.registry import HANDLERS, TooCostly, answer, answer_within, refusal_of
 from memlaw_service.settings import Settings
 from memlaw_service.sweeps.extra import TORCH_MISSING, servable_queues
 from memlaw_service.sweeps.planning import sweep_lines
@@ -38,12 +37,12 @@ _PARSING_SECONDS_A_BYTE = 2e-8
 _SLOW_TARGETS = Problem.of(422, "sweep_too_large", "Checking its laws takes too long.", "Split the sweep.", "targets")
 
 # The two that are left out are slow, and load nothing of their own.
-_WARMED = [name for name in EXAMPLES if not (is_plot(name) or name.endswith(("context-bounds", "short-memory")))]
+_WARMED = [name for name in HANDLERS if not (is_plot(name) or name.endswith(("context-bounds", "short-memory")))]
 
 
 def _warm_up(names: list[str], budget: float = math.inf) -> None:
     for name in names:
-        answer_within(name, json.dumps(EXAMPLES[name]).encode(), budget)
+        answer_within(name, json.dumps(HANDLERS[name].example).encode(), budget)
     # Against white noise, a divergence takes a path of its own.
     answer("information/kl", {"law": {"kind": "fractional", "d": 0.3}, "length": 1000})
 
@@ -73,7 +72,7 @@ class Compute:
                 async with anyio.create_task_group() as group:
                     for pool in (self._pool, self._pool, self._painter):
                         group.start_soon(pool.add)
-                _warm_up(list(EXAMPLES), _INLINE_SECONDS)
+                _warm_up(list(HANDLERS), _INLINE_SECONDS)
             yield
 
     async def answer(self, name: str, body: bytes, *, as_job: bool) -> bytes | Problem | Lines:
@@ -89,6 +88,13 @@ class Compute:
                 if not self._stopping.is_set():
                     with suppress(Overtime):
                         return await pool.run(answer, name, body, cpu_seconds=_allowance(body))
+        elif law := outcome.law:
+            # A bad law is refused at once, and not in a job.
+            async with self.quick:
+                with suppress(Overtime):
+                    check = partial(self._pool.run, refusal_of, law, cpu_seconds=_OVERTIME_SECONDS)
+                    if problem := refusal_of(law) if law.has_closed_forms else await check():
+                        return problem
         return single_line(name, body, outcome.reply_bytes)
 
     async def _first_look(self, name: str, body: bytes, budget: float) -> bytes | Problem | TooCostly:

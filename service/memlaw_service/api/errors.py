@@ -60,5 +60,6 @@ async def error_response(request: Request, error: Exception) -> Response:
 
 
 def install_error_handlers(app: FastAPI) -> None:
-    for kind in (ProblemError, StoreUnavailable, NewerFormat, HTTPException, RequestValidationError, Exception):
+    expected = ProblemError, StoreUnavailable, NewerFormat
+    for kind in (*expected, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, error_response)

@@ -12,7 +12,7 @@ from memlaw_service.api.errors import PROBLEM_RESPONSES
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.jobs.record import ENDED, QUEUES
 from memlaw_service.jobs.store import StoreUnavailable
-from memlaw_service.logs import quick_info
+from memlaw_service.logs import log
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
@@ -56,7 +56,7 @@ class Monitoring:
             method = scope["method"] if scope["method"] in _METHODS else "other"
             route = getattr(scope.get("route"), "path", "other")
             _histogram(method, route, status).observe(seconds)
-            quick_info(
+            log.info(
                 f"request request_id={request_id} method={method} route={route} status={status} ms={1e3 * seconds:.1f} "
                 f"owner={state.get('owner') or '-'} job_id={state.get('job_id', '-')}"
             )

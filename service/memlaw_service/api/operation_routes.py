@@ -1,34 +1,34 @@
 """One POST route for each operation, and one each for batches and sweeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi.routing import APIRoute
 
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, BatchPage, BatchRequest, Job
-from memlaw_client.contract.operations import Operation
+from memlaw_client.contract.operation import Operation
 from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
 from memlaw_client.contract.sweeps import SWEEPS, SweepReply, SweepRequest
 from memlaw_service.api.bodies import JSON, Bodies
 from memlaw_service.api.compute import Compute
-from memlaw_service.api.errors import PROBLEM_RESPONSES, error_response, problem_response
+from memlaw_service.api.errors import PROBLEM_RESPONSES, problem_response
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.picture_routes import PICTURE_RESPONSE, picture_response
 from memlaw_service.api.preferences import PREFER_PARAMETER, Preferences
 from memlaw_service.jobs.store import StoreUnavailable
-from memlaw_service.operations.examples import EXAMPLES
 from memlaw_service.operations.lines import Lines
 from memlaw_service.operations.registry import HANDLERS, to_json
 
 _BATCHES = Operation(BATCHES, BatchRequest, BatchPage, "Up to 100,000 mixed requests as one job.")
 _SWEEPS = Operation(SWEEPS, SweepRequest, SweepReply, "Train a grid of sequence models as one job.")
-_ALL: list[Operation[Any, Any]] = [*(each.operation for each in HANDLERS.values()), _BATCHES, _SWEEPS]
-_BY_PATH = {operation.path: operation for operation in _ALL}
+_ALL: list[Operation[Any]] = [*(each.operation for each in HANDLERS.values()), _BATCHES, _SWEEPS]
+_JOB_RESPONSE = {"model": Job, "description": "A job, at Location"}
 _KEY_PARAMETER = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -39,26 +39,42 @@ _WRITING_SECONDS_A_BYTE = 1e-7
 
 
 class OperationRoutes:
-    """ASGI middleware that answers the operations itself, from their unparsed bodies.
+    """The routes answer from their unparsed bodies, because FastAPI would parse a large one on the event loop."""
 
-    FastAPI would parse a large body on the event loop, and its routing takes longer than a closed-form answer.
-    """
+    def __init__(self, compute: Compute, jobs: JobAccess) -> None:
+        self._compute, self._jobs, self._bodies = compute, jobs, Bodies()
 
-    def __init__(self, app: ASGIApp, compute: Compute, jobs: JobAccess) -> None:
-        self._app, self._compute, self._jobs = app, compute, jobs
-        self._bodies = Bodies()
+    def add_to(self, app: FastAPI) -> None:
+        answer = self._answer
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" or not (operation := _BY_PATH.get(scope["path"])):
-            return await self._app(scope, receive, send)
-        scope["route"] = operation
-        request = Request(scope, receive)
-        try:
-            async with self._bodies.read(request) as body:
-                response = await self._respond(operation.name, request, body)
-        except Exception as error:
-            response = await error_response(request, error)
-        return await response(scope, receive, send)
+        class Unparsed(APIRoute):
+            def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+                return partial(answer, self.name)
+
+        for operation in _ALL:
+            example = {"example": HANDLERS[operation.name].example} if operation.name in HANDLERS else {}
+            draws = is_plot(operation.name)
+            app.router.add_api_route(
+                operation.path,
+                _signature(operation),
+                methods=["POST"],
+                name=operation.name,
+                operation_id=operation.name.replace("/", "_"),
+                summary=operation.summary,
+                tags=["plots" if draws else "operations"],
+                response_model=None if draws else operation.reply,
+                response_class=Response if draws else JSONResponse,
+                responses={202: _JOB_RESPONSE, **PROBLEM_RESPONSES, **(PICTURE_RESPONSE if draws else {})},
+                openapi_extra={
+                    "parameters": [PREFER_PARAMETER, _KEY_PARAMETER],
+                    "requestBody": {"content": {JSON: example}},
+                },
+                route_class_override=Unparsed,
+            )
+
+    async def _answer(self, name: str, request: Request) -> Response:
+        async with self._bodies.read(request) as body:
+            return await self._respond(name, request, body)
 
     async def _respond(self, name: str, request: Request, body: bytes) -> Response:
         preferences = Preferences.of(request)
@@ -73,33 +89,6 @@ class OperationRoutes:
         if isinstance(outcome, Lines):
             return await _submit(self._jobs, request, name, outcome, preferences.wait)
         return problem_response(outcome) if isinstance(outcome, Problem) else _reply(name, outcome)
-
-
-def describe_operations(app: FastAPI) -> None:
-    """Routes that give the operations their OpenAPI entries, and their 405s."""
-    for operation in _BY_PATH.values():
-        example = {"example": EXAMPLES[operation.name]} if operation.name in EXAMPLES else {}
-        draws = is_plot(operation.name)
-        app.add_api_route(
-            operation.path,
-            _signature(operation),
-            methods=["POST"],
-            name=operation.name,
-            operation_id=operation.name.replace("/", "_"),
-            summary=operation.summary,
-            tags=["plots" if draws else "operations"],
-            response_model=None if draws else operation.reply,
-            response_class=Response if draws else JSONResponse,
-            responses={
-                202: {"model": Job, "description": "A job, at Location"},
-                **PROBLEM_RESPONSES,
-                **(PICTURE_RESPONSE if draws else {}),
-            },
-            openapi_extra={
-                "parameters": [PREFER_PARAMETER, _KEY_PARAMETER],
-                "requestBody": {"content": {JSON: example}},
-            },
-        )
 
 
 def _reply(name: str, content: bytes) -> Response:
@@ -124,7 +113,7 @@ async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wa
     return Response(to_json(job.public()), 202, {"Location": location}, JSON)
 
 
-def _signature(operation: Operation[Any, Reply]) -> Callable[..., None]:
+def _signature(operation: Operation[Reply]) -> Callable[..., None]:
     """A function from which FastAPI reads the request's schema. It is never called."""
 
     def describe(body: Any) -> None: ...

@@ -1,67 +1,45 @@
 """What the service adds to an operation of the contract."""
 
-from collections.abc import Callable, Mapping
+import random
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic
+from itertools import accumulate
+from typing import Any, TypeVar
 
-from memlaw_client.contract.base import MOST_ROWS
-from memlaw_client.contract.operations import Operation, Q, R
+from memlaw_client.contract.base import Reply
+from memlaw_client.contract.operation import Operation
+from memlaw_client.contract.operations import OPERATIONS
+from memlaw_service.operations.cost import Cost
 
-# No problem document is longer.
-PROBLEM_BYTES = 1000
-NUMBER_BYTES = 25
+F = TypeVar("F", bound=Callable[..., Reply])
 
-Fields = Mapping[str, Any]
+# For the examples.
+LAW = {"kind": "fractional", "d": 0.3}
+ARFIMA = LAW | {"ar": [0.5]}
+POWER_LAW = {"kind": "algebraic", "alpha": 1.1}
+_NOISE = random.Random(0)
+SERIES = [round(each, 2) for each in accumulate((_NOISE.gauss() for _ in range(200)), lambda last, new: last / 2 + new)]
 
 
 @dataclass(frozen=True)
-class Handler(Generic[Q, R]):
-    """`cost` estimates the seconds that `run` takes. It decides where a request runs, so it must be quick itself.
+class Handler:
+    """The `example` is a small request. The OpenAPI document shows it, and a new process warms up on it."""
 
-    `size` caps the JSON of the reply, from fields that may not have been checked yet.
-    """
-
-    operation: Operation[Q, R]
-    run: Callable[[Q], R]
-    cost: Callable[[Q], float]
-    size: Callable[[Fields], int]
-
-    def reply_bytes(self, fields: Fields) -> int:
-        return PROBLEM_BYTES + self.size(fields)
+    operation: Operation[Any]
+    run: Callable[[Any], Reply]
+    cost: Cost
+    example: dict[str, Any]
 
 
-def rows(row_bytes: int, *lists: str) -> Callable[[Fields], int]:
-    """The size of a reply with a row for each combination of the items of these fields."""
-
-    def size(fields: Fields) -> int:
-        count = 1
-        for name in lists:
-            count *= items_of(fields, name)
-        return row_bytes * min(count, MOST_ROWS)
-
-    return size
+HANDLERS: dict[str, Handler] = {}
 
 
-def lags(lag_bytes: int, name: str, *, default: int, most: int) -> Callable[[Fields], int]:
-    """The size of a reply with entries for as many lags as this field says."""
-    return lambda fields: lag_bytes * count_of(fields, name, default=default, most=most)
+def handles(operation: str | Operation[Any], cost: Cost, /, **example: Any) -> Callable[[F], F]:
+    """Enters a function from a request to its reply. The keywords are the fields of an example."""
+    entry = OPERATIONS[operation] if isinstance(operation, str) else operation
 
+    def enter(run: F) -> F:
+        HANDLERS[entry.name] = Handler(entry, run, cost, example)
+        return run
 
-def count_of(fields: Fields, name: str, *, default: int, most: int) -> int:
-    return int(count if isinstance(count := fields.get(name), int | float) and 0 < count <= most else default)
-
-
-def items_of(fields: Fields, name: str) -> int:
-    return len(items) if isinstance(items := fields.get(name), list) else 1
-
-
-def fields_of(fields: Fields, name: str) -> Fields:
-    """Those of a nested object."""
-    inner = fields.get(name)
-    return inner if isinstance(inner, dict) else getattr(inner, "__dict__", {})
-
-
-def law_bytes(fields: Fields) -> int:
-    """For a reply that repeats the law."""
-    law = fields_of(fields, "law")
-    return 100 * sum(items_of(law, name) for name in law)
+    return enter

@@ -13,7 +13,7 @@ from memlaw_client.contract.problem import INTERNAL_ERROR, Problem
 from memlaw_client.wire import dump_json
 from memlaw_service.logs import log
 from memlaw_service.operations.bulk import MOST_ITEMS, too_bulky
-from memlaw_service.operations.handler import PROBLEM_BYTES
+from memlaw_service.operations.cost import PROBLEM_BYTES
 from memlaw_service.operations.registry import HANDLERS, answer, to_json
 from memlaw_service.operations.validation import invalid_json, validation_problem
 
@@ -51,7 +51,8 @@ def batch_lines(body: bytes) -> Lines | Problem:
     try:
         # pydantic's parser would refuse the whole body for one string that is not valid Unicode.
         requests = BatchRequest.model_validate(json.loads(body.decode(errors="surrogateescape"))).requests
-        return Lines(b"\n".join(map(dump_json, requests)), sum(map(_reply_bytes, requests)))
+        lines = list(map(dump_json, requests))
+        return Lines(b"\n".join(lines), sum(map(_reply_bytes, requests, lines)))
     except ValidationError as failure:
         return validation_problem(BatchRequest, failure)
     except (ValueError, RecursionError) as error:
@@ -60,9 +61,9 @@ def batch_lines(body: bytes) -> Lines | Problem:
         gc.enable()
 
 
-def _reply_bytes(request: Any) -> int:
+def _reply_bytes(request: Any, line: bytes) -> int:
     try:
-        return HANDLERS[request["operation"]].reply_bytes(request["body"])
+        return HANDLERS[request["operation"]].cost.reply_bytes(request["body"], len(line))
     except (LookupError, TypeError, AttributeError):
         return PROBLEM_BYTES
 

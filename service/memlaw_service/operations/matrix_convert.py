@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from memlaw import InputError
+from memlaw.errors import inside
 from memlaw.multivariate import Heads, MatrixMemory
 from memlaw.multivariate.regression import Factors
 from memlaw_client.contract import laws
 from memlaw_client.contract import multivariate as wire
 from memlaw_client.contract.base import Request
-from memlaw_service.operations.convert import differences_of, inside, to_law
 
 _FACTORS = ("output_basis", "cores", "input_basis")
 
@@ -29,14 +29,7 @@ def one_of(request: Request, *names: str, required: bool = True) -> str | None:
 def to_heads(request: wire.SharedHeads | wire.FitRequest) -> Heads:
     if one_of(request, "rates", "heads") == "rates":
         return Heads.exponential(request.rates or [])
-    found = []
-    for index, head in enumerate(request.heads or []):
-        if differences_of(head):
-            raise InputError("not_applicable", f"heads[{index}]", "A head has no differences.", "Leave them out.")
-        # Only the kernel is used, so it need not be a stable autoregression by itself.
-        kernel = head if head.kind == "fractional" else head.model_copy(update={"input": "innovations"})
-        found.append(to_law(kernel, f"heads[{index}]"))
-    return Heads.of_laws(found)
+    return Heads.of_laws(request.heads or [])
 
 
 def to_memory(memory: wire.MatrixMemory, field: str = "memory") -> MatrixMemory:

@@ -1,54 +1,27 @@
 """Answers a request to any operation, from JSON to JSON."""
 
 import math
+import pkgutil
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from pydantic import ValidationError
 
-from memlaw import InputError
+from memlaw import InputError, as_law
 from memlaw_client.contract.base import Reply
+from memlaw_client.contract.laws import Law
 from memlaw_client.contract.problem import Problem
+from memlaw_client.wire import dump_json
+from memlaw_service.operations import handlers
 from memlaw_service.operations.bulk import too_bulky
-from memlaw_service.operations.convert import to_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Handler
-from memlaw_service.operations.handlers import (
-    context,
-    forecast,
-    gate,
-    information,
-    layers,
-    multivariate,
-    plan,
-    plots,
-    risk,
-    series,
-    stability,
-    state,
-    tables,
-)
+from memlaw_service.operations.handler import HANDLERS
 from memlaw_service.operations.validation import input_problem, validation_problem
 
-_MODULES = (
-    plan,
-    state,
-    gate,
-    context,
-    stability,
-    information,
-    risk,
-    series,
-    forecast,
-    layers,
-    multivariate,
-    plots,
-    tables,
-)
-HANDLERS: dict[str, Handler[Any, Any]] = {each.operation.name: each for module in _MODULES for each in module.HANDLERS}
+__all__ = ["HANDLERS", "TooCostly", "answer", "answer_within", "refusal_of", "to_json"]
 
-# A bad law is refused at once rather than in a job, unless even checking it is slow.
-_QUICK_CHECK_SECONDS = 2e-3
+for _module in pkgutil.iter_modules(handlers.__path__):
+    import_module(f"{handlers.__name__}.{_module.name}")
 
 Body = bytes | dict[str, Any]
 
@@ -59,6 +32,7 @@ class TooCostly:
 
     seconds: float
     reply_bytes: int
+    law: Law | None = None
 
 
 def answer(name: str, body: Body) -> bytes | Problem:
@@ -77,18 +51,22 @@ def answer_within(name: str, body: Body, budget: float) -> bytes | Problem | Too
         request = model.model_validate_json(body) if isinstance(body, bytes) else model.model_validate(body)
     except ValidationError as failure:
         return validation_problem(model, failure)
+    if budget < math.inf:
+        fields, size = vars(request), len(body if isinstance(body, bytes) else dump_json(body))
+        if (seconds := handler.cost.seconds_for(fields, size)) > budget:
+            return TooCostly(seconds, handler.cost.reply_bytes(fields, size), fields.get("law"))
     try:
-        law = getattr(request, "law", None)
-        if (
-            budget < math.inf
-            and (seconds := handler.cost(request) + (build := effort(law).build if law else 0)) > budget
-        ):
-            if law and build < _QUICK_CHECK_SECONDS:
-                to_law(law)
-            return TooCostly(seconds, handler.reply_bytes(vars(request)))
         return to_json(handler.run(request))
     except InputError as error:
         return input_problem(error)
+
+
+def refusal_of(law: Law) -> Problem | None:
+    try:
+        as_law(law)
+    except InputError as error:
+        return input_problem(error)
+    return None
 
 
 def to_json(reply: Reply) -> bytes:

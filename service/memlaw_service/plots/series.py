@@ -18,7 +18,7 @@ _FEW_STEPS = 3
 _SCALES = {None: "Value", "log": "Logarithm of the value", "log1p": "log(1 + value)", "sqrt": "Root of the value"}
 
 
-def estimate(reply: Estimate, law: Law, differences: int, series: Floats, transform: Transform | None) -> list[Panel]:
+def estimate(reply: Estimate, law: Law, series: Floats, transform: Transform | None) -> list[Panel]:
     """With differences, both spectra are those of the differences, divided by their filter's."""
     values = checked(_without_outliers(series, reply), transform)
     # A law that was fitted to recurring shifts has them in its spectrum.
@@ -26,12 +26,12 @@ def estimate(reply: Estimate, law: Law, differences: int, series: Floats, transf
         each.size * (np.arange(len(values)) < each.position) for each in reply.breaks if len(reply.breaks) == 1
     )
     observations = Observations.of(values + shifts, reply.trend is not None)
-    periodogram = observations.periodogram(differences)
+    periodogram = observations.periodogram(law.differences)
     count = len(periodogram.power)
     frequencies = periodogram.spacing * np.arange(1.0, count + 1)
 
     def undone(power: Floats, at: Floats) -> Any:
-        return power / (2 * np.sin(at / 2)) ** (2 * differences)
+        return power / (2 * np.sin(at / 2)) ** (2 * law.differences)
 
     starts = np.array(ladder(count, _BINS)) - 1
     sizes = np.diff(starts, append=count)

@@ -3,7 +3,7 @@
 import math
 
 from memlaw_client.contract.sweeps import Model, Protocol
-from memlaw_service.operations.handler import NUMBER_BYTES
+from memlaw_service.operations.cost import NUMBER_BYTES
 
 _ROW_BYTES = 2_500
 _ATTENTION_PARAMETERS = 17_200

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 from pydantic import BaseModel
 
+from memlaw import as_law
 from memlaw.numerics.arrays import Floats
 from memlaw_client.contract.laws import Law
 from memlaw_client.contract.problem import Problem
 from memlaw_client.contract.sweeps import Model, Protocol, RunDetail, Start, Theory
 from memlaw_service.jobs.leases import Row
-from memlaw_service.operations.convert import to_law
 
 # Raise it with any change to the models, the data or the training that changes a run.
 PROTOCOL_VERSION = 1
@@ -22,7 +22,7 @@ ATTENTION_WIDTH = 32
 
 
 def kernel_of(law: Law, context: int, field: str = "law") -> Floats:
-    return np.array(to_law(law, field).first_coefficients(context), dtype=float)
+    return np.array(as_law(law, field).first_coefficients(context), dtype=float)
 
 
 class Cell(BaseModel):

@@ -11,7 +11,7 @@ from memlaw.stability.capped import Capped
 from memlaw.state.optimal.designer import MOST_MODES
 from memlaw_client.contract.laws import Law
 from memlaw_client.contract.sweeps import Budgets, Theory
-from memlaw_service.operations.convert import quantity, to_law
+from memlaw_service.operations.convert import on_the_wire
 from memlaw_service.sweeps.stack import Stack
 
 _LAW: TypeAdapter[Law] = TypeAdapter(Law)
@@ -27,7 +27,7 @@ def theory_of(stack: Stack, cell: int) -> Theory:
     theory = Theory(variance=variance, kernel=kernel.tolist(), gain=gain, floor=floor / variance)
     if stack.model == "ssm":
         best = _best(stack, cell, gain)
-        theory.optimum, theory.optimum_lower = quantity(scaled(best.upper, 1 / variance)), best.lower / variance
+        theory.optimum, theory.optimum_lower = on_the_wire(scaled(best.upper, 1 / variance)), best.lower / variance
     return theory
 
 
@@ -57,7 +57,7 @@ def _best(stack: Stack, cell: int, gain: float) -> Capped:
 @lru_cache(256)
 def _search(wire: str, context: int, modes: int, contraction: float, gain: float) -> Capped:
     """A search of its own for each cell: a shared one would make a designed start depend on its neighbours."""
-    law = to_law(_LAW.validate_json(wire))
+    law = memlaw.as_law(_LAW.validate_json(wire))
     if not law.reads_innovations:
         # The search is several times faster on a smooth kernel than on a list of its values.
         kernel = law.expansion(context)

@@ -1,14 +1,17 @@
 """Memory laws, and the candidate kernels that are scored against them."""
 
 import math
-from typing import Annotated, Literal
+from abc import abstractmethod
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from memlaw_client.contract.base import ARRAY, WHOLE, Memory, Positive, Reply, Request, at_most
 
 MOST_CANDIDATE_MODES = 1024
 MOST_CANDIDATE_STATES = 128
+
+_MOST_LISTED = 8
 
 Input = Literal["innovations", "observations"]
 
@@ -16,6 +19,17 @@ Input = Literal["innovations", "observations"]
 class _Law(Request):
     variance: Positive = 1.0
     """The variance σ² of the innovations. Risks are in its units."""
+
+    @property
+    def has_closed_forms(self) -> bool:
+        """Whether its gaps take microseconds. Only such a law is ever computed on the service's event loop."""
+        return False
+
+    @abstractmethod
+    def _words(self) -> str: ...
+
+    def describe(self) -> str:
+        return f"{self._words()}, innovation variance {self.variance:.5g}"
 
 
 class _KernelLaw(_Law):
@@ -36,6 +50,12 @@ class _ArmaLaw(_Law):
     differences: Annotated[int, Field(ge=0, le=2), WHOLE] = 0
     """X is the series differenced this often. Kernels, contexts and lengths are all about X."""
 
+    def _with_terms(self, words: str) -> str:
+        for name, terms in (("ar", self.ar), ("ma", self.ma)):
+            rest = f" and {len(terms) - _MOST_LISTED} more" * (len(terms) > _MOST_LISTED)
+            words += f", {name} {' '.join(f'{each:g}' for each in terms[:_MOST_LISTED])}{rest}" * bool(terms)
+        return words + ("", ", on the series differenced once", ", on the series differenced twice")[self.differences]
+
 
 class Algebraic(_KernelLaw):
     """The kernel a_j = c·j^−alpha."""
@@ -44,6 +64,13 @@ class Algebraic(_KernelLaw):
     alpha: _Alpha
     c: float = 1.0
 
+    def _words(self) -> str:
+        return f"algebraic, weight {self.c:g}·lag^-{self.alpha:g} on the {self.input}"
+
+    @property
+    def has_closed_forms(self) -> bool:
+        return self.input == "innovations"
+
 
 class Fractional(_ArmaLaw):
     """ARFIMA: (1 − Σ ar_k·B^k)(1 − B)^d X = (1 + Σ ma_k·B^k) ε."""
@@ -51,8 +78,26 @@ class Fractional(_ArmaLaw):
     kind: Literal["fractional"] = "fractional"
     d: Memory
 
+    def _words(self) -> str:
+        names = ("ARFIMA", "ARMA") if self.ar or self.ma else ("fractional noise", "white noise")
+        return self._with_terms(f"{names[0]}, d = {self.d:g}" if self.d else names[1])
 
-class Pole(Request):
+    @property
+    def has_closed_forms(self) -> bool:
+        return not (self.ar or self.ma)
+
+
+class _Record(Request):
+    """It may also be given as a list of its fields in order, which is how the library's are sent."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_list(cls, value: Any) -> Any:
+        is_list = isinstance(value, list | tuple) and len(value) == len(cls.model_fields)
+        return dict(zip(cls.model_fields, value, strict=True)) if is_list else value
+
+
+class Pole(_Record):
     frequency: Annotated[float, Field(ge=0, le=math.pi)]
     """In radians. 0 and π mean (1 ∓ B)^d, and any other the pair (1 − 2·cos(frequency)·B + B²)^d."""
     d: Memory
@@ -64,6 +109,11 @@ class Poles(_ArmaLaw):
     kind: Literal["poles"] = "poles"
     poles: Annotated[list[Pole], at_most(12), ARRAY]
 
+    def _words(self) -> str:
+        return self._with_terms(
+            "poles: " + ", ".join(f"d = {each.d:g} at frequency {each.frequency:g}" for each in self.poles)
+        )
+
 
 class Seasonal(_Law):
     """(1 − B^period)^d X = ε."""
@@ -72,8 +122,11 @@ class Seasonal(_Law):
     d: Memory
     period: Annotated[int, Field(ge=1, le=1_000_000), WHOLE]
 
+    def _words(self) -> str:
+        return f"seasonal, d = {self.d:g} with period {self.period}"
 
-class Term(Request):
+
+class Term(_Record):
     c: float = 1.0
     alpha: _Alpha
     shift: Annotated[float, Field(ge=-0.9, le=1e9)] = 0.0
@@ -84,6 +137,9 @@ class Mixture(_KernelLaw):
 
     kind: Literal["mixture"] = "mixture"
     terms: Annotated[list[Term], at_most(16), ARRAY]
+
+    def _words(self) -> str:
+        return f"a mixture of {len(self.terms)} power laws on the {self.input}"
 
 
 class Exponential(_KernelLaw):
@@ -97,12 +153,18 @@ class Exponential(_KernelLaw):
     phases: _PerMode = Field(default_factory=list)
     """All 0 if left out."""
 
+    def _words(self) -> str:
+        return f"{len(self.rates)} exponential modes on the {self.input}"
+
 
 class Coefficients(_KernelLaw):
     """A finite kernel, from lag 1 on."""
 
     kind: Literal["coefficients"] = "coefficients"
     values: Annotated[list[float], at_most(16_384), ARRAY]
+
+    def _words(self) -> str:
+        return f"weights to lag {len(self.values):,} on the {self.input}"
 
 
 class Zero(Request):
@@ -132,6 +194,8 @@ class StateSpace(Request):
 
 _AnyLaw = Algebraic | Fractional | Poles | Seasonal | Mixture | Exponential | Coefficients
 Law = Annotated[_AnyLaw, Field(discriminator="kind")]
+# For a model that users build around a law, which may be one of the library's.
+FROM_LIBRARY = BeforeValidator(lambda law: law.to_dict() if hasattr(law, "to_dict") else law)
 Candidate = Annotated[_AnyLaw | Zero | Harmonic | StateSpace, Field(discriminator="kind")]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from memlaw_client.contract.base import ARRAY, WHOLE, Length, Positive, Quantity, Reply, Request, at_most, one_or_many
-from memlaw_client.contract.laws import Algebraic, Coefficients, Exponential, Fractional, Input, Mixture
+from memlaw_client.contract.laws import FROM_LIBRARY, Algebraic, Coefficients, Exponential, Fractional, Input, Mixture
 from memlaw_client.contract.series import LONGEST_SERIES, Diagnostic, Seed
 
 MOST_SERIES = 64
@@ -21,7 +21,7 @@ HeadShape = Literal["free", "exponential"]
 
 _Names = Annotated[list[Annotated[str, Field(max_length=LONGEST_NAME)]], at_most(MOST_SERIES), ARRAY]
 _PerHead = Annotated[list[Matrix], at_most(64, least=1), ARRAY]
-_Heads = Annotated[list[Head], at_most(64, least=1), ARRAY]
+_Heads = Annotated[list[Annotated[Head, FROM_LIBRARY]], at_most(64, least=1), ARRAY]
 _Count = Annotated[int, Field(ge=1, le=64), WHOLE]
 _Counts = Annotated[list[_Count], at_most(MOST_SIZES, least=1), one_or_many(_Count)]
 _Large = Annotated[int, Field(ge=1, le=10**6), WHOLE]

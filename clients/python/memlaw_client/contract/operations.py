@@ -1,193 +1,289 @@
-"""The list of operations. Routes, OpenAPI entries and commands are derived from it."""
+"""The table of operations. Each entry is the SDK's typed method, and gives the route, the command and the job."""
 
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Protocol, TypedDict, Unpack
 
-from memlaw_client.contract import (
-    context,
-    forecast,
-    gate,
-    information,
-    layers,
-    multivariate,
-    plan,
-    risk,
-    series,
-    stability,
-    state,
-)
-from memlaw_client.contract.base import Reply, Request
+from memlaw_client.contract import context as contexts
+from memlaw_client.contract import forecast as forecasts
+from memlaw_client.contract import gate as gates
+from memlaw_client.contract import information, laws, layers, stability, state
+from memlaw_client.contract import multivariate as matrices
+from memlaw_client.contract import series as univariate
+from memlaw_client.contract.operation import OPERATIONS, operation
+from memlaw_client.contract.plan import PlanReply, PlanRequest
+from memlaw_client.contract.risk import RiskReply, RiskRequest
 
-Q = TypeVar("Q", bound=Request)
-R = TypeVar("R", bound=Reply)
+__all__ = ["OPERATIONS", "Operations"]
 
 
-@dataclass(frozen=True)
-class Operation(Generic[Q, R]):
-    name: str
-    request: type[Q]
-    reply: type[R]
-    summary: str
+class LibraryLaw(Protocol):
+    """A law of the library, which the SDK does not import."""
 
-    @property
-    def path(self) -> str:
-        return f"/v1/{self.name}"
+    kind: str
+
+    def to_dict(self) -> dict[str, Any]: ...
 
 
-PLAN = Operation(
-    "plan", plan.PlanRequest, plan.PlanReply, "The states, context and stability margin that a tolerance needs."
-)
-STATE_BOUNDS = Operation(
-    "state/bounds",
-    state.StateBoundsRequest,
-    state.StateBoundsReply,
-    "The best kernel with so many states, and a lower bound.",
-)
-STATE_FINITE_CONTEXT_BOUNDS = Operation(
-    "state/finite-context-bounds",
-    state.FiniteContextRequest,
-    state.FiniteContextReply,
-    "Bounds for kernels that may be cut at any context.",
-)
-STATE_COMPRESS = Operation(
-    "state/compress",
-    state.CompressRequest,
-    state.CompressReply,
-    "The fewest modes that meet a relative error over a context.",
-)
-STATE_SHORT_MEMORY = Operation(
-    "state/short-memory",
-    state.ShortMemoryRequest,
-    state.ShortMemoryReply,
-    "The states that weak fractional memory needs.",
-)
-STATE_CAPPED = Operation(
-    "state/capped", state.CappedRequest, state.CappedReply, "The best kernel under a cap on contraction and gain."
-)
-STATE_GATE = Operation(
-    "state/gate", gate.GateRequest, gate.GateReply, "The first-chaos coefficients and risk of a gated recurrence."
-)
-STATE_GATE_BOUNDS = Operation(
-    "state/gate-bounds",
-    gate.GateBoundsRequest,
-    gate.GateBoundsReply,
-    "The least risk of a gated recurrence with so many states.",
-)
-CONTEXT_GAP = Operation(
-    "context/gap", context.GapRequest, context.GapReply, "The excess risk of seeing only so many past values."
-)
-CONTEXT_PREDICTOR = Operation(
-    "context/predictor",
-    context.PredictorRequest,
-    context.PredictorReply,
-    "The best finite-past predictor, with all shorter gaps.",
-)
-STABILITY_FLOOR = Operation(
-    "stability/floor",
-    stability.FloorRequest,
-    stability.FloorReply,
-    "The least risk of a recurrence with a given contraction.",
-)
-INFORMATION_KL = Operation(
-    "information/kl", information.KlRequest, information.KlReply, "The KL divergence of a block from another law's."
-)
-INFORMATION_FISHER_HARTWIG = Operation(
-    "information/fisher-hartwig",
-    information.FisherHartwigRequest,
-    information.FisherHartwigReply,
-    "A block's log-determinant beside its expansion.",
-)
-INFORMATION_LOCAL_LIMIT = Operation(
-    "information/local-limit",
-    information.LocalLimitRequest,
-    information.LocalLimitReply,
-    "The KL at d = h/√T beside its limit.",
-)
-INFORMATION_FISHER = Operation(
-    "information/fisher",
-    information.FisherRequest,
-    information.FisherReply,
-    "The Fisher information about d and the ARMA terms.",
-)
-INFORMATION_ESTIMATION_RISK = Operation(
-    "information/estimation-risk",
-    information.EstimationRiskRequest,
-    information.EstimationRiskReply,
-    "The joint cost of estimation and a finite context.",
-)
-INFORMATION_POLE_CUSP = Operation(
-    "information/pole-cusp",
-    information.PoleCuspRequest,
-    information.PoleCuspReply,
-    "The risk of misplacing a cyclic pole.",
-)
-RISK = Operation("risk", risk.RiskRequest, risk.RiskReply, "The excess risk of a candidate kernel.")
-ESTIMATE = Operation(
-    "estimate", series.EstimateRequest, series.Estimate, "The memory of a series, with its uncertainty."
-)
-FORECAST = Operation(
-    "forecast", forecast.ForecastRequest, forecast.ForecastReply, "Forecasts with intervals, exact or streaming."
-)
-BACKTEST = Operation(
-    "backtest", forecast.BacktestRequest, forecast.BacktestReply, "Out-of-sample errors beside the usual rivals."
-)
-DIFFERENCE = Operation(
-    "difference", series.DifferenceRequest, series.DifferenceReply, "A fractional difference, or its inverse."
-)
-SIMULATE = Operation("simulate", series.SimulateRequest, series.SimulateReply, "Exact Gaussian paths of a law.")
-AUDIT = Operation("audit", layers.AuditRequest, layers.AuditReply, "What a trained layer's timescales can reach.")
-EXPORT = Operation(
-    "export", layers.ExportRequest, layers.ExportReply, "A kernel as the parameters of scipy, S4D, Mamba or an LRU."
-)
-MULTIVARIATE_RISK = Operation(
-    "multivariate/risk",
-    multivariate.MatrixRiskRequest,
-    multivariate.MatrixRiskReply,
-    "The excess risk of one matrix memory under another.",
-)
-MULTIVARIATE_STABILITY = Operation(
-    "multivariate/stability",
-    multivariate.MemoryRequest,
-    multivariate.MatrixStabilityReply,
-    "Whether a vector autoregression is stable, and by how much.",
-)
-MULTIVARIATE_KL = Operation(
-    "multivariate/kl",
-    multivariate.MatrixKlRequest,
-    multivariate.MatrixKlReply,
-    "The KL divergence between the trajectories of two memories.",
-)
-MULTIVARIATE_CLASSES = Operation(
-    "multivariate/classes",
-    multivariate.ClassesRequest,
-    multivariate.ClassesReply,
-    "Parameter counts and risk scales of the three model classes.",
-)
-MULTIVARIATE_SIZE = Operation(
-    "multivariate/size",
-    multivariate.SizeRequest,
-    multivariate.SizeReply,
-    "The heads and the width that a coefficient tensor needs.",
-)
-MULTIVARIATE_SIMULATE = Operation(
-    "multivariate/simulate",
-    multivariate.MatrixSimulateRequest,
-    multivariate.MatrixSimulateReply,
-    "A stationary Gaussian path of several series.",
-)
-MULTIVARIATE_FIT = Operation(
-    "multivariate/fit",
-    multivariate.FitRequest,
-    multivariate.FitReply,
-    "A memory with shared heads, fitted to several series.",
-)
-MULTIVARIATE_FORECAST = Operation(
-    "multivariate/forecast",
-    multivariate.MatrixForecastRequest,
-    multivariate.MatrixForecastReply,
-    "Forecasts of several series, with intervals.",
-)
+Fields = Mapping[str, Any]
+LawLike = laws.Law | LibraryLaw | Fields
+MemoryLike = matrices.MatrixMemory | Fields
+Numbers = float | Iterable[float]
+# A list, a numpy array or a pandas series, oldest first. NaN marks a missing value.
+Values = Iterable[float | None]
+# Rows as lists, a numpy array or a pandas frame.
+Rows = Iterable[Any]
 
-OPERATIONS: dict[str, Operation[Any, Any]] = {
-    each.name: each for each in list(globals().values()) if isinstance(each, Operation)
-}
+
+class Fitting(TypedDict, total=False):
+    """How to estimate a law from a series."""
+
+    method: univariate.Method
+    orders: Iterable[int] | Literal["auto"]
+    cycles: int | Literal["auto"]
+    bandwidth: int
+    transform: univariate.Transform | None
+    detrend: bool | None
+    keep_outliers: bool
+
+
+class Reporting(Fitting, total=False):
+    """For an operation whose reply has an estimate."""
+
+    residuals: bool
+
+
+class Operations:
+    @operation("plan", PlanRequest)
+    def plan(
+        self,
+        law: LawLike | None = None,
+        *,
+        series: Values | None = None,
+        tolerance: float | None = None,
+        gain: float | None = None,
+        horizon: int | None = None,
+        **fitting: Unpack[Reporting],
+    ) -> PlanReply:
+        """The states, context and stability margin that a tolerance needs."""
+
+    @operation("state/bounds", state.StateBoundsRequest)
+    def state_bounds(self, law: LawLike, modes: Numbers, horizon: int | None = None) -> state.StateBoundsReply:
+        """The best kernel with so many states, and a lower bound."""
+
+    @operation("state/finite-context-bounds", state.FiniteContextRequest)
+    def state_finite_context_bounds(self, law: LawLike, modes: Numbers) -> state.FiniteContextReply:
+        """Bounds for kernels that may be cut at any context."""
+
+    @operation("state/compress", state.CompressRequest)
+    def state_compress(self, law: LawLike, context: int, relative_error: float) -> state.CompressReply:
+        """The fewest modes that meet a relative error over a context."""
+
+    @operation("state/short-memory", state.ShortMemoryRequest)
+    def state_short_memory(self, d: Numbers, tolerance: float, variance: float | None = None) -> state.ShortMemoryReply:
+        """The states that weak fractional memory needs."""
+
+    @operation("state/capped", state.CappedRequest)
+    def state_capped(
+        self, law: LawLike, modes: Numbers, contraction: Numbers, gain: float, horizon: int | None = None
+    ) -> state.CappedReply:
+        """The best kernel under a cap on contraction and gain."""
+
+    @operation("state/gate", gates.GateRequest)
+    def state_gate(self, law: LawLike, gate: gates.Gate | Fields, lags: int | None = None) -> gates.GateReply:
+        """The first-chaos coefficients and risk of a gated recurrence."""
+
+    @operation("state/gate-bounds", gates.GateBoundsRequest)
+    def state_gate_bounds(self, law: LawLike, modes: Numbers) -> gates.GateBoundsReply:
+        """The least risk of a gated recurrence with so many states."""
+
+    @operation("context/gap", contexts.GapRequest)
+    def context_gap(self, law: LawLike, context: Numbers) -> contexts.GapReply:
+        """The excess risk of seeing only so many past values."""
+
+    @operation("context/predictor", contexts.PredictorRequest)
+    def context_predictor(self, law: LawLike, context: int) -> contexts.PredictorReply:
+        """The best finite-past predictor, with all shorter gaps."""
+
+    @operation("stability/floor", stability.FloorRequest)
+    def stability_floor(
+        self, law: LawLike, contraction: Numbers, gain: float, horizon: int | None = None
+    ) -> stability.FloorReply:
+        """The least risk of a recurrence with a given contraction."""
+
+    @operation("information/kl", information.KlRequest)
+    def information_kl(self, law: LawLike, length: Numbers, reference: LawLike | None = None) -> information.KlReply:
+        """The KL divergence of a block from another law's."""
+
+    @operation("information/fisher-hartwig", information.FisherHartwigRequest)
+    def information_fisher_hartwig(self, law: LawLike, length: Numbers) -> information.FisherHartwigReply:
+        """A block's log-determinant beside its expansion."""
+
+    @operation("information/local-limit", information.LocalLimitRequest)
+    def information_local_limit(self, h: float, length: Numbers) -> information.LocalLimitReply:
+        """The KL at d = h/√T beside its limit."""
+
+    @operation("information/fisher", information.FisherRequest)
+    def information_fisher(self, law: LawLike) -> information.FisherReply:
+        """The Fisher information about d and the ARMA terms."""
+
+    @operation("information/estimation-risk", information.EstimationRiskRequest)
+    def information_estimation_risk(
+        self, law: LawLike, length: int, context: Numbers
+    ) -> information.EstimationRiskReply:
+        """The joint cost of estimation and a finite context."""
+
+    @operation("information/pole-cusp", information.PoleCuspRequest)
+    def information_pole_cusp(
+        self, frequency: float, d: float, shift: Numbers, variance: float | None = None
+    ) -> information.PoleCuspReply:
+        """The risk of misplacing a cyclic pole."""
+
+    @operation("risk", RiskRequest)
+    def risk(
+        self, law: LawLike, candidate: laws.Candidate | LibraryLaw | laws.Kernel | Fields, context: int | None = None
+    ) -> RiskReply:
+        """The excess risk of a candidate kernel."""
+
+    @operation("estimate", univariate.EstimateRequest)
+    def estimate(self, series: Values, **fitting: Unpack[Reporting]) -> univariate.Estimate:
+        """The memory of a series, with its uncertainty."""
+
+    @operation("forecast", forecasts.ForecastRequest)
+    def forecast(
+        self,
+        series: Values | None = None,
+        horizon: int | None = None,
+        *,
+        level: float | None = None,
+        law: LawLike | None = None,
+        mean: float | None = None,
+        streaming: bool | None = None,
+        modes: int | None = None,
+        forecaster: forecasts.Forecaster | Fields | None = None,
+        **fitting: Unpack[Reporting],
+    ) -> forecasts.ForecastReply:
+        """Forecasts with intervals, exact or streaming."""
+
+    @operation("backtest", forecasts.BacktestRequest)
+    def backtest(
+        self,
+        series: Values,
+        horizon: Numbers | None = None,
+        *,
+        window: int | None = None,
+        refit_every: int | None = None,
+        modes: int | None = None,
+        lags: int | None = None,
+        ar_order: int | None = None,
+        **fitting: Unpack[Fitting],
+    ) -> forecasts.BacktestReply:
+        """Out-of-sample errors beside the usual rivals."""
+
+    @operation("difference", univariate.DifferenceRequest)
+    def difference(
+        self,
+        series: Values,
+        d: float,
+        *,
+        inverse: bool | None = None,
+        streaming: bool | None = None,
+        state: univariate.DifferenceState | Fields | None = None,
+    ) -> univariate.DifferenceReply:
+        """A fractional difference, or its inverse."""
+
+    @operation("simulate", univariate.SimulateRequest)
+    def simulate(
+        self, law: LawLike, length: int, paths: int | None = None, seed: int | None = None
+    ) -> univariate.SimulateReply:
+        """Exact Gaussian paths of a law."""
+
+    @operation("audit", layers.AuditRequest)
+    def audit(
+        self, law: LawLike, layer: layers.Layer | Fields, *, gain: float | None = None, horizon: int | None = None
+    ) -> layers.AuditReply:
+        """What a trained layer's timescales can reach."""
+
+    @operation("export", layers.ExportRequest)
+    def export(
+        self,
+        law: LawLike,
+        format: layers.Format,
+        *,
+        modes: int | None = None,
+        kernel: laws.Kernel | Fields | None = None,
+        precision: layers.Precision | None = None,
+        step: float | None = None,
+        tolerance: float | None = None,
+        horizon: int | None = None,
+    ) -> layers.ExportReply:
+        """A kernel as the parameters of scipy, S4D, Mamba or an LRU."""
+
+    @operation("multivariate/risk", matrices.MatrixRiskRequest)
+    def multivariate_risk(self, memory: MemoryLike, candidate: MemoryLike | None = None) -> matrices.MatrixRiskReply:
+        """The excess risk of one matrix memory under another."""
+
+    @operation("multivariate/stability", matrices.MemoryRequest)
+    def multivariate_stability(self, memory: MemoryLike) -> matrices.MatrixStabilityReply:
+        """Whether a vector autoregression is stable, and by how much."""
+
+    @operation("multivariate/kl", matrices.MatrixKlRequest)
+    def multivariate_kl(
+        self, memory: MemoryLike, length: Numbers | None = None, reference: MemoryLike | None = None
+    ) -> matrices.MatrixKlReply:
+        """The KL divergence between the trajectories of two memories."""
+
+    @operation("multivariate/classes", matrices.ClassesRequest)
+    def multivariate_classes(
+        self,
+        dimension: int,
+        heads: int,
+        width: int,
+        length: int,
+        *,
+        head_parameters: int | None = None,
+        variance: float | None = None,
+        envelope: float | None = None,
+    ) -> matrices.ClassesReply:
+        """Parameter counts and risk scales of the three model classes."""
+
+    @operation("multivariate/size", matrices.SizeRequest)
+    def multivariate_size(
+        self,
+        memory: MemoryLike,
+        heads: Numbers | None = None,
+        width: Numbers | None = None,
+        *,
+        tolerance: float | None = None,
+        shape: matrices.HeadShape | None = None,
+    ) -> matrices.SizeReply:
+        """The heads and the width that a coefficient tensor needs."""
+
+    @operation("multivariate/simulate", matrices.MatrixSimulateRequest)
+    def multivariate_simulate(
+        self, memory: MemoryLike, length: int, seed: int | None = None
+    ) -> matrices.MatrixSimulateReply:
+        """A stationary Gaussian path of several series."""
+
+    @operation("multivariate/fit", matrices.FitRequest)
+    def multivariate_fit(
+        self,
+        series: Rows,
+        *,
+        rates: Iterable[float] | None = None,
+        heads: Iterable[matrices.Head | LibraryLaw | Fields] | None = None,
+        learn: int | None = None,
+        width: int | None = None,
+    ) -> matrices.FitReply:
+        """A memory with shared heads, fitted to several series."""
+
+    @operation("multivariate/forecast", matrices.MatrixForecastRequest)
+    def multivariate_forecast(
+        self,
+        memory: MemoryLike,
+        series: Rows,
+        horizon: int | None = None,
+        *,
+        level: float | None = None,
+        mean: Iterable[float] | None = None,
+    ) -> matrices.MatrixForecastReply:
+        """Forecasts of several series, with intervals."""

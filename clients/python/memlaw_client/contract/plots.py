@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import ConfigDict, Field, create_model
 
 from memlaw_client.contract.base import Reply, Request
-from memlaw_client.contract.operations import OPERATIONS, Operation
+from memlaw_client.contract.operation import Operation
+from memlaw_client.contract.operations import OPERATIONS
 
 Format = Literal["png", "svg", "pdf"]
 Plotted = Literal[
@@ -70,11 +71,11 @@ def is_plot(operation: str) -> bool:
     return operation.startswith("plots/")
 
 
-def _plot(name: str) -> Operation[Any, Picture]:
+def _plot(name: str) -> Operation[Picture]:
     plain = OPERATIONS[name].request
     # Its fields keep their descriptions, and a search for a source that it does not have is slow.
     config = ConfigDict(use_attribute_docstrings=False)
-    request = create_model(
+    request: Any = create_model(
         plain.__name__.replace("Request", "PlotRequest"), __base__=(Drawing, plain), __config__=config
     )
     return Operation(f"plots/{name}", request, Picture, f"A picture of {name}.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field
 
 from memlaw_client.contract.base import ARRAY, WHOLE, Quantity, Reply, Request, at_most, one_or_many
-from memlaw_client.contract.laws import Law
+from memlaw_client.contract.laws import FROM_LIBRARY, Law
 from memlaw_client.contract.problem import Problem
 
 SWEEPS = "sweeps"
@@ -29,7 +29,7 @@ _Budget = Annotated[float, Field(ge=1e-3, le=1e3)]
 class Target(Request):
     name: Annotated[str, Field(min_length=1, max_length=100)] | None = None
     """Any text, for the rows. The default spells the law out."""
-    law: Law | None = None
+    law: Annotated[Law, FROM_LIBRARY] | None = None
     """Its kernel, cut at the context, is applied to white noise. Leave it out to name one of the paper's targets."""
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from memlaw_client.contract.base import Reply, Request
-from memlaw_client.contract.operations import Operation
+from memlaw_client.contract.operation import Operation
 
 
 class TableRequest(Request):

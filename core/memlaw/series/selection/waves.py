@@ -27,6 +27,10 @@ class Wave(NamedTuple):
     frequency: float
     amplitude: float
 
+    @property
+    def period(self) -> float:
+        return 2 * math.pi / self.frequency
+
 
 def without_waves(observations: Observations) -> tuple[Observations, list[Wave]]:
     """Takes out one line after another, as long as one stands above fractional noise and above its own surroundings."""

@@ -1,4 +1,4 @@
-"""context/…"""
+"""context/… and risk"""
 
 from functools import cache
 
@@ -8,39 +8,36 @@ import memlaw
 from memlaw.context.gap import flagged_curve, flagged_gaps
 from memlaw.numerics.arrays import Floats
 from memlaw_client.contract import context as wire
-from memlaw_client.contract import operations
 from memlaw_client.contract.base import Quantity
-from memlaw_service.operations.convert import positive, quantity, to_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Handler, lags, rows
+from memlaw_client.contract.risk import RiskReply, RiskRequest
+from memlaw_service.operations.convert import filled, on_the_wire, positive
+from memlaw_service.operations.cost import Cost, count, items
+from memlaw_service.operations.handler import LAW, handles
 
 
-def _leading_order(law: memlaw.Law, context: int) -> Quantity | None:
-    value = memlaw.leading_order(law, context)
-    return None if value is None else positive(value, law)
-
-
+@handles("context/gap", Cost(1e-3, 180, items("context"), quick=1e-5), law=LAW, context=[100, 10**9])
 def _gap(request: wire.GapRequest) -> wire.GapReply:
-    law = to_law(request.law)
-    gaps = zip(request.context, flagged_gaps(law, request.context), strict=True)
+    law = memlaw.as_law(request.law)
     return wire.GapReply(
         rows=[
-            wire.GapRow(context=each, gap=quantity(gap), leading_order=_leading_order(law, each)) for each, gap in gaps
+            filled(wire.GapRow, context=each, gap=gap, leading_order=positive(memlaw.leading_order(law, each), law))
+            for each, gap in zip(request.context, flagged_gaps(law, request.context), strict=True)
         ]
     )
 
 
+@handles("context/predictor", Cost(1.5e-6, 170, count("context")), law=LAW | {"ar": [-0.2], "ma": [-0.3]}, context=8)
 def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
-    law = to_law(request.law)
+    law = memlaw.as_law(request.law)
     predictor = memlaw.finite_predictor(law, request.context)
     contexts = np.arange(1.0, request.context + 1)
 
     def listed(gaps: Floats, errors: Floats) -> list[Quantity]:
-        flag = cache(quantity)
-        values = flagged_curve(law, contexts, gaps, errors)
-        return [each if isinstance(each, float) else flag(each) for each in values]
+        flag = cache(on_the_wire)
+        return [each if isinstance(each, float) else flag(each) for each in flagged_curve(law, contexts, gaps, errors)]
 
     leading = 0 * contexts if law.is_zero else law.leading_gap(contexts)
+    # Checking a million numbers again would take longer than computing them.
     return wire.PredictorReply.model_construct(
         weights=predictor.weights.tolist(),
         partial_autocorrelations=predictor.partial_autocorrelations.tolist(),
@@ -49,17 +46,6 @@ def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
     )
 
 
-def _predictor_cost(request: wire.PredictorRequest) -> float:
-    each = effort(request.law)
-    return 1e-3 + 1e-6 * request.context + (0 if each.has_closed_forms else each.gap * (10 + 1e-4 * request.context))
-
-
-HANDLERS = [
-    Handler(
-        operations.CONTEXT_GAP,
-        _gap,
-        lambda request: effort(request.law).gaps(len(request.context), max(request.context)),
-        rows(180, "context"),
-    ),
-    Handler(operations.CONTEXT_PREDICTOR, _predictor, _predictor_cost, lags(170, "context", default=1, most=2**20)),
-]
+@handles("risk", Cost(0.02, 80), law=LAW, candidate={"kind": "exponential", "weights": [0.3], "rates": [0.5]})
+def _risk(request: RiskRequest) -> RiskReply:
+    return filled(RiskReply, risk=memlaw.excess_risk(request.law, request.candidate, request.context))

@@ -1,137 +1,75 @@
 """information/…"""
 
 import math
+from functools import partial
 
 import memlaw
-from memlaw.information.between import LONGEST_BY_LATTICE
+from memlaw.information.cusp import cusp_leading_order
 from memlaw.information.kl import divergence_curve
-from memlaw.outcomes import unless_underflowed
 from memlaw_client.contract import information as wire
-from memlaw_client.contract import operations
-from memlaw_client.contract.base import Infinite
-from memlaw_service.operations.convert import quantity, to_law, to_other_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Handler, rows
+from memlaw_service.operations.convert import filled, rows
+from memlaw_service.operations.cost import Cost, items
+from memlaw_service.operations.handler import ARFIMA, LAW, handles
+
+_KL = Cost(0.02, 320, items("length"), quick=4e-5)
 
 
+@handles("information/kl", _KL, law=ARFIMA, reference=LAW | {"d": 0.2}, length=[100])
 def _kl(request: wire.KlRequest) -> wire.KlReply:
-    reference = to_other_law(request.reference, request.law, "reference") if request.reference else None
-    curve = divergence_curve(to_law(request.law), max(request.length), reference)
-    return wire.KlReply(
-        rows=[
-            wire.KlRow(length=length, **{name: quantity(value) for name, value in vars(curve(length)).items()})
-            for length in request.length
-        ]
-    )
+    curve = divergence_curve(memlaw.as_law(request.law), max(request.length), request.reference)
+    return wire.KlReply(rows=rows(wire.KlRow, "length", request.length, map(curve, request.length)))
 
 
-def _kl_cost(request: wire.KlRequest) -> float:
-    own, count, longest = effort(request.law), len(request.length), max(request.length)
-    closed = request.law.kind in ("fractional", "seasonal") and own.has_closed_forms
-    seconds = (1 + count) * 2e-5 if closed else 2e-2 + own.integral + count * max(3 * own.gap, 2e-3)
-    if getattr(request.law, "input", None) == "innovations" and not own.is_one_signed:
-        seconds += 7e-6 * min(longest, 2**20)
-    if request.reference and longest <= 2**20:
-        other = effort(request.reference)
-        seconds += 0.05 + other.build + other.integral + 10 * other.gap + 3e-10 * min(longest, LONGEST_BY_LATTICE) ** 2
-        seconds += sum(2.5e-6 * length for length in request.length if length > LONGEST_BY_LATTICE)
-    return seconds
-
-
+@handles("information/fisher-hartwig", Cost(3e-3, 400, items("length"), quick=3e-4), law=LAW, length=[1000])
 def _fisher_hartwig(request: wire.FisherHartwigRequest) -> wire.FisherHartwigReply:
-    expansion = memlaw.FisherHartwig(to_law(request.law))
-
-    def row(length: int) -> wire.FisherHartwigRow:
-        found = expansion.at(length)
-        exact, expanded = found.log_determinant, found.expansion
-        return wire.FisherHartwigRow(
-            length=length,
-            log_determinant=quantity(exact),
-            expansion=expanded,
-            constant=None if expanded is None or isinstance(exact, memlaw.Unresolved) else exact - expanded,
-            strongest_cluster=found.strongest_cluster,
-            doubling=quantity(found.doubling),
-            doubling_limit=found.doubling_limit,
-            resolution=found.resolution if found.resolution < math.inf else None,
-        )
-
+    expansion = memlaw.FisherHartwig(request.law)
     apart, merged = expansion.doubling_limits
     return wire.FisherHartwigReply(
-        rows=list(map(row, request.length)),
+        rows=[
+            filled(wire.FisherHartwigRow, each, resolution=each.resolution if each.resolution < math.inf else None)
+            for each in map(expansion.at, request.length)
+        ],
         uniform=expansion.is_uniform,
         doubling_if_apart=apart,
         doubling_if_merged=merged,
     )
 
 
+@handles("information/local-limit", Cost(5e-5, 200, items("length")), h=1, length=[1000])
 def _local_limit(request: wire.LocalLimitRequest) -> wire.LocalLimitReply:
     def row(length: int) -> wire.LocalLimitRow:
         d, kl, limit = memlaw.local_divergence(request.h, length)
-        return wire.LocalLimitRow(length=length, d=d, kl=quantity(kl), limit=limit)
+        return filled(wire.LocalLimitRow, length=length, d=d, kl=kl, limit=limit)
 
     return wire.LocalLimitReply(rows=list(map(row, request.length)))
 
 
+@handles("information/fisher", Cost(0.01, 520_000, quick=3e-5), law=ARFIMA)
 def _fisher(request: wire.FisherRequest) -> wire.FisherReply:
-    fisher = memlaw.fisher_information(to_law(request.law))
-    errors = fisher.standard_errors
+    found = memlaw.fisher_information(request.law)
+    errors = [math.inf] * len(found.parameters) if found.standard_errors is None else found.standard_errors
     return wire.FisherReply(
         rows=[
-            wire.FisherRow(
-                parameter=name,
-                information=fisher.matrix[index].tolist(),
-                standard_error=Infinite() if errors is None else errors[index],
-            )
-            for index, name in enumerate(fisher.parameters)
+            filled(wire.FisherRow, parameter=name, information=row, standard_error=error)
+            for name, row, error in zip(found.parameters, found.matrix, errors, strict=True)
         ]
     )
 
 
+_ESTIMATION = Cost(0.012, 420, items("context"), quick=5e-4)
+
+
+@handles("information/estimation-risk", _ESTIMATION, law=LAW, length=1000, context=[100])
 def _estimation_risk(request: wire.EstimationRiskRequest) -> wire.EstimationRiskReply:
-    law = to_law(request.law)
-
-    def row(context: int) -> wire.EstimationRiskRow:
-        parts = vars(memlaw.estimation_risk(law, request.length, context))
-        return wire.EstimationRiskRow.model_validate(
-            {"context": context, **{name: quantity(each) for name, each in parts.items()}}
-        )
-
-    return wire.EstimationRiskReply(rows=list(map(row, request.context)))
+    found = map(partial(memlaw.estimation_risk, memlaw.as_law(request.law), request.length), request.context)
+    return wire.EstimationRiskReply(rows=rows(wire.EstimationRiskRow, "context", request.context, found))
 
 
-def _estimation_risk_cost(request: wire.EstimationRiskRequest) -> float:
-    each = effort(request.law)
-    return len(request.context) * (5e-4 if each.has_closed_forms else each.gap + each.integral)
-
-
+@handles("information/pole-cusp", Cost(0.012, 200, items("shift")), frequency=0.5, d=0.2, shift=[0.001])
 def _pole_cusp(request: wire.PoleCuspRequest) -> wire.PoleCuspReply:
-    slope = memlaw.cusp_slope(request.d, request.variance)
-
     def row(shift: float) -> wire.PoleCuspRow:
-        risk = memlaw.moved_pole_risk(request.frequency, request.d, shift, request.variance)
-        leading = risk and unless_underflowed(slope * abs(shift), request.variance)
-        return wire.PoleCuspRow(shift=shift, risk=quantity(risk), leading_order=quantity(leading))
+        pole = request.d, shift, request.variance
+        risk = memlaw.moved_pole_risk(request.frequency, *pole)
+        return filled(wire.PoleCuspRow, shift=shift, risk=risk, leading_order=cusp_leading_order(*pole))
 
-    return wire.PoleCuspReply(rows=list(map(row, request.shift)), slope=slope)
-
-
-HANDLERS = [
-    Handler(operations.INFORMATION_KL, _kl, _kl_cost, rows(320, "length")),
-    Handler(
-        operations.INFORMATION_FISHER_HARTWIG,
-        _fisher_hartwig,
-        lambda request: len(request.length) * (3e-4 + 3 * effort(request.law).gap + effort(request.law).search / 200),
-        rows(400, "length"),
-    ),
-    Handler(
-        operations.INFORMATION_LOCAL_LIMIT,
-        _local_limit,
-        lambda request: 5e-5 * len(request.length),
-        rows(200, "length"),
-    ),
-    Handler(operations.INFORMATION_FISHER, _fisher, lambda request: 1e-5 + 2 * effort(request.law).gap, rows(520_000)),
-    Handler(operations.INFORMATION_ESTIMATION_RISK, _estimation_risk, _estimation_risk_cost, rows(420, "context")),
-    Handler(
-        operations.INFORMATION_POLE_CUSP, _pole_cusp, lambda request: 0.012 * len(request.shift), rows(200, "shift")
-    ),
-]
+    return wire.PoleCuspReply(rows=list(map(row, request.shift)), slope=memlaw.cusp_slope(request.d, request.variance))

@@ -1,75 +1,74 @@
 """multivariate/…"""
 
-from dataclasses import asdict
+from collections.abc import Callable
 from typing import Any
 
-from scipy import special
-
 from memlaw import InputError, multivariate
-from memlaw.multivariate.sizing import Size
-from memlaw.outcomes import scaled
 from memlaw_client.contract import multivariate as wire
-from memlaw_client.contract import operations
-from memlaw_client.contract.series import Diagnostic
-from memlaw_service.operations import matrix_costs as costs
-from memlaw_service.operations.convert import quantity, seed_or_fresh
-from memlaw_service.operations.handler import Handler, rows
+from memlaw_service.operations.convert import filled, seed_or_fresh
+from memlaw_service.operations.cost import ECHO, Cost, Fields, count, fields_of, items
+from memlaw_service.operations.handler import SERIES, handles
+from memlaw_service.operations.handlers.series import MOST_SIMULATED
 from memlaw_service.operations.matrix_convert import from_memory, one_of, spelled, to_heads, to_memory
 
 _MOST_SIZES = 64
+_MEMORY = {"kind": "shared_heads", "rates": [0.1], "matrices": [[[0.05, 0.03], [0, 0.06]]]}
+_PANEL = [SERIES[start : start + 2] for start in range(0, 60, 2)]
+
+
+def _dimension(fields: Fields) -> int:
+    memory = fields_of(fields, "memory")
+    for source, name in [(fields, "series"), (memory, "values"), (memory, "matrices")]:
+        if isinstance(matrix := source.get(name), list) and matrix and isinstance(matrix[0], list):
+            return min(len(matrix[0]), wire.MOST_SERIES)
+    return count("output_basis", most=wire.MOST_SERIES)(memory)
+
+
+def _for_each_series(name: str) -> Callable[[Fields], int]:
+    return lambda fields: count(name, "dimension", most=MOST_SIMULATED)({**fields, "dimension": _dimension(fields)})
 
 
 def _ends(name: str, ends: tuple[float, float] | None) -> dict[str, Any]:
     return {f"{name}_min": ends[0], f"{name}_max": ends[1]} if ends else {}
 
 
+@handles("multivariate/risk", Cost(0.03, 400), memory=_MEMORY)
 def _risk(request: wire.MatrixRiskRequest) -> wire.MatrixRiskReply:
     candidate = to_memory(request.candidate, "candidate") if request.candidate else None
     found = multivariate.excess_risk(to_memory(request.memory), candidate)
-    return wire.MatrixRiskReply(
-        risk=quantity(found.risk),
-        lower=found.lower,
-        upper=found.upper,
-        squared_error=quantity(found.squared_error),
-        **_ends("spectrum", found.spectrum_range),
-    )
+    return filled(wire.MatrixRiskReply, found, **_ends("spectrum", found.spectrum_range))
 
 
+@handles("multivariate/stability", Cost(0.03, 400), memory=_MEMORY)
 def _stability(request: wire.MemoryRequest) -> wire.MatrixStabilityReply:
     found = multivariate.stability(to_memory(request.memory))
-    return wire.MatrixStabilityReply(
-        stable=found.instability is None,
-        cause=found.instability,
-        transfer_norm=found.transfer_norm,
-        **_ends("spectrum", found.spectrum_range),
-        **_ends("lemma", found.lemma_range),
-    )
+    ends = _ends("spectrum", found.spectrum_range) | _ends("lemma", found.lemma_range)
+    return filled(wire.MatrixStabilityReply, found, stable=found.instability is None, cause=found.instability, **ends)
 
 
+@handles("multivariate/kl", Cost(0.05, 300, items("length")), memory=_MEMORY, length=[1000])
 def _kl(request: wire.MatrixKlRequest) -> wire.MatrixKlReply:
     reference = to_memory(request.reference, "reference") if request.reference else None
     found = multivariate.kl_divergence(to_memory(request.memory), reference, lengths := request.length or [])
-    return wire.MatrixKlReply(
-        rows=[
-            wire.MatrixKlRow(
-                length=length,
-                kl=quantity(value),
-                conditional_kl=quantity(scaled(found.rate, length)),
-                scale=quantity(scaled(found.squared_error, length)),
-            )
-            for length, value in zip(lengths, found.values, strict=True)
-        ],
-        rate=quantity(found.rate),
-        squared_error=quantity(found.squared_error),
-    )
+    blocks = [
+        filled(wire.MatrixKlRow, length=length, kl=kl, conditional_kl=conditional, scale=scale)
+        for length, kl, conditional, scale in zip(
+            lengths, found.values, found.conditional_values, found.scales, strict=True
+        )
+    ]
+    return filled(wire.MatrixKlReply, found, rows=blocks)
 
 
+@handles("multivariate/classes", Cost(5e-5, 1000), dimension=20, heads=4, width=3, length=20_000)
 def _classes(request: wire.ClassesRequest) -> wire.ClassesReply:
-    return wire.ClassesReply(
-        rows=[wire.ClassRow(**asdict(each)) for each in multivariate.model_classes(**vars(request))]
-    )
+    return filled(wire.ClassesReply, rows=multivariate.model_classes(**vars(request)))
 
 
+# Its model has up to 1,024 rows of matrices, and heads that are as long as the memory's or have 2,048 decays.
+_SIZE = Cost(0.02, 30_000, _dimension, fixed=3_500_000, echo=64 * ECHO)
+
+
+@handles("multivariate/size", _SIZE, memory=_MEMORY, heads=[1], width=[1])
 def _size(request: wire.SizeRequest) -> wire.SizeReply:
     one_of(request, "heads", "tolerance")
     one_of(request, "tolerance", "width", required=False)
@@ -85,7 +84,7 @@ def _size(request: wire.SizeRequest) -> wire.SizeReply:
     last = sizes[-1]
     heads, factors = spelled(last.model.heads), last.factors if last.width < memory.dimension else None
     return wire.SizeReply(
-        rows=list(map(_size_row, sizes)),
+        rows=[filled(wire.SizeRow, each) for each in sizes],
         heads_lower=heads_lower,
         width_lower=width_lower,
         spectrum_min=sizing.spectrum.range[0],
@@ -94,42 +93,30 @@ def _size(request: wire.SizeRequest) -> wire.SizeReply:
     )
 
 
-def _size_row(size: Size) -> wire.SizeRow:
-    fields = {name: getattr(size, name) for name in wire.SizeRow.model_fields}
-    return wire.SizeRow(**fields | {"risk": quantity(size.risk)})
-
-
+@handles("multivariate/simulate", Cost(1e-6, 28, _for_each_series("length")), memory=_MEMORY, length=10, seed=1)
 def _simulate(request: wire.MatrixSimulateRequest) -> wire.MatrixSimulateReply:
     memory, seed = to_memory(request.memory), seed_or_fresh(request.seed)
-    if request.length > (most := costs.MOST_SIMULATED // memory.dimension):
+    if request.length > (most := MOST_SIMULATED // memory.dimension):
         cause = f"That makes {request.length * memory.dimension:,} values."
         raise InputError("out_of_range", "length", cause, f"Ask for at most {most:,} rows.")
     values = multivariate.simulate(memory, request.length, seed=seed)
     return wire.MatrixSimulateReply.model_construct(series=values.tolist(), seed=seed)
 
 
-def _simulate_seconds(request: wire.MatrixSimulateRequest) -> float:
-    is_refused = request.length * costs.Extent.of(request.memory).dimension > costs.MOST_SIMULATED
-    return costs.path_seconds(request.memory, 0 if is_refused else request.length)
-
-
+# Its memory has up to 1,024 rows of matrices too.
+@handles("multivariate/fit", Cost(0.02, 35_000, _dimension, fixed=20_000, echo=ECHO), series=_PANEL, rates=[0.5])
 def _fit(request: wire.FitRequest) -> wire.FitReply:
     is_fixed = one_of(request, "rates", "heads", "learn", required=False) in ("rates", "heads")
     series: Any = request.series
     found = multivariate.fit(series, to_heads(request) if is_fixed else request.learn, request.width)
     heads = {"rates": request.rates, "heads": request.heads} if is_fixed else spelled(found.memory.heads)
-    condition: dict[str, Any] = {name: quantity(value) for name, value in asdict(found.conditioning).items()}
-    return wire.FitReply(
-        memory=from_memory(found.memory, (heads or {}) | {"names": request.names}, found.factors),
-        mean=found.mean.tolist(),
-        length=found.length,
-        parameters=found.parameters,
-        estimation_risk=found.estimation_risk,
-        conditioning=wire.Conditioning(**condition),
-        diagnostics=[Diagnostic(code=each.code, message=each.message) for each in found.diagnostics],
-    )
+    memory = from_memory(found.memory, (heads or {}) | {"names": request.names}, found.factors)
+    return filled(wire.FitReply, found, memory=memory)
 
 
+@handles(
+    "multivariate/forecast", Cost(1e-5, 200, _for_each_series("horizon")), memory=_MEMORY, series=_PANEL, horizon=2
+)
 def _forecast(request: wire.MatrixForecastRequest) -> wire.MatrixForecastReply:
     series: Any = request.series
     own = request.memory.names or []
@@ -138,34 +125,9 @@ def _forecast(request: wire.MatrixForecastRequest) -> wire.MatrixForecastReply:
             cause = f"'{name[:40]}' stands where the memory has '{expected[:40]}'."
             raise InputError("shape_mismatch", "names", cause, "Give the series in the memory's order.")
     found = multivariate.forecast(to_memory(request.memory), series, request.horizon, request.mean)
-    margins = -special.ndtri((1 - request.level) / 2) * found.standard_errors
-    columns = (
-        each.tolist() for each in (found.means, found.standard_errors, found.means - margins, found.means + margins)
-    )
-    return wire.MatrixForecastReply(
-        rows=[
-            wire.MatrixForecastRow(step=step, mean=mean, standard_error=error, lower=lower, upper=upper)
-            for step, (mean, error, lower, upper) in enumerate(zip(*columns, strict=True), start=1)
-        ],
-        level=request.level,
-    )
-
-
-def _forecast_seconds(request: wire.MatrixForecastRequest) -> float:
-    return costs.path_seconds(
-        request.memory, len(request.series) + request.horizon * costs.Extent.of(request.memory).dimension
-    )
-
-
-HANDLERS = [
-    Handler(
-        operations.MULTIVARIATE_RISK, _risk, lambda each: costs.spectrum_seconds(each.memory, each.candidate), rows(400)
-    ),
-    Handler(operations.MULTIVARIATE_STABILITY, _stability, lambda each: costs.spectrum_seconds(each.memory), rows(400)),
-    Handler(operations.MULTIVARIATE_KL, _kl, costs.kl_seconds, rows(300, "length")),
-    Handler(operations.MULTIVARIATE_CLASSES, _classes, lambda each: 5e-5, rows(1000)),
-    Handler(operations.MULTIVARIATE_SIZE, _size, costs.size_seconds, costs.size_bytes),
-    Handler(operations.MULTIVARIATE_SIMULATE, _simulate, _simulate_seconds, costs.simulate_bytes),
-    Handler(operations.MULTIVARIATE_FIT, _fit, costs.fit_seconds, costs.fit_bytes),
-    Handler(operations.MULTIVARIATE_FORECAST, _forecast, _forecast_seconds, costs.forecast_bytes),
-]
+    columns = found.means, found.standard_errors, *found.interval(request.level)
+    steps = [
+        filled(wire.MatrixForecastRow, step=step, mean=mean, standard_error=error, lower=lower, upper=upper)
+        for step, (mean, error, lower, upper) in enumerate(zip(*columns, strict=True), start=1)
+    ]
+    return wire.MatrixForecastReply(rows=steps, level=request.level)

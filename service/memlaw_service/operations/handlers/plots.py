@@ -10,35 +10,36 @@ import memlaw
 from memlaw.stability.budget import stability_budget
 from memlaw.stability.floor import margin_of
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve
-from memlaw_client.contract import laws, operations
+from memlaw_client.contract import laws
 from memlaw_client.contract.base import LONGEST
 from memlaw_client.contract.context import GapReply, GapRequest, GapRow
-from memlaw_client.contract.describing import describe
 from memlaw_client.contract.plots import FIGURE_1, PLOTS, Drawing, Picture
 from memlaw_client.contract.state import FiniteContextRequest, StateBoundsReply
-from memlaw_service.operations.convert import differences_of, to_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Handler
-from memlaw_service.operations.handlers import context, forecast, information, plan, series, stability, state
+from memlaw_service.operations.convert import filled
+from memlaw_service.operations.cost import Cost
+from memlaw_service.operations.handler import HANDLERS, handles
+from memlaw_service.operations.handlers import context, forecast, information, plan, series, stability, state  # noqa: F401
 from memlaw_service.plots import budgets, paper
 from memlaw_service.plots import series as series_plots
 from memlaw_service.plots.chart import Panel, ladder
 from memlaw_service.plots.pictures import PICTURE_BYTES, picture
 
-_PLAIN: dict[str, Handler[Any, Any]] = {
-    handler.operation.name: handler
-    for module in (plan, state, context, stability, information, series, forecast)
-    for handler in module.HANDLERS
-}
-
+# Drawing alone takes this long.
 _DRAWING_SECONDS = 0.15
 # A request with fewer values than this gets a whole curve around them.
 _ENOUGH_VALUES = 5
 _MODES = [*range(1, 13), 14, 16, 20, 24, 32, 48, 64]
 
 
-def _handler(name: str, draw: Callable[[Any], Picture], cost: Callable[[Any], float]) -> Handler[Any, Picture]:
-    return Handler(PLOTS[name], draw, lambda request: _DRAWING_SECONDS + cost(request), lambda _: PICTURE_BYTES)
+def _plain(name: str, request: Any) -> Any:
+    return HANDLERS[name].run(request)
+
+
+def _draws(name: str, draw: Callable[[Any], Picture]) -> None:
+    """A picture has the example of its operation, and costs about as much as five of its rows."""
+    own = HANDLERS[name].cost
+    seconds, quick = (_DRAWING_SECONDS + min(5 * each, 0.6) for each in (own.seconds, own.quick or own.seconds))
+    handles(PLOTS[name], Cost(seconds, PICTURE_BYTES, quick=quick), **HANDLERS[name].example)(draw)
 
 
 def _curve(
@@ -47,7 +48,7 @@ def _curve(
     panel: Callable[[Any], Panel],
     around: Callable[[list[Any]], list[Any]],
     place: Callable[[Any], float] = float,
-) -> Handler[Any, Picture]:
+) -> None:
     """For an operation with a row for each value of a field. `place` is a value's position on the axis."""
 
     def widened(request: Any) -> Any:
@@ -56,15 +57,15 @@ def _curve(
         return request.model_copy(update={field: sorted({*asked, *more})})
 
     def draw(request: Any) -> Picture:
-        drawn, asked = panel(_PLAIN[name].run(widened(request))), set(getattr(request, field))
+        drawn, asked = panel(_plain(name, widened(request))), set(getattr(request, field))
         drawn = budgets.with_asked(drawn, list(map(place, asked))) if len(asked) < _ENOUGH_VALUES else drawn
         return picture([drawn], _title(request.law), request)
 
-    return _handler(name, draw, lambda request: _PLAIN[name].cost(widened(request)))
+    _draws(name, draw)
 
 
 def _title(law: laws.Law) -> str:
-    words = describe(law)
+    words = law.describe()
     return words[0].upper() + words[1:]
 
 
@@ -83,8 +84,8 @@ def _other_contractions(asked: list[float]) -> list[float]:
 
 
 def _plan(request: Any) -> Picture:
-    reply = _PLAIN["plan"].run(request)
-    law, horizon = to_law(reply.law), request.horizon
+    reply = _plain("plan", request)
+    law, horizon = memlaw.as_law(reply.law), request.horizon
     lowest = min(reply.tolerance / 3, budgets.SHARES[0] * law.variance)
     bounds = list(_bounds_down_to(lowest, law, horizon))
     margins = [
@@ -92,7 +93,7 @@ def _plan(request: Any) -> Picture:
         for each in bounds
         if isinstance(each.upper, float) and len(each.kernel)
     ]
-    states = StateBoundsReply(rows=list(map(state.bounds_row, bounds)))
+    states = filled(StateBoundsReply, rows=bounds)
     panels = budgets.plan(reply, states, _gaps_down_to(lowest, reply.law, law, horizon), margins)
     return picture(panels, _title(reply.law), request)
 
@@ -114,44 +115,36 @@ def _gaps_down_to(lowest: float, wire: laws.Law, law: memlaw.Law, horizon: int |
         if horizon:
             rows.append(GapRow(context=length, gap=law.variance * law.energy_between(length, horizon).value))
         else:
-            rows += _PLAIN["context/gap"].run(GapRequest(law=wire, context=[length])).rows
+            rows += _plain("context/gap", GapRequest(law=wire, context=[length])).rows
         if not isinstance(gap := rows[-1].gap, float) or gap < lowest:
             break
     return GapReply(rows=rows)
 
 
-def _plan_seconds(request: Any) -> float:
-    each = effort(request.law) if request.law else None
-    curves = 8 * (each.design(8, request.horizon) + 5 * each.gap) if each else 0.1
-    return curves + _PLAIN["plan"].cost(request)
-
-
 def _estimate(request: Any) -> Picture:
-    reply, values = _PLAIN["estimate"].run(request), series.values_of(request.series)
-    panels = series_plots.estimate(reply, to_law(reply.law), differences_of(reply.law), values, request.transform)
+    reply, values = _plain("estimate", request), series.values_of(request.series)
+    panels = series_plots.estimate(reply, memlaw.as_law(reply.law), values, request.transform)
     return picture(panels, f"{reply.length:,} values, and the law that fits them", request)
 
 
 def _forecast(request: Any) -> Picture:
-    reply = _PLAIN["forecast"].run(request)
+    reply = _plain("forecast", request)
     law = request.law or (reply.estimate or reply.forecaster).law
     return picture(series_plots.forecast(reply, series.values_of(request.series)), _title(law), request)
 
 
+@handles(FIGURE_1, Cost(3.0, PICTURE_BYTES), format="svg")
 def _figure_1(request: Drawing) -> Picture:
     bounds = FiniteContextRequest(law=laws.Algebraic(alpha=paper.ALPHA), modes=paper.MODES)
-    reply = _PLAIN[operations.STATE_FINITE_CONTEXT_BOUNDS.name].run(bounds)
+    reply = _plain("state/finite-context-bounds", bounds)
     return picture(paper.figure_1(reply), "What long memory costs, in units of the innovation variance", request)
 
 
-HANDLERS = [
-    _handler("plan", _plan, _plan_seconds),
-    _curve("state/bounds", "modes", budgets.states, _fewer_modes),
-    _curve("state/finite-context-bounds", "modes", budgets.states, _fewer_modes),
-    _curve("context/gap", "context", budgets.context, _shorter),
-    _curve("stability/floor", "contraction", budgets.floors, _other_contractions, margin_of),
-    _curve("information/kl", "length", budgets.divergence, _shorter),
-    _handler("estimate", _estimate, _PLAIN["estimate"].cost),
-    _handler("forecast", _forecast, _PLAIN["forecast"].cost),
-    Handler(FIGURE_1, _figure_1, lambda _: 3.0, lambda _: PICTURE_BYTES),
-]
+_draws("plan", _plan)
+_draws("estimate", _estimate)
+_draws("forecast", _forecast)
+_curve("state/bounds", "modes", budgets.states, _fewer_modes)
+_curve("state/finite-context-bounds", "modes", budgets.states, _fewer_modes)
+_curve("context/gap", "context", budgets.context, _shorter)
+_curve("stability/floor", "contraction", budgets.floors, _other_contractions, margin_of)
+_curve("information/kl", "length", budgets.divergence, _shorter)

@@ -5,12 +5,10 @@ from typing import Any
 
 import memlaw
 from memlaw.stability.floor import floor_curve
-from memlaw_client.contract.base import Quantity
-from memlaw_client.contract.operations import STABILITY_FLOOR
 from memlaw_client.contract.stability import FloorReply, FloorRequest, FloorRow
-from memlaw_service.operations.convert import positive, to_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Handler, rows
+from memlaw_service.operations.convert import filled, positive
+from memlaw_service.operations.cost import Cost, items
+from memlaw_service.operations.handler import POWER_LAW, handles
 
 
 def scope(law: memlaw.Law) -> dict[str, Any]:
@@ -23,35 +21,16 @@ def scope(law: memlaw.Law) -> dict[str, Any]:
     return {"applies_to": "linear_recurrences", "note": note}
 
 
-def _run(request: FloorRequest) -> FloorReply:
-    law = to_law(request.law)
+@handles("stability/floor", Cost(0.01, 240, items("contraction"), quick=3e-4), law=POWER_LAW, contraction=[0.9], gain=4)
+def _floor(request: FloorRequest) -> FloorReply:
+    law = memlaw.as_law(request.law)
     curve = floor_curve(law, request.gain, request.horizon)
     # An endless algebraic tail always outlasts the envelope, so for it a floor of 0 would be an underflow.
-    endless = request.horizon is None and law.rank == math.inf and law.spectrum_floor > 0
-
-    def floor(value: float) -> Quantity:
-        return positive(value, law) if endless else value
+    is_endless = request.horizon is None and law.rank == math.inf and law.spectrum_floor > 0
 
     def row(contraction: float) -> FloorRow:
         found = curve(contraction)
-        return FloorRow(
-            contraction=contraction,
-            floor=floor(found.floor),
-            crossing_lag=found.crossing_lag,
-            crossing_floor=None if found.crossing_floor is None else floor(found.crossing_floor),
-        )
+        flagged = {name: positive(getattr(found, name), law) for name in ("floor", "crossing_floor") if is_endless}
+        return filled(FloorRow, found, contraction=contraction, **flagged)
 
     return FloorReply(rows=list(map(row, request.contraction)), **scope(law))
-
-
-def _cost(request: FloorRequest) -> float:
-    each = effort(request.law)
-    if each.is_one_signed or request.law.kind == "seasonal":
-        return 3e-4 * len(request.contraction)
-    return (
-        sum(each.integral * (0.1 + min(1e-5 / (1 - contraction), 5)) for contraction in request.contraction)
-        + each.integral
-    )
-
-
-HANDLERS = [Handler(STABILITY_FLOOR, _run, _cost, rows(240, "contraction"))]

@@ -1,121 +1,76 @@
-"""state/…, apart from the gates"""
-
-import math
+"""state/…"""
 
 import memlaw
+from memlaw import as_law
+from memlaw.errors import inside
 from memlaw.stability.capped import CappedSearch
-from memlaw.state.optimal.bounds import StateBounds, bounds_curve
+from memlaw.state.optimal.bounds import bounds_curve
 from memlaw.state.wider_classes.finite_context import finite_context_curve
-from memlaw_client.contract import operations
+from memlaw.state.wider_classes.gate import gate_bounds_curve
+from memlaw_client.contract import gate as gates
 from memlaw_client.contract import state as wire
-from memlaw_service.operations.convert import kernel, optional, quantity, to_law
-from memlaw_service.operations.costs import effort
-from memlaw_service.operations.handler import Handler, rows
+from memlaw_service.operations.convert import filled
+from memlaw_service.operations.cost import Cost, count, items
+from memlaw_service.operations.handler import ARFIMA, LAW, POWER_LAW, handles
 
+# A kernel of 64 states.
 ROW_BYTES = 7000
 
+_BY_MODES = Cost(0.06, ROW_BYTES, items("modes"), quick=5e-3)
+_GATE = {"kind": "sigmoid", "bias": [0], "slope": [1], "inflow": [1], "readout": [1]}
 
+
+@handles("state/bounds", _BY_MODES, law=ARFIMA, modes=[2])
 def _bounds(request: wire.StateBoundsRequest) -> wire.StateBoundsReply:
-    found = map(bounds_curve(to_law(request.law), request.horizon), request.modes)
-    return wire.StateBoundsReply(rows=list(map(bounds_row, found)))
+    return filled(wire.StateBoundsReply, rows=map(bounds_curve(as_law(request.law), request.horizon), request.modes))
 
 
-def bounds_row(found: StateBounds) -> wire.StateBoundsRow:
-    upper, lower = quantity(found.upper), quantity(found.lower)
-    return wire.StateBoundsRow(modes=found.modes, upper=upper, lower=lower, kernel=kernel(found.kernel))
-
-
+@handles("state/finite-context-bounds", Cost(0.15, ROW_BYTES, items("modes")), law=POWER_LAW, modes=[1])
 def _finite_context(request: wire.FiniteContextRequest) -> wire.FiniteContextReply:
-    found = map(finite_context_curve(to_law(request.law)), request.modes)
-    return wire.FiniteContextReply(
-        rows=[
-            wire.FiniteContextRow(
-                modes=each.modes,
-                upper=quantity(each.upper),
-                lower=quantity(each.lower),
-                context=each.context,
-                quadrature_upper=optional(each.quadrature_upper),
-                hankel_lower=optional(each.hankel_lower),
-                kernel=kernel(each.kernel),
-            )
-            for each in found
-        ]
-    )
+    return filled(wire.FiniteContextReply, rows=map(finite_context_curve(as_law(request.law)), request.modes))
 
 
+@handles("state/compress", Cost(0.2, 13_000), law=LAW, context=100, relative_error=0.01)
 def _compress(request: wire.CompressRequest) -> wire.CompressReply:
-    found = memlaw.compress(to_law(request.law), request.context, request.relative_error)
-    return wire.CompressReply(
-        modes=len(found.kernel),
-        relative_error=found.relative_error,
-        risk=quantity(found.risk),
-        kernel=kernel(found.kernel),
-    )
+    found = memlaw.compress(request.law, request.context, request.relative_error)
+    return filled(wire.CompressReply, found, modes=len(found.kernel))
 
 
-def _compress_cost(request: wire.CompressRequest) -> float:
-    modes = math.log(2 / request.relative_error) * math.log(4 * request.context) / math.pi**2
-    return 0.03 + 3.5e-6 * modes**3
-
-
+@handles("state/short-memory", Cost(0.12, 17_000, items("d")), d=[0.01], tolerance=1e-5)
 def _short_memory(request: wire.ShortMemoryRequest) -> wire.ShortMemoryReply:
     def row(d: float) -> wire.ShortMemoryRow:
         found = memlaw.short_memory(d, request.tolerance, request.variance)
-        result = wire.ShortMemoryRow(
-            d=d,
-            zero_memory_risk=quantity(found.zero_memory_risk),
-            harmonic_risk=quantity(found.harmonic_risk),
-            regime=found.regime,
-            modes=found.best.modes,
-            modes_lower=found.best.modes_lower,
-            scale=found.scale,
-            best_kernel=kernel(found.best.kernel),
-        )
-        if built := found.construction:
-            result.construction_modes, result.context = len(built.kernel), built.context
-            result.risk, result.kernel = quantity(built.risk), kernel(built.kernel)
-        return result
+        best, built = found.best, found.construction
+        fields = vars(built) | {"construction_modes": len(built.kernel)} if built else {}
+        fields |= {"modes": best.modes, "modes_lower": best.modes_lower, "best_kernel": best.kernel}
+        return filled(wire.ShortMemoryRow, found, d=d, **fields)
 
     return wire.ShortMemoryReply(rows=list(map(row, request.d)))
 
 
+_CAPPED = Cost(0.12, ROW_BYTES, items("modes", "contraction"))
+
+
+@handles("state/capped", _CAPPED, law=POWER_LAW, modes=[1], contraction=[0.8], gain=4, horizon=64)
 def _capped(request: wire.CappedRequest) -> wire.CappedReply:
-    search = CappedSearch(to_law(request.law), request.gain, request.horizon)
-
-    def row(modes: int, contraction: float) -> wire.CappedRow:
-        found = search.best(modes, contraction)
-        return wire.CappedRow(
-            modes=modes,
-            contraction=contraction,
-            upper=quantity(found.upper),
-            lower=quantity(found.lower),
-            floor=found.floor,
-            kernel=kernel(found.kernel),
-        )
-
-    return wire.CappedReply(rows=[row(modes, each) for modes in request.modes for each in request.contraction])
+    search = CappedSearch(as_law(request.law), request.gain, request.horizon)
+    return wire.CappedReply(
+        rows=[
+            filled(wire.CappedRow, search.best(modes, each), modes=modes, contraction=each)
+            for modes in request.modes
+            for each in request.contraction
+        ]
+    )
 
 
-def _capped_cost(request: wire.CappedRequest) -> float:
-    return len(request.contraction) * sum(effort(request.law).search * (1 + min(modes, 8)) for modes in request.modes)
+@handles("state/gate", Cost(1e-6, 26, count("lags", default=16)), law=POWER_LAW, gate=_GATE)
+def _gate(request: gates.GateRequest) -> gates.GateReply:
+    law, maps = as_law(request.law), request.gate.model_dump()
+    with inside("gate"):
+        gate = getattr(memlaw.Gate, maps.pop("kind"))(**maps)
+    return filled(gates.GateReply, memlaw.first_chaos(law, gate, request.lags))
 
 
-HANDLERS = [
-    Handler(
-        operations.STATE_BOUNDS,
-        _bounds,
-        lambda request: sum(effort(request.law).design(modes, request.horizon) for modes in set(request.modes)),
-        rows(ROW_BYTES, "modes"),
-    ),
-    Handler(
-        operations.STATE_FINITE_CONTEXT_BOUNDS,
-        _finite_context,
-        lambda request: (
-            0.05 + sum(0.015 * modes + 2 * effort(request.law).design(modes, horizon=1) for modes in request.modes)
-        ),
-        rows(ROW_BYTES, "modes"),
-    ),
-    Handler(operations.STATE_COMPRESS, _compress, _compress_cost, rows(13_000)),
-    Handler(operations.STATE_SHORT_MEMORY, _short_memory, lambda request: 0.15 * len(request.d), rows(17_000, "d")),
-    Handler(operations.STATE_CAPPED, _capped, _capped_cost, rows(ROW_BYTES, "modes", "contraction")),
-]
+@handles("state/gate-bounds", _BY_MODES, law=POWER_LAW, modes=[2])
+def _gate_bounds(request: gates.GateBoundsRequest) -> gates.GateBoundsReply:
+    return filled(gates.GateBoundsReply, rows=map(gate_bounds_curve(as_law(request.law)), request.modes))

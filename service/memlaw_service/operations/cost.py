@@ -1,0 +1,71 @@
+"""The one model of what a request costs, in seconds and in bytes of reply. It reads fields that may be unchecked.
+
+The seconds only choose where a request starts. They are coarse, since a call that overruns becomes a job anyway. The
+bytes are a cap, which a job reserves. The figures are rounded from `benchmarks/operations.py`.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Fields = Mapping[str, Any]
+
+# No problem document is longer.
+PROBLEM_BYTES = 1000
+NUMBER_BYTES = 25
+# Bytes of a reply for each byte of a request that it repeats, since a number there takes at least 2.
+ECHO = 13
+
+_SECONDS_A_BYTE = 1e-7
+_OTHER_LAWS = ("reference", "candidate")
+
+
+def count(*names: str, most: int = 2**21, default: int = 1) -> Callable[[Fields], int]:
+    """The product of these fields, each a whole number or the length of a list. Past `most` it is refused at once."""
+
+    def product(fields: Fields) -> int:
+        sizes = (len(each) if isinstance(each := fields.get(name), list) else each for name in names)
+        found = math.prod(each if isinstance(each, int | float) and each >= 1 else default for each in sizes)
+        return int(found) if found <= most else 1
+
+    return product
+
+
+def items(*names: str) -> Callable[[Fields], int]:
+    """The number of rows for fields that take one value or a list of them."""
+    return lambda fields: count(*names)({name: each for name in names if isinstance(each := fields.get(name), list)})
+
+
+def fields_of(fields: Fields, name: str) -> Fields:
+    """Those of a nested object."""
+    inner = fields.get(name)
+    return inner if isinstance(inner, dict) else getattr(inner, "__dict__", {})
+
+
+_ONE = count()
+
+
+@dataclass(frozen=True)
+class Cost:
+    """A request takes `seconds` and `reply` bytes for each of its `units`, or `quick` seconds with closed forms.
+
+    Its reply also has `fixed` bytes, and `echo` more for each byte of the request.
+    """
+
+    seconds: float
+    reply: int
+    units: Callable[[Fields], int] = _ONE
+    quick: float | None = None
+    fixed: int = 0
+    echo: int = 0
+
+    def seconds_for(self, fields: Fields, body_bytes: int) -> float:
+        laws = [fields.get("law"), *(fields[name] for name in _OTHER_LAWS if fields.get(name))]
+        if self.quick is not None and all(getattr(each, "has_closed_forms", False) for each in laws):
+            return self.quick * self.units(fields)
+        # Building a law takes this long, whatever is asked of it.
+        return 1e-3 * (laws[0] is not None) + self.seconds * self.units(fields) + _SECONDS_A_BYTE * body_bytes
+
+    def reply_bytes(self, fields: Fields, body_bytes: int) -> int:
+        return PROBLEM_BYTES + self.fixed + self.reply * self.units(fields) + self.echo * body_bytes
