@@ -3,7 +3,19 @@ import pytest
 from hypothesis import given
 from scipy import linalg, signal
 
-from memlaw import Algebraic, Fractional, InputError, context_gaps, kl_divergence
+from memlaw import (
+    Algebraic,
+    Cyclic,
+    FisherHartwig,
+    Fractional,
+    InputError,
+    Unresolved,
+    context_gaps,
+    fisher_information,
+    kl_divergence,
+    moved_pole_risk,
+)
+from memlaw.information.cusp import cusp_leading_order
 from memlaw.information.kl import divergence_curve
 from tests.support import autoregression, close_to, fractional_covariance, memory_parameters, whole_log_uniform
 from tests.twins import precise
@@ -84,3 +96,25 @@ def test_noise_that_is_no_process_innovations_is_refused(law):
     with pytest.raises(InputError) as refusal:
         kl_divergence(law, 5)
     assert refusal.value.code == "not_invertible"
+
+
+@pytest.mark.parametrize("d", [-0.3, 0.1, 0.45])
+def test_the_cusp_leads_the_risk_of_a_small_shift(d):
+    assert cusp_leading_order(d, -1e-7, 3) == close_to(moved_pole_risk(1.0, d, -1e-7, 3), 1e-4)
+    assert cusp_leading_order(d, 0) == cusp_leading_order(0, 0.1) == 0
+    assert isinstance(cusp_leading_order(d, 1e-300), Unresolved)
+    with pytest.raises(InputError, match="shift"):
+        cusp_leading_order(d, np.nan)
+
+
+def test_the_constant_is_what_the_expansion_leaves_of_the_log_determinant():
+    found = FisherHartwig(Fractional(0.3)).at(1000)
+    assert (found.length, found.constant) == (1000, found.log_determinant - found.expansion)
+    merged = FisherHartwig(Cyclic([(1e-3, 0.3)])).at(10)
+    assert merged.expansion is merged.constant is None
+
+
+def test_parameters_that_are_zero_have_information_too():
+    found = fisher_information(Cyclic([(0, 0.0)], ar=[0.0]))
+    assert found.parameters == ["d", "ar[0]"]
+    np.testing.assert_allclose(found.matrix, [[np.pi**2 / 6, 1], [1, 1]], rtol=1e-12)

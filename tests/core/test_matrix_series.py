@@ -204,3 +204,13 @@ def test_a_first_row_is_left_out_even_if_a_fit_could_bend_to_it():
     expected = np.linalg.lstsq(design[32:], targets[32:])[0].T
     found = fit(values, Heads.of_taps(np.eye(2)))
     np.testing.assert_allclose(np.hstack(list(found.memory.matrices)), expected, atol=1e-6)
+
+
+def test_an_interval_is_gaussian_around_the_forecast():
+    found = forecast(SHARED, simulate(SHARED, 100, seed=0), 3)
+    lower, upper = found.interval()
+    np.testing.assert_allclose([found.means - lower, upper - found.means], [1.959964 * found.standard_errors] * 2, 1e-6)
+    assert (found.interval(0.5)[1] < upper).all()
+    for level in (0, 1, np.nan):
+        with pytest.raises(InputError, match="level"):
+            found.interval(level)

@@ -282,3 +282,26 @@ def test_a_full_size_is_exact_in_units_far_apart():
 def test_a_stable_memory_that_amplifies_is_not_called_unstable(matrix):
     with pytest.raises(InputError, match="amplifies"):
         stability(MatrixMemory.of_coefficients([matrix]))
+
+
+def test_each_length_has_its_conditional_divergence_and_its_scale():
+    found = kl_divergence(random_memory(0), random_memory(1), [3, 50])
+    assert found.conditional_values == [3 * found.rate, 50 * found.rate]
+    assert found.scales == [3 * found.squared_error, 50 * found.squared_error]
+    same = kl_divergence(random_memory(0), random_memory(0), [3])
+    assert same.values == same.conditional_values == same.scales == [0]
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        memlaw.Fractional(-0.2),
+        memlaw.Fractional(0.2, ar=[0.5]),
+        memlaw.Cyclic(ma=[0.5]),
+        memlaw.Seasonal(0.2, 12),
+        memlaw.Exponential([0.1], [0.5], [1.0]),
+    ],
+)
+def test_a_law_without_real_decays_of_a_finite_sum_is_no_head(law):
+    with pytest.raises(InputError, match="finite sum"):
+        Heads.of_laws([law])

@@ -2,7 +2,7 @@
 
 import math
 
-from memlaw.errors import InputError
+from memlaw.errors import InputError, require_between
 from memlaw.laws.cyclic import Cyclic, Pole
 from memlaw.laws.fractional import check_memory
 from memlaw.outcomes import Unresolved, scaled, unless_underflowed
@@ -15,11 +15,15 @@ _NEAREST_END = 1e-6
 def cusp_slope(d: float, variance: float = 1.0) -> float:
     """The limit of risk/|shift|, at any frequency."""
     check_memory(d, variance)
-    return (
-        variance * 2 * d * math.tan(math.pi * d)
-        if abs(d) < 0.25
-        else variance * 2 * abs(d) / math.tan(math.pi * (0.5 - abs(d)))
-    )
+    # Near ½ the tangent magnifies the rounding of π·d, while ½ − |d| is exact.
+    tangent = math.tan(math.pi * abs(d)) if abs(d) < 0.25 else 1 / math.tan(math.pi * (0.5 - abs(d)))
+    return variance * 2 * abs(d) * tangent
+
+
+def cusp_leading_order(d: float, shift: float, variance: float = 1.0) -> float | Unresolved:
+    require_between("shift", shift, -math.pi, math.pi)
+    slope = cusp_slope(d, variance)
+    return unless_underflowed(slope * abs(shift), variance) if shift and d else 0.0
 
 
 def moved_pole_risk(frequency: float, d: float, shift: float, variance: float = 1.0) -> float | Unresolved:

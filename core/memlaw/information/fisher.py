@@ -10,12 +10,10 @@ from scipy import linalg
 from memlaw.context.gap import context_gap
 from memlaw.errors import InputError, require_whole
 from memlaw.information.kl import kl_divergence
-from memlaw.laws.cyclic import Cyclic
 from memlaw.laws.fractional import Fractional
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import LONGEST
-from memlaw.laws.seasonal import Seasonal
-from memlaw.numerics.arrays import Floats
+from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.sides import sides
 from memlaw.outcomes import Approximation, Unresolved
 from memlaw.printing import printed
@@ -52,16 +50,19 @@ class EstimationRisk:
 
 def fisher_information(law: LawLike) -> Fisher:
     """For the strength of each pole and the ARMA terms. Frequencies count as known, since they are not regular."""
-    law = as_law(law)
-    if isinstance(law, Fractional | Seasonal):
-        return Fisher(["d"], np.array([[FRACTIONAL_INFORMATION]]), np.array([FRACTIONAL_INFORMATION**-0.5]))
-    if not isinstance(law, Cyclic):
+    if not (law := as_law(law)).is_process:
         cause = "Fisher information is given for the fractional parameters and ARMA terms, and this law has none."
         raise InputError("not_applicable", "law", cause, "Give a fractional, poles or seasonal law.")
-    root = _score_factor(law)
+    # Its keywords are its parameters, those that are 0 included. A lone d belongs to frequency 0, or to all seasons.
+    keywords = law.to_dict()
+    poles = [pole["frequency"] for pole in keywords.get("poles", [{"frequency": 0.0}])]
+    ar, ma = keywords.get("ar", []), keywords.get("ma", [])
+    if poles == [0] and not (ar or ma):
+        return Fisher(["d"], np.array([[FRACTIONAL_INFORMATION]]), np.array([FRACTIONAL_INFORMATION**-0.5]))
+    root = _score_factor(poles, ar, ma, law.process_peaks)
     matrix = root.T @ root
-    names = [f"d at frequency {frequency!r}" if frequency else "d" for frequency, _ in law.poles]
-    names += [f"{name}[{index}]" for name in ("ar", "ma") for index in range(len(getattr(law, name)))]
+    names = [f"d at frequency {frequency!r}" if frequency else "d" for frequency in poles]
+    names += [f"{name}[{index}]" for name, terms in (("ar", ar), ("ma", ma)) for index in range(len(terms))]
     if not names:
         return Fisher(names, matrix, np.empty(0))
     sizes = np.sqrt(np.diag(matrix))
@@ -71,20 +72,19 @@ def fisher_information(law: LawLike) -> Fisher:
     return Fisher(names, matrix, np.sqrt(values**-2 @ vectors**2) / sizes)
 
 
-def _score_factor(law: Cyclic) -> Floats:
+def _score_factor(poles: list[float], ar: list[float], ma: list[float], peaks: Complexes) -> Floats:
     """R with RᵀR = (1/2π)·∫ ∂log f·∂log f dω over [0, π]. It tells close scores apart where the product cannot."""
-    factors, poles = law.factors, [frequency for frequency, _ in law.poles]
-    count = len(poles) + len(law.ar) + len(law.ma)
+    count = len(poles) + len(ar) + len(ma)
     root = np.zeros((count, count))
-    for side in sides(poles, law.process_peaks) if count else []:
-        panels = side.panels(1e-20 * side.finest_scale, 2 * max(len(law.ar), len(law.ma)))
+    for side in sides(poles, peaks) if count else []:
+        panels = side.panels(1e-20 * side.finest_scale, 2 * max(len(ar), len(ma)))
         frequencies = side.at(panels.nodes)
         scores = [
             -np.log(np.abs(frequencies.chords(np.unique([each, -each] if each < math.pi else each)))).sum(axis=0)
             for each in poles
         ]
-        for terms, coefficients in ((law.ar, factors.phi), (law.ma, factors.theta)):
-            inverse = 1 / polynomial.polyval(frequencies.z, coefficients)
+        for terms, coefficients in ((ar, np.negative(ar)), (ma, ma)):
+            inverse = 1 / polynomial.polyval(frequencies.z, [1.0, *coefficients])
             scores += [(frequencies.z_to(lag) * inverse).real for lag in range(1, len(terms) + 1)]
         rows = np.transpose(np.array(scores) * np.sqrt(2 / math.pi * panels.weights.ravel()))
         root = linalg.qr(np.vstack([root, rows]), mode="r")[0][:count]

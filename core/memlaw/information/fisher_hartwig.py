@@ -23,8 +23,10 @@ class Expanded:
     `doubling` is log det Γ_2T − log det Γ_T. Far from a crossover it tends to `doubling_limit`.
     """
 
+    length: int
     log_determinant: float | Unresolved
     expansion: float | None
+    constant: float | None
     strongest_cluster: float
     doubling: float | Unresolved
     doubling_limit: float
@@ -62,7 +64,7 @@ class FisherHartwig:
         clusters = np.bincount(labels, d)
         # Any of a cluster's positive poles can be the ones that merge.
         strongest = float(np.bincount(labels, np.maximum(d, 0)).max(initial=0))
-        expansion = float(-d @ np.log(np.sin(distances / 2) + 1 / length) @ d)
+        expansion = float(-d @ np.log(np.sin(distances / 2) + 1 / length) @ d) if strongest < 0.5 else None
         first, second = process.log_determinant(int(length)), process.log_determinant(2 * int(length))
         doubling = Approximation(
             second.value - first.value, first.error + second.error + 4 * EPSILON * second.value, first.cap
@@ -70,8 +72,10 @@ class FisherHartwig:
         values = first.resolved(), 0.0 if length >= process.order else doubling.resolved()
         logarithm, added = values if self._law.is_zero or length >= process.order else map(unless_underflowed, values)
         return Expanded(
+            int(length),
             logarithm,
-            expansion if strongest < 0.5 else None,
+            expansion,
+            None if expansion is None or isinstance(logarithm, Unresolved) else logarithm - expansion,
             strongest,
             added,
             float(clusters @ clusters) * math.log(2),

@@ -166,6 +166,14 @@ class Laplace(Law):
             self.tail_energy(0).value,
         )
 
+    def summable_expansion(self, decades: float) -> Expansion | None:
+        if not math.isfinite(self.ends[0]):
+            return None
+        modes = self.modes(math.log(self.rate_scales[0]) - decades * math.log(10) / max(self.tail_exponent, 1))
+        rest = self.ends[0] - math.fsum(modes.weights.real / -np.expm1(-modes.rates))
+        rate = modes.rates[:1] * math.exp(-self.quadrature_step)
+        return Expansion.of_modes(Modes(-rest * np.expm1(-rate), rate) + modes)
+
 
 def one_signed(law: Law) -> Laplace | None:
     """The law, if its kernel is a continuous mixture of one sign."""

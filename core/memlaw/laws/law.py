@@ -247,6 +247,10 @@ class Law(ABC):
     def closed_risk_of(self, candidate: "Law") -> float | None:
         return None
 
+    def summable_expansion(self, decades: float) -> Expansion | None:
+        """Finitely many lags or modes with the kernel's own finite sum, which follow a power law so many decades."""
+        return None if self.is_process or self.rank == math.inf else self.expansion(1)
+
 
 def kind_of_law(name: str) -> Any:
     return dataclasses.field(default=name, init=False, repr=False)

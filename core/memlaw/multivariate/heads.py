@@ -1,6 +1,5 @@
 """Temporal heads: the scalar kernels k_q(j) that all pairs of series share."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_between
-from memlaw.kernels.modes import FASTEST_RATE, Modes
-from memlaw.laws.explicit import Coefficients, Exponential
+from memlaw.kernels.modes import FASTEST_RATE
 from memlaw.laws.kinds import LawLike, as_kernel
-from memlaw.laws.laplace import Laplace
-from memlaw.laws.law import Law
 from memlaw.multivariate.grid import Grid, graded_panels
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.printing import printed
@@ -58,9 +54,7 @@ class Heads:
     def of_laws(cls, laws: Sequence[LawLike]) -> "Heads":
         """The kernels of scalar laws."""
         _require_count("heads", len(laws))
-        heads = cls.joined(
-            [_of_law(as_kernel(law, f"heads[{index}]"), f"heads[{index}]") for index, law in enumerate(laws)]
-        )
+        heads = cls.joined([_of_law(law, f"heads[{index}]") for index, law in enumerate(laws)])
         if len(heads.rates) > MOST_MODES:
             cause = f"The heads take {len(heads.rates):,} distinct decays."
             raise InputError("too_long", "heads", cause, f"Use at most {MOST_MODES}.")
@@ -142,29 +136,19 @@ def _require_count(field: str, count: int) -> None:
         raise InputError(code, field, f"There are {count:,} heads.", f"Give from 1 to {MOST_HEADS}.")
 
 
-def _of_law(law: Law, field: str) -> Heads:
+def _of_law(given: LawLike, field: str) -> Heads:
+    law = as_kernel(given, field)
     if law.differences:
         raise InputError("not_applicable", field, "A head has no differences.", "Leave them out.")
     if law.is_zero:
         raise InputError("out_of_range", field, "This head is zero at every lag.", "Leave it out.")
-    if isinstance(law, Coefficients):
-        if law.degree > MOST_LAGS:
-            raise InputError("too_long", field, f"It has {law.degree:,} lags.", f"Give at most {MOST_LAGS:,}.")
-        return Heads.of_taps(law.first_coefficients(law.degree)[:, None])
-    if isinstance(law, Laplace) and math.isfinite(law.ends[0]):
-        modes = _power_law_modes(law)
-    elif isinstance(law, Exponential) and not law.modes.paired.any():
-        modes = law.modes
-        require_between(f"{field}.rates", float(modes.rates.min()), SLOWEST_RATE, math.inf)
-    else:
+    kernel = law.summable_expansion(_DECADES)
+    if kernel is None or kernel.modes.paired.any() or (kernel.degree and len(kernel.modes)):
         cause = "A head must be a finite kernel, or a mixture of real decays with a finite sum, and this one is not."
         raise InputError("not_applicable", field, cause, "Give its first lags as coefficients.")
+    if kernel.degree > MOST_LAGS:
+        raise InputError("too_long", field, f"It has {kernel.degree:,} lags.", f"Give at most {MOST_LAGS:,}.")
+    modes = kernel.modes
+    require_between(f"{field}.rates", float(modes.rates.min(initial=1)), SLOWEST_RATE, np.inf)
     rates, signs = np.minimum(modes.rates, FASTEST_RATE), np.cos(modes.frequencies)
-    return Heads(np.empty((0, 1)), rates, signs, modes.weights.real[:, None])
-
-
-def _power_law_modes(law: Laplace) -> Modes:
-    modes = law.modes(math.log(law.rate_scales[0]) - _DECADES * math.log(10) / max(law.tail_exponent, 1))
-    rest = law.ends[0] - math.fsum(modes.weights.real / -np.expm1(-modes.rates))
-    rate = modes.rates[:1] * math.exp(-law.quadrature_step)
-    return Modes(-rest * np.expm1(-rate), rate) + modes
+    return Heads(kernel.head[:, None], rates, signs, modes.weights.real[:, None])

@@ -19,7 +19,7 @@ from memlaw.multivariate.memory import MatrixMemory, inverse_root
 from memlaw.multivariate.risk import filtered_error, squared_error
 from memlaw.multivariate.spectrum import Spectrum, first_panels, resolving_panels
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import EPSILON, Approximation, Unresolved
+from memlaw.outcomes import EPSILON, Approximation, Unresolved, scaled
 from memlaw.printing import printed
 
 MOST_STATES = 1024
@@ -35,6 +35,8 @@ class Divergence:
     rate: float | Unresolved
     squared_error: float | Unresolved
     values: list[float | Unresolved]
+    conditional_values: list[float | Unresolved]
+    scales: list[float | Unresolved]
 
 
 def kl_divergence(memory: MatrixMemory, reference: MatrixMemory | None, lengths: Sequence[int] = ()) -> Divergence:
@@ -52,18 +54,16 @@ def kl_divergence(memory: MatrixMemory, reference: MatrixMemory | None, lengths:
     grid = Grid.of(resolving_panels(reference, panels, "reference"))
     own = Spectrum(memory, grid)
     rate, squared = _rate(own, reference), squared_error(own, reference)
-    if not state or rate == 0:
-        return Divergence(rate, squared, [0.0] * len(lengths))
-    step, covariances = (
-        state.step(memory, reference),
-        [state.covariance(own), state.covariance(Spectrum(reference, grid))],
-    )
-    known = Approximation(0.0, rate.at_most) if isinstance(rate, Unresolved) else Approximation(rate)
-    values = []
-    for length in lengths:
-        ends, error = step.repeated(int(length)).ends(*covariances)
-        values.append(Approximation(length * known.value + ends, length * known.error + error).resolved())
-    return Divergence(rate, squared, values)
+    values: list[float | Unresolved] = [0.0] * len(lengths)
+    if state and rate != 0:
+        step = state.step(memory, reference)
+        covariances = state.covariance(own), state.covariance(Spectrum(reference, grid))
+        known = Approximation(0.0, rate.at_most) if isinstance(rate, Unresolved) else Approximation(rate)
+        for index, length in enumerate(lengths):
+            ends, error = step.repeated(int(length)).ends(*covariances)
+            values[index] = Approximation(length * known.value + ends, length * known.error + error).resolved()
+    conditional, scales = ([scaled(each, length) for length in lengths] for each in (rate, squared))
+    return Divergence(rate, squared, values, conditional, scales)
 
 
 def _rate(own: Spectrum, reference: MatrixMemory) -> float | Unresolved:

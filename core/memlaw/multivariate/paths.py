@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
-from memlaw.errors import require_whole
+from memlaw.errors import InputError, require_whole
 from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import MatrixMemory, checked_array
 from memlaw.multivariate.panel import checked_series, filtered
@@ -24,6 +25,12 @@ class Forecast:
 
     means: Floats
     standard_errors: Floats
+
+    def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        if not 0 < level < 1:
+            raise InputError("out_of_range", "level", f"{level} is out of range.", "Give a number between 0 and 1.")
+        margins = -special.ndtri((1 - level) / 2) * self.standard_errors
+        return self.means - margins, self.means + margins
 
 
 def simulate(memory: MatrixMemory, length: int, *, seed: int) -> Floats:
