@@ -45,7 +45,8 @@ def data_file():
     """The path of a published series. They are not ours to ship, so their tests skip without them."""
 
     def find(name):
-        if not (DATA / name).exists():
+        # Where the folder is there, a missing file is a failure, so that CI cannot skip these tests unnoticed.
+        if not DATA.parent.exists():
             pytest.skip(f"{name} is not beside the checkout")
         return DATA / name
 

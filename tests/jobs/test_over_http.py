@@ -104,7 +104,7 @@ def test_a_job_gives_the_direct_answer_within_its_reserved_size(web, ann, name):
     assert web.get(accepted.headers["Location"], headers={"Prefer": "wait=30"}).json()["status"] == "succeeded"
     direct = answer(name, json.dumps(BODIES[name]).encode())
     assert web.get(accepted.headers["Location"] + "/result").json() == json.loads(direct)
-    assert len(direct) <= HANDLERS[name].cost.reply_bytes(BODIES[name], len(json.dumps(BODIES[name], separators=",:")))
+    assert len(direct) <= HANDLERS[name].cost.reply_bytes(BODIES[name], json.dumps(BODIES[name]).encode())
 
 
 def test_a_costly_call_becomes_a_job_and_the_sdk_hides_that(stack, web, ann):

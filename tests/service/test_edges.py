@@ -118,7 +118,8 @@ def test_replies_are_sound_at_the_edges(name):
         if not isinstance(reply := answer_within(name, body.encode(), 1.0), Problem | TooCostly):
             check(json.loads(reply))
             answers += 1
-    print("ANSWERS", name, answers, draws)
+    # Many of these requests are rightly refused, but a test that saw only refusals would have checked nothing.
+    assert answers >= draws / 6
 
 
 @pytest.mark.parametrize("rate", [1e-60, 1e-20])

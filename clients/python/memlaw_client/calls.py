@@ -4,6 +4,7 @@ from typing import Any
 
 from memlaw_client import job_methods
 from memlaw_client.contract.jobs import Job
+from memlaw_client.contract.laws import Kernel
 from memlaw_client.contract.multivariate import LONGEST_NAME
 from memlaw_client.contract.operation import Operation, R
 from memlaw_client.flows import Exchange, Flow
@@ -11,6 +12,8 @@ from memlaw_client.flows import Exchange, Flow
 
 def call(operation: Operation[R], **fields: Any) -> Flow[R]:
     """The reply to a request, whether the service answers at once or with a job."""
+    if isinstance(kernel := fields.get("candidate"), Kernel):
+        fields["candidate"] = kernel.as_candidate()
     if "names" in operation.request.model_fields and hasattr(fields["series"], "columns"):
         fields["names"] = [str(each)[:LONGEST_NAME] for each in fields["series"].columns]
     response = yield Exchange.post(operation.name, fields)

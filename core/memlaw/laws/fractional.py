@@ -36,9 +36,12 @@ class Fractional(Laplace):
 
     is_process = True
 
-    def __new__(cls, d: float = 0.0, variance: float = 1.0, *, ar: Any = (), ma: Any = (), differences: int = 0) -> Any:
+    def __new__(
+        cls, d: float | None = None, variance: float = 1.0, *, ar: Any = (), ma: Any = (), differences: int = 0
+    ) -> Any:
         """ARMA terms leave no closed forms, so with them this is the general law, with one pole at frequency 0."""
-        if not (len(ar) or len(ma)):
+        # A copy is made without arguments.
+        if d is None or not (len(ar) or len(ma)):
             return super().__new__(cls)
         from memlaw.laws.cyclic import Cyclic, Pole
 

@@ -14,18 +14,17 @@ Fields = Mapping[str, Any]
 # No problem document is longer.
 PROBLEM_BYTES = 1000
 NUMBER_BYTES = 25
-# Bytes of a reply for each byte of a request that it repeats, since a number there takes at least 2.
-ECHO = 13
 
-_SECONDS_A_BYTE = 1e-7
-_OTHER_LAWS = ("reference", "candidate")
+_SECONDS_A_VALUE = 1.5e-6
+# With one of these, no closed form answers.
+_GENERAL_FIELDS = ("reference", "horizon")
 
 
 def count(*names: str, most: int = 2**21, default: int = 1) -> Callable[[Fields], int]:
-    """The product of these fields, each a whole number or the length of a list. Past `most` it is refused at once."""
+    """The product of these fields, each a whole number or a length. Past `most` it is refused at once."""
 
     def product(fields: Fields) -> int:
-        sizes = (len(each) if isinstance(each := fields.get(name), list) else each for name in names)
+        sizes = (len(each) if isinstance(each := fields.get(name), list | str) else each for name in names)
         found = math.prod(each if isinstance(each, int | float) and each >= 1 else default for each in sizes)
         return int(found) if found <= most else 1
 
@@ -50,7 +49,7 @@ _ONE = count()
 class Cost:
     """A request takes `seconds` and `reply` bytes for each of its `units`, or `quick` seconds with closed forms.
 
-    Its reply also has `fixed` bytes, and `echo` more for each byte of the request.
+    Its reply also has `fixed` bytes, and `echo` more for each value in the body, which its commas count.
     """
 
     seconds: float
@@ -60,12 +59,12 @@ class Cost:
     fixed: int = 0
     echo: int = 0
 
-    def seconds_for(self, fields: Fields, body_bytes: int) -> float:
-        laws = [fields.get("law"), *(fields[name] for name in _OTHER_LAWS if fields.get(name))]
-        if self.quick is not None and all(getattr(each, "has_closed_forms", False) for each in laws):
+    def seconds_for(self, fields: Fields, body: bytes) -> float:
+        law = fields.get("law")
+        if self.quick and law and law.has_closed_forms and not any(map(fields.get, _GENERAL_FIELDS)):
             return self.quick * self.units(fields)
         # Building a law takes this long, whatever is asked of it.
-        return 1e-3 * (laws[0] is not None) + self.seconds * self.units(fields) + _SECONDS_A_BYTE * body_bytes
+        return 1e-3 * bool(law) + self.seconds * self.units(fields) + _SECONDS_A_VALUE * body.count(b",")
 
-    def reply_bytes(self, fields: Fields, body_bytes: int) -> int:
-        return PROBLEM_BYTES + self.fixed + self.reply * self.units(fields) + self.echo * body_bytes
+    def reply_bytes(self, fields: Fields, body: bytes) -> int:
+        return PROBLEM_BYTES + self.fixed + self.reply * self.units(fields) + self.echo * body.count(b",")

@@ -63,7 +63,7 @@ def batch_lines(body: bytes) -> Lines | Problem:
 
 def _reply_bytes(request: Any, line: bytes) -> int:
     try:
-        return HANDLERS[request["operation"]].cost.reply_bytes(request["body"], len(line))
+        return HANDLERS[request["operation"]].cost.reply_bytes(request["body"], line)
     except (LookupError, TypeError, AttributeError):
         return PROBLEM_BYTES
 

@@ -52,9 +52,9 @@ def answer_within(name: str, body: Body, budget: float) -> bytes | Problem | Too
     except ValidationError as failure:
         return validation_problem(model, failure)
     if budget < math.inf:
-        fields, size = vars(request), len(body if isinstance(body, bytes) else dump_json(body))
-        if (seconds := handler.cost.seconds_for(fields, size)) > budget:
-            return TooCostly(seconds, handler.cost.reply_bytes(fields, size), fields.get("law"))
+        fields, text = vars(request), body if isinstance(body, bytes) else dump_json(body)
+        if (seconds := handler.cost.seconds_for(fields, text)) > budget:
+            return TooCostly(seconds, handler.cost.reply_bytes(fields, text), fields.get("law"))
     try:
         return to_json(handler.run(request))
     except InputError as error:

@@ -3,7 +3,7 @@
 import base64
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, cast, get_args
 
 from pydantic import ConfigDict, Field, create_model
 
@@ -75,10 +75,10 @@ def _plot(name: str) -> Operation[Picture]:
     plain = OPERATIONS[name].request
     # Its fields keep their descriptions, and a search for a source that it does not have is slow.
     config = ConfigDict(use_attribute_docstrings=False)
-    request: Any = create_model(
+    request = create_model(
         plain.__name__.replace("Request", "PlotRequest"), __base__=(Drawing, plain), __config__=config
     )
-    return Operation(f"plots/{name}", request, Picture, f"A picture of {name}.")
+    return Operation(f"plots/{name}", cast(type[Request], request), Picture, f"A picture of {name}.")
 
 
 PLOTS = {name: _plot(name) for name in get_args(Plotted)}

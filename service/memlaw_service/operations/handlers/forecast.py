@@ -10,10 +10,11 @@ from memlaw.forecasting.recurrence import Recurrence
 from memlaw_client.contract import forecast as wire
 from memlaw_client.contract import laws
 from memlaw_service.operations.convert import filled, to_modes
-from memlaw_service.operations.cost import ECHO, Cost, count
+from memlaw_service.operations.cost import Cost, count
 from memlaw_service.operations.handler import SERIES, handles
 from memlaw_service.operations.handlers.series import (
     ESTIMATE,
+    OUTLIER_BYTES,
     fitting_of,
     refuse_fitting,
     refuse_given,
@@ -81,7 +82,7 @@ def _opened(saved: wire.Forecaster) -> memlaw.Forecaster:
     return memlaw.Forecaster(model, recurrence, np.array(saved.coefficients), *counts, tuple(saved.error_codes))
 
 
-@handles("backtest", Cost(0.9, 30_000, echo=ECHO + 2), series=SERIES, window=150, refit_every=100)
+@handles("backtest", Cost(0.9, 30_000, echo=OUTLIER_BYTES), series=SERIES, window=150, refit_every=100)
 def _backtest(request: wire.BacktestRequest) -> wire.BacktestReply:
     sizes = request.model_dump(include={"window", "refit_every", "modes", "lags", "ar_order"})
     found = memlaw.backtest(values_of(request.series), request.horizon, **sizes, **fitting_of(request))

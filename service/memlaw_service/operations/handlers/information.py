@@ -11,7 +11,7 @@ from memlaw_service.operations.convert import filled, rows
 from memlaw_service.operations.cost import Cost, items
 from memlaw_service.operations.handler import ARFIMA, LAW, handles
 
-_KL = Cost(0.02, 320, items("length"), quick=4e-5)
+_KL = Cost(0.02, 320, items("length"), quick=3e-4)
 
 
 @handles("information/kl", _KL, law=ARFIMA, reference=LAW | {"d": 0.2}, length=[100])

@@ -6,7 +6,7 @@ from typing import Any
 from memlaw import InputError, multivariate
 from memlaw_client.contract import multivariate as wire
 from memlaw_service.operations.convert import filled, seed_or_fresh
-from memlaw_service.operations.cost import ECHO, Cost, Fields, count, fields_of, items
+from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of, items
 from memlaw_service.operations.handler import SERIES, handles
 from memlaw_service.operations.handlers.series import MOST_SIMULATED
 from memlaw_service.operations.matrix_convert import from_memory, one_of, spelled, to_heads, to_memory
@@ -65,7 +65,7 @@ def _classes(request: wire.ClassesRequest) -> wire.ClassesReply:
 
 
 # Its model has up to 1,024 rows of matrices, and heads that are as long as the memory's or have 2,048 decays.
-_SIZE = Cost(0.02, 30_000, _dimension, fixed=3_500_000, echo=64 * ECHO)
+_SIZE = Cost(0.01, 30_000, _dimension, fixed=3_500_000, echo=NUMBER_BYTES)
 
 
 @handles("multivariate/size", _SIZE, memory=_MEMORY, heads=[1], width=[1])
@@ -104,7 +104,9 @@ def _simulate(request: wire.MatrixSimulateRequest) -> wire.MatrixSimulateReply:
 
 
 # Its memory has up to 1,024 rows of matrices too.
-@handles("multivariate/fit", Cost(0.02, 35_000, _dimension, fixed=20_000, echo=ECHO), series=_PANEL, rates=[0.5])
+@handles(
+    "multivariate/fit", Cost(5e-3, 35_000, _dimension, fixed=20_000, echo=NUMBER_BYTES), series=_PANEL, rates=[0.5]
+)
 def _fit(request: wire.FitRequest) -> wire.FitReply:
     is_fixed = one_of(request, "rates", "heads", "learn", required=False) in ("rates", "heads")
     series: Any = request.series

@@ -11,11 +11,12 @@ from memlaw.numerics.arrays import Floats
 from memlaw.series.options import Fitting
 from memlaw_client.contract import series as wire
 from memlaw_service.operations.convert import filled, seed_or_fresh
-from memlaw_service.operations.cost import ECHO, Cost, count
+from memlaw_service.operations.cost import NUMBER_BYTES, Cost, count
 from memlaw_service.operations.handler import LAW, SERIES, handles
 
-# Each value may give a residual, and every other one an outlier.
-ESTIMATE = Cost(0.03, 0, fixed=12_000, echo=2 * ECHO + 2)
+# For each value, since every other one may be an outlier.
+OUTLIER_BYTES = 28
+ESTIMATE = Cost(0.03, 0, fixed=12_000, echo=NUMBER_BYTES + OUTLIER_BYTES)
 
 MOST_SIMULATED = 2**21
 
@@ -52,7 +53,7 @@ def _estimate(request: wire.EstimateRequest) -> wire.Estimate:
     return to_estimate(memlaw.estimate_memory(series, **fitting_of(request)), request, series)
 
 
-@handles("difference", Cost(0.01, 7000, echo=ECHO), series=SERIES[:5], d=0.4, streaming=True)
+@handles("difference", Cost(0.01, 7000, echo=NUMBER_BYTES), series=SERIES[:5], d=0.4, streaming=True)
 def _difference(request: wire.DifferenceRequest) -> wire.DifferenceReply:
     d, state = -request.d if request.inverse else request.d, request.state
     if state and state.d != d:
