@@ -6,7 +6,7 @@ from scipy import optimize, signal
 
 import memlaw
 from memlaw import InputError
-from memlaw.multivariate import Heads, MatrixMemory, excess_risk, fit, forecast, simulate
+from memlaw.multivariate import Heads, MatrixMemory, decays, excess_risk, fit, forecast, regression, simulate
 from tests.random_memories import random_memory, shared_memory
 from tests.support import close_to
 from tests.twins import companion
@@ -214,3 +214,18 @@ def test_an_interval_is_gaussian_around_the_forecast():
     for level in (0, 1, np.nan):
         with pytest.raises(InputError, match="level"):
             found.interval(level)
+
+
+@pytest.mark.parametrize("heads", [2, None])
+def test_decays_that_have_not_converged_are_named(heads, monkeypatch):
+    values = simulate(SHARED, 10_000, seed=0)
+    assert fit(values, heads, 2).factors.converged
+    monkeypatch.setattr(decays, "_MOST_STEPS", 1)
+    found = fit(values, heads, 2)
+    assert codes(found) == ["not_converged"] and not found.factors.converged
+    assert excess_risk(SHARED, found.memory).risk < 3 * found.estimation_risk
+
+
+def test_subspaces_that_have_not_converged_are_named(monkeypatch):
+    monkeypatch.setitem(regression.shared_factors.__kwdefaults__, "sweeps", 1)
+    assert codes(fit(simulate(SHARED, 10_000, seed=0), Heads.exponential(RATES), 2)) == ["not_converged"]

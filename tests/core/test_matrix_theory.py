@@ -19,6 +19,7 @@ from memlaw.multivariate import (
     simulate,
     stability,
 )
+from memlaw.multivariate.decays import DecaySearch
 from memlaw.outcomes import ceiling
 from tests.random_memories import random_memory, shared_memory, with_norm
 from tests.support import close_to
@@ -305,3 +306,35 @@ def test_each_length_has_its_conditional_divergence_and_its_scale():
 def test_a_law_without_real_decays_of_a_finite_sum_is_no_head(law):
     with pytest.raises(InputError, match="finite sum"):
         Heads.of_laws([law])
+
+
+@pytest.mark.parametrize(("shape", "limit"), [("free", "sizing._TUCKER_SWEEPS"), ("exponential", "decays._MOST_STEPS")])
+def test_a_size_says_whether_it_converged_and_its_risk_is_exact_either_way(shape, limit, monkeypatch):
+    memory = random_memory(3, size=6)
+    assert Sizing(memory, shape).at(3, 2).converged
+    monkeypatch.setattr(f"memlaw.multivariate.{limit}", 1)
+    found = Sizing(memory, shape).at(3, 2)
+    assert not found.converged
+    assert found.risk == close_to(companion.sampled_risk(memory, found.model), 1e-7)
+
+
+def test_a_search_that_stalls_has_not_converged(monkeypatch):
+    derivatives = DecaySearch._derivatives
+    # With the gradient reversed, no step lowers the loss.
+    monkeypatch.setattr(DecaySearch, "_derivatives", lambda _, at: (-derivatives(at)[0], derivatives(at)[1]))
+    assert not Sizing(random_memory(0), "exponential").at(2, 3).converged
+
+
+def test_a_tolerance_out_of_reach_says_that_the_last_fit_had_not_converged(monkeypatch):
+    monkeypatch.setattr("memlaw.multivariate.decays._MOST_STEPS", 1)
+    with pytest.raises(InputError, match="had not converged"):
+        Sizing(scalar(memlaw.Algebraic(1.5), "innovations"), "exponential").meeting(1e-16)
+
+
+def test_a_filter_whose_turns_were_not_all_followed_is_not_called_stable(monkeypatch):
+    values = [2 * 0.9999 * math.cos(1.1), -(0.9999**2)]
+    assert memlaw.Coefficients(values, "observations").extremes.converged
+    monkeypatch.setattr("memlaw.laws.extremes._MOST_POINTS", 10)
+    with pytest.raises(InputError, match="too fast") as refusal:
+        memlaw.Coefficients(values, "observations")
+    assert refusal.value.code == "unresolved"

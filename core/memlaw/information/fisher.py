@@ -99,9 +99,8 @@ def estimation_risk(law: LawLike, length: int, context: int) -> EstimationRisk:
     fisher = fisher_information(law)
     if fisher.standard_errors is None:
         cause = "Its parameters cannot be told apart, so the regular rate p·σ²/T does not hold."
-        raise InputError(
-            "not_applicable", "law", cause, "Remove the AR and MA factors that cancel, or merge the poles."
-        )
+        remedy = "Remove the AR and MA factors that cancel, or merge the poles."
+        raise InputError("not_applicable", "law", cause, remedy)
     estimation = len(fisher.parameters) * law.variance / length
 
     def with_estimation(risk: float | Unresolved) -> float | Unresolved:

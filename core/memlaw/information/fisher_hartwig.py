@@ -66,9 +66,8 @@ class FisherHartwig:
         strongest = float(np.bincount(labels, np.maximum(d, 0)).max(initial=0))
         expansion = float(-d @ np.log(np.sin(distances / 2) + 1 / length) @ d) if strongest < 0.5 else None
         first, second = process.log_determinant(int(length)), process.log_determinant(2 * int(length))
-        doubling = Approximation(
-            second.value - first.value, first.error + second.error + 4 * EPSILON * second.value, first.cap
-        )
+        error = first.error + second.error + 4 * EPSILON * second.value
+        doubling = Approximation(second.value - first.value, error, first.cap)
         values = first.resolved(), 0.0 if length >= process.order else doubling.resolved()
         logarithm, added = values if self._law.is_zero or length >= process.order else map(unless_underflowed, values)
         return Expanded(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memlaw.errors import InputError, require_whole
-from memlaw.information.between import Between
+from memlaw.information.between import BlockDivergence
 from memlaw.laws.kinds import LawLike, as_comparable, as_law
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.gamma import exp_remainder
@@ -56,10 +56,10 @@ def divergence_curve(law: Law, longest: int, reference: LawLike | None = None) -
         cause = "Against a reference with memory, the block is worked through value by value."
         raise InputError("out_of_range", "length", cause, f"Give at most {LONGEST_CURVE:,}.")
     try:
-        between = Between(process, reference.process, log_scale, longest)
+        blocks = BlockDivergence(process, reference.process, log_scale, longest)
     except InputError as error:
         raise InputError(error.code, error.field.replace("law", "reference"), error.cause, error.remedy) from None
-    return _against_memory(between, _rate(_misspecification_risk(law, reference), log_scale))
+    return _against_memory(blocks, _rate(_misspecification_risk(law, reference), log_scale))
 
 
 def _is_same_process(law: Law, reference: Law) -> bool:
@@ -94,13 +94,10 @@ def _against_white_noise(process: Process, excess: Approximation, log_scale: flo
         logarithm = process.log_determinant(length)
         dependence = length * log_variance - logarithm.value
         error = length * (excess.error / (1 + excess.value) + EPSILON * log_variance) + logarithm.error
+        has_cancelled = error > 1e-12 * (length * marginal + dependence) and dependence < logarithm.value
         if length == 1:
             dependence = error = 0.0
-        elif (
-            error > 1e-12 * (length * marginal + dependence)
-            and dependence < logarithm.value
-            and length <= LONGEST_CURVE
-        ):
+        elif has_cancelled and length <= LONGEST_CURVE:
             dependence, error = _dependence(process, length)
         kl = Approximation(length * marginal + dependence, length * marginal_error + error, 2 * length * ceiling(rate))
         values = (kl.resolved(0.5), rate, logarithm.resolved(0.5), scaled(rate, length))
@@ -115,15 +112,14 @@ def _dependence(process: Process, length: int) -> tuple[float, float]:
     partials, counts = reflections.partials, np.arange(length - 1, 0, -1)
     with np.errstate(divide="ignore", invalid="ignore"):
         terms = np.where(np.abs(partials) < 0.5, -np.log1p(-(partials**2)), -np.diff(reflections.log_variances))
-    absolute_error = reflections.absolute_error
-    return float(counts @ terms), float(
-        counts @ (reflections.error * terms + absolute_error * (2 * np.abs(partials) + absolute_error))
-    )
+    absolute = reflections.absolute_error
+    errors = reflections.error * terms + absolute * (2 * np.abs(partials) + absolute)
+    return float(counts @ terms), float(counts @ errors)
 
 
-def _against_memory(between: Between, rate: Value) -> Callable[[int], Divergence]:
+def _against_memory(blocks: BlockDivergence, rate: Value) -> Callable[[int], Divergence]:
     def divergence(length: int) -> Divergence:
-        kl, total = between.at(length), scaled(rate, length)
+        kl, total = blocks.at(length), scaled(rate, length)
         remainder: Value
         if isinstance(total, Unresolved):
             remainder = Unresolved(max(total.at_most, kl.value + kl.error))

@@ -6,7 +6,7 @@ import numba
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def stray_energies(partials: Any, cosines: Any, other_partials: Any, other_cosines: Any, start: Any) -> Any:
+def off_diagonal_energies(partials: Any, cosines: Any, other_partials: Any, other_cosines: Any, start: Any) -> Any:
     """For each context n, what the other's standardised error shares with the process's own earlier errors.
 
     A cosine is √(1 − α²), and `start` is √(V_0/V′_0) followed by n zeros. The two vectors are the other's backward

@@ -1,4 +1,8 @@
-"""The extremes of a filter on the unit circle, and whether it has a zero inside."""
+"""The extremes of a filter on the unit circle, and whether it has a zero inside.
+
+`multivariate.spectrum` counts the turns of a determinant, and cannot serve here. It integrates a bounded spectrum,
+so it cannot pass through a fractional pole, and with 200 lags it takes 15 times as long.
+"""
 
 import math
 from collections.abc import Callable
@@ -6,26 +10,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from memlaw.errors import InputError
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.search import summits, zoomed_maximum
 from memlaw.numerics.sides import Side
 
-_LOWEST = 1e-17
-_DEPTHS = -np.exp(np.arange(40, -5, -0.25))
-_LARGEST_LOG_STEP = 0.2
-_MOST_HALVINGS = 48
-_MOST_POINTS = 1_000_000
+Logarithm = Callable[[Frequencies], Complexes]
+
+_LOWEST = 1e-17  # Of a side's finest scale. Nearer to a pole, the filter is its leading power to rounding.
+_DEPTHS = -np.exp(np.arange(40, -5, -0.25))  # The logs of the offsets that are sampled below that, as shares of it.
+_LARGEST_LOG_STEP = 0.2  # Far below π, so that the phase unwraps without doubt.
+_MOST_HALVINGS = 48  # They take a step down to about the rounding of its frequency.
+# On one side. The longest kernel, with all 16,384 zeros as near the circle as is allowed, takes 2.3 million.
+_MOST_POINTS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Extremes:
-    """The least and greatest modulus, and the zeros that lie close to the circle, as complex frequencies."""
+    """The least and greatest modulus, and the zeros that lie close to the circle, as complex frequencies.
+
+    `converged` is false if the points ran out before every step was short. The turns may then be miscounted, so
+    `margin` refuses to call the filter stable.
+    """
 
     least: float
     greatest: float
     zeros: Complexes
     has_zero_inside: bool = False
+    converged: bool = True
 
     @classmethod
     def between(cls, first: float, second: float) -> "Extremes":
@@ -35,6 +48,9 @@ class Extremes:
 
     @property
     def margin(self) -> float:
+        if not (self.converged or self.has_zero_inside):
+            cause = "Its filter changes too fast around the unit circle to tell whether it has a zero inside."
+            raise InputError("unresolved", "law", cause, "Make the kernel smaller, or shorter.")
         return 0.0 if self.has_zero_inside else self.least
 
     @property
@@ -43,16 +59,15 @@ class Extremes:
 
 
 def extremes(
-    sides: list[Side],
-    degree: int,
-    logarithm: Callable[[Frequencies], Complexes],
-    logarithm_below: Callable[[Frequencies, Floats], Complexes],
+    sides: list[Side], degree: int, logarithm: Logarithm, logarithm_below: Callable[[Frequencies, Floats], Complexes]
 ) -> Extremes:
     """Follow the filter's logarithm from z = 1 to z = −1 in small steps. Its phase must come back to 0."""
     path, zeros, least, greatest = [np.zeros(1, dtype=complex)], [], math.inf, -math.inf
+    converged = True
     with np.errstate(divide="ignore", invalid="ignore"):
         for side in sides:
-            distances, values = _followed(side, degree, logarithm)
+            distances, values, is_resolved = _followed(side, degree, logarithm)
+            converged &= is_resolved
             if not np.isfinite(values).all():
                 return Extremes(0.0, math.inf, np.empty(0, dtype=complex), True)
             least = min(least, -_highest(side, distances, values, logarithm, -1))
@@ -65,7 +80,7 @@ def extremes(
     phases = np.unwrap(logarithms.imag)
     inside = abs(phases[1]) > 2 or abs(phases[-1]) > 2
     least, greatest = min(least, logarithms[1:].real.min()), max(greatest, logarithms[1:].real.max())
-    return Extremes(math.exp(least), math.exp(greatest), np.concatenate(zeros), bool(inside))
+    return Extremes(math.exp(least), math.exp(greatest), np.concatenate(zeros), bool(inside), converged)
 
 
 def _steps(values: Complexes) -> Floats:
@@ -73,23 +88,22 @@ def _steps(values: Complexes) -> Floats:
     return np.abs(np.expm1(np.diff(values)))
 
 
-def _followed(side: Side, degree: int, logarithm: Callable[[Frequencies], Complexes]) -> tuple[Floats, Complexes]:
+def _followed(side: Side, degree: int, logarithm: Logarithm) -> tuple[Floats, Complexes, bool]:
+    """Halves the steep steps, and says whether the points sufficed. One that stays steep is at a zero, to rounding."""
     panels = side.panels(_LOWEST * side.finest_scale, degree, ratio=4)
     distances = np.unique(np.append(panels.nodes, [panels.low.min(), side.length]))
     values = logarithm(side.at(distances))
     for _ in range(_MOST_HALVINGS):
         steep = np.flatnonzero((_steps(values) > _LARGEST_LOG_STEP) & (np.diff(distances) > 1e-15 * distances[1:]))
         if not len(steep) or len(distances) > _MOST_POINTS:
-            break
+            return distances, values, not len(steep)
         middles = (distances[steep] + distances[steep + 1]) / 2
         distances = np.insert(distances, steep + 1, middles)
         values = np.insert(values, steep + 1, logarithm(side.at(middles)))
-    return distances, values
+    return distances, values, True
 
 
-def _highest(
-    side: Side, distances: Floats, values: Complexes, logarithm: Callable[[Frequencies], Complexes], sign: int
-) -> float:
+def _highest(side: Side, distances: Floats, values: Complexes, logarithm: Logarithm, sign: int) -> float:
     return zoomed_maximum(lambda places: sign * logarithm(side.at(places)).real, distances, sign * values.real, most=8)
 
 

@@ -16,9 +16,9 @@ from memlaw.numerics.arrays import Floats
 from memlaw.printing import printed
 from memlaw.series.diagnostics import Diagnostic
 
-_COLLIDING_COSINE = 0.999
-_CROWDED = 1e6
-_SIGNIFICANCE = 1e-3
+_COLLIDING_COSINE = 0.999  # Two heads closer than this are named as colliding.
+_CROWDED = 1e6  # Heads whose Gram matrix has a higher condition number are reported as crowded.
+_SIGNIFICANCE = 1e-3  # Of the Wald tests that a matrix is zero.
 # Fitted to T steps of a random walk, the spectrum still rises steeply below this frequency times 1/T.
 _WALK_TURNS = 60
 
@@ -51,7 +51,7 @@ def conditioning(heads: Heads, weights: Floats, moments: Moments) -> Conditionin
     def leverages(grid: Grid) -> Floats:
         return np.sum(np.abs(white.response(grid)) ** 2, axis=1, keepdims=True)
 
-    leverage = float(suprema(leverages, heads.grid(), 20)[0])
+    leverage = float(suprema(leverages, Grid.of(heads.panels()), 20)[0])
     return Conditioning(temporal, raw, _condition(moments), leverage, float(_cosines(heads).max()))
 
 
@@ -97,6 +97,9 @@ def diagnose(
     if (needed := condition.leverage * memory.dimension) > length:
         message = f"Heads this slow need over {needed:,.0f} rows, so the true risk may be far above the estimate."
         found.append(Diagnostic("heads_too_slow", f"{message} Drop the slowest."))
+    if not factors.converged:
+        message = "The search for decays or subspaces had not converged when it stopped, so a better fit may exist."
+        found.append(Diagnostic("not_converged", f"{message} Try fewer heads, or another width."))
     return found + _instability(memory, length)
 
 

@@ -1,7 +1,7 @@
 """Fitting a matrix memory to several series (F.3, F.5)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,22 +11,21 @@ from scipy import special
 from memlaw.errors import InputError, require_whole
 from memlaw.multivariate.classes import require_width, shared_parameters
 from memlaw.multivariate.conditioning import Conditioning, conditioning, diagnose
-from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, Learner
+from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, DecaySearch
 from memlaw.multivariate.heads import Heads
-from memlaw.multivariate.memory import MatrixMemory, inverse_root, is_singular
-from memlaw.multivariate.panel import checked_series, filtered
-from memlaw.multivariate.regression import Factors, Moments, Source, require_size, shared_factors, whitener
+from memlaw.multivariate.memory import MatrixMemory, checked_series, inverse_root, is_singular
+from memlaw.multivariate.regression import Factors, Moments, MomentSource, require_size, shared_factors, whitener
 from memlaw.numerics.arrays import Floats
 from memlaw.printing import printed
 from memlaw.series.diagnostics import Diagnostic
 
-_MOST_CHOSEN = 6
-_ROWS_A_REGRESSOR = 3
+_MOST_CHOSEN = 6  # BIC tries up to so many heads.
+_ROWS_A_REGRESSOR = 3  # Fewer rows than this are refused.
 # The slowest learned head fades this many times over the sample, for each series. The regressors of a slower one
 # have too few independent values: they fit the sample closely, and the future wildly.
 _LEAST_FADES = 5
-_FIRST_ROWS = 32
-_OUTLIER_CHANCE = 1e-5
+_FIRST_ROWS = 32  # So many rows are checked for the want of a past, unless the heads have more lags.
+_OUTLIER_CHANCE = 1e-5  # That a row with Gaussian errors is taken for an outlier.
 
 
 @printed
@@ -68,11 +67,11 @@ def fit(series: ArrayLike, heads: Heads | int | None = None, width: int | None =
 def _has_outlier(first: int, values: Floats, heads: Heads) -> bool:
     """Among the first rows, by a regression on the others. One on all rows would bend to it, and hide it."""
     heads, size, length = heads @ whitener(heads), values.shape[1], len(values) - first - 1
-    moments = sample_moments(values, heads, first)
+    moments = _sample_moments(values, heads, first)
     # A regression does better on its own rows than the truth does, and as much worse on others.
     weighting = inverse_root(_residual_root(moments)) * (1 - len(heads) * size / length)
     matrices = moments.least_squares()
-    for rows, regressors in filtered(values[:first], heads, np.zeros((len(heads.rates), size))):
+    for rows, regressors in heads.filtered(values[:first]):
         residuals = values[1 : first + 1][rows] - np.tensordot(regressors, matrices, ((1, 2), (0, 2)))
         if np.sum((residuals @ weighting.T) ** 2, axis=1).max() > special.chdtri(size, _OUTLIER_CHANCE):
             return True
@@ -82,18 +81,16 @@ def _has_outlier(first: int, values: Floats, heads: Heads) -> bool:
 def _fit_after(skipped: int, values: Floats, mean: Floats, heads: Heads | int | None, counts: range, width: int) -> Fit:
     """`values` are centred. The skipped rows serve only as the past of the others."""
     length, size = len(values) - skipped, values.shape[1]
-    source = partial(sample_moments, values, skipped=skipped)
-    if not isinstance(heads, Heads):
-        heads = _learned(source, counts, width, length, size)
-        head_parameters = 1
-    else:
-        head_parameters = 0
+    source = partial(_sample_moments, values, skipped=skipped)
+    is_learned = not isinstance(heads, Heads)
+    heads, converged = (heads, True) if isinstance(heads, Heads) else _learned(source, counts, width, length, size)
     weights = whitener(heads)
     moments = source(heads @ weights)
     root = _residual_root(moments)
     weighted = moments.writing(inverse_root(root))
     found = shared_factors(weighted, width)
-    parameters = shared_parameters(size, weights.shape[1], width, head_parameters)
+    found = replace(found, converged=converged and found.converged)
+    parameters = shared_parameters(size, weights.shape[1], width, int(is_learned))
     covariance = moments.residual(root @ found.matrices) * (length - 1) / (length - 2 - parameters / size)
     factors = found.orthonormal(weights, root)
     memory = MatrixMemory(heads, factors.matrices, covariance)
@@ -106,15 +103,15 @@ def _fit_after(skipped: int, values: Floats, mean: Floats, heads: Heads | int | 
         parameters,
         parameters * float(np.trace(covariance)) / size / length,
         condition,
-        diagnose(memory, condition, weights, weighted, found, length, is_learned=bool(head_parameters)),
+        diagnose(memory, condition, weights, weighted, found, length, is_learned=is_learned),
     )
 
 
-def sample_moments(values: Floats, heads: Heads, skipped: int = 0) -> Moments:
+def _sample_moments(values: Floats, heads: Heads, skipped: int = 0) -> Moments:
     """Of each row on the heads of the rows before it. The series counts as 0 before its start."""
     count, size = len(heads), values.shape[1]
     gram, cross, targets = np.zeros((count * size, count * size)), np.zeros((count * size, size)), values[1:]
-    for rows, regressors in filtered(values[:-1], heads, np.zeros((len(heads.rates), size))):
+    for rows, regressors in heads.filtered(values[:-1]):
         flat = regressors.reshape(len(regressors), -1)
         flat[: max(skipped - rows.start, 0)] = 0
         gram += flat.T @ flat
@@ -135,9 +132,8 @@ def _counts(heads: Heads | int | None, width: int, length: int, size: int) -> ra
         require_whole("learn", count, 1, MOST_LEARNED)
         require_size("learn", count, width, size, MOST_LEARNED_REGRESSORS)
     if count > affordable:
-        cause = (
-            f"{length:,} rows are too few for {count * size:,} regressors: {size} series under {count} of the heads."
-        )
+        regressors = f"{count * size:,} regressors: {size} series under {count} of the heads"
+        cause = f"{length:,} rows are too few for {regressors}."
         remedy = f"Give at least {_ROWS_A_REGRESSOR * size * count + 3:,} rows, one for each time, or use fewer heads."
         raise InputError("too_short", "series", cause, remedy)
     return range(count, 1 + (min(_MOST_CHOSEN, affordable) if heads is None else count))
@@ -162,7 +158,8 @@ def _residual_root(moments: Moments) -> Floats:
     return np.linalg.cholesky(covariance)
 
 
-def _learned(source: Source, counts: range, width: int, length: int, size: int) -> Heads:
+def _learned(source: MomentSource, counts: range, width: int, length: int, size: int) -> tuple[Heads, bool]:
+    """The heads that BIC prefers, and whether the search for their decays converged."""
     slowest = min(_LEAST_FADES * size / length, 0.5)
     pilot = Heads.exponential(np.geomspace(3, math.sqrt(slowest), max(counts[0], min(counts[-1], 3))))
     weighting = inverse_root(_residual_root(source(pilot @ whitener(pilot))))
@@ -170,18 +167,16 @@ def _learned(source: Source, counts: range, width: int, length: int, size: int) 
     def weighted(heads: Heads) -> Moments:
         return source(heads).writing(weighting)
 
-    learner = Learner(weighted, size, slowest)
-
-    def learn(count: int) -> Heads:
+    search, best, least = DecaySearch(weighted, size, slowest), (pilot, False), math.inf
+    for count in counts:
+        parameters = shared_parameters(size, count, width, 1)
         # Past p/T, slow heads add about this to the true risk for each unit of leverage, and the sample hides it.
-        return learner.learn(count, width, price=2 * shared_parameters(size, count, width, 1) * width / length**2)
-
-    best, least = learn(counts[0]), math.inf
-    for count in counts if len(counts) > 1 else ():
-        heads = best if count == counts[0] else learn(count)
+        heads, converged = search.learn(count, width, penalty=2 * parameters * width / length**2)
+        if len(counts) == 1:
+            return heads, converged
         moments = weighted(heads @ whitener(heads))
         spread = np.linalg.slogdet(moments.residual(shared_factors(moments, width).matrices))[1]
-        if (score := length * spread + shared_parameters(size, count, width, 1) * math.log(length)) >= least:
+        if (score := length * spread + parameters * math.log(length)) >= least:
             break
-        best, least = heads, score
+        best, least = (heads, converged), score
     return best

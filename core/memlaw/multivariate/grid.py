@@ -1,19 +1,22 @@
-"""Frequencies in [0, π], each as an offset from the nearer end, so that slow modes of either sign keep their digits."""
+"""Frequencies in [0, π], each as an offset from the nearer end, so that slow modes of either sign keep their digits.
+
+The nodes and weights are those of `numerics.panels`. Scalar laws walk them one `numerics.sides.Side` at a time, as
+they can have a pole at any frequency. Heads have only real decays, so there are always the same two sides. A `Grid`
+holds both in one array with their weights, and a matrix is then solved at all frequencies in one call.
+"""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.panels import Panels
 
 SIDES = (1.0, -1.0)
 
-_CELLS_AT_ONCE = 2**19
+_CELLS_AT_ONCE = 2**19  # Of a temporary array: 8 MB of complex numbers.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +39,12 @@ class Grid:
         weights = np.concatenate([each.weights[np.argsort(each.low)].ravel() for each in panels])
         return cls(sides, offsets, weights / math.pi)
 
-    def __len__(self) -> int:
-        return len(self.offsets)
-
-    def __getitem__(self, chosen: slice | NDArray[Any]) -> "Grid":
-        return Grid(self.sides[chosen], self.offsets[chosen], self.weights[chosen])
-
     def pieces(self, cells: int) -> Iterator["Grid"]:
         """Short enough for arrays with so many cells at each frequency."""
-        return (self[part] for part in slices(len(self), cells))
+        for part in slices(len(self.offsets), cells):
+            yield Grid(self.sides[part], self.offsets[part], self.weights[part])
 
-    def powers(self, exponents: NDArray[Any]) -> Complexes:
+    def powers(self, exponents: Floats) -> Complexes:
         """z^exponent at z = e^(−iω), with a row for each frequency."""
         signs = np.where(exponents % 2 == 1, self.sides[:, None], 1.0)
         return signs * np.exp(-1j * np.outer(self.sides * self.offsets, exponents))
@@ -60,10 +58,3 @@ class Grid:
 def slices(count: int, cells: int) -> Iterator[slice]:
     step = max(_CELLS_AT_ONCE // max(cells, 1), 1)
     return (slice(start, start + step) for start in range(0, count, step))
-
-
-def graded_panels(rates: Floats, signs: Floats, lags: int) -> list[Panels]:
-    """For each side, panels that resolve these modes and so many lags."""
-    lowest = [rates[signs == side].min(initial=1.0) / 2 for side in SIDES]
-    nowhere = np.empty(0, dtype=complex)
-    return [Panels.graded(low, math.pi / 2, nowhere, from_zero=True, degree=lags, ratio=2) for low in lowest]

@@ -1,6 +1,7 @@
 """Temporal heads: the scalar kernels k_q(j) that all pairs of series share."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +11,9 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import FASTEST_RATE
 from memlaw.laws.kinds import LawLike, as_kernel
-from memlaw.multivariate.grid import Grid, graded_panels
+from memlaw.multivariate.grid import SIDES, Grid, slices
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.panels import Panels
 from memlaw.printing import printed
 
 MOST_HEADS = 64
@@ -98,16 +100,16 @@ class Heads:
         values[: self.lags] += self.taps[:count]
         return values
 
-    def grid(self) -> Grid:
-        return Grid.of(graded_panels(self.rates, self.signs, self.lags))
+    def panels(self) -> list[Panels]:
+        """For each side of a `Grid`, panels that resolve the modes and the lags."""
+        lowest, no_peaks = [self.rates[self.signs == side].min(initial=1.0) / 2 for side in SIDES], np.empty(0)
+        return [Panels.graded(low, math.pi / 2, no_peaks, from_zero=True, degree=self.lags, ratio=2) for low in lowest]
 
     def response(self, grid: Grid) -> Complexes:
         """Σ k(j)·z^(j−1), with a row for each frequency."""
+        pieces, lags = grid.pieces(self.lags + len(self.rates)), np.arange(float(self.lags))
         return np.concatenate(
-            [
-                piece.powers(np.arange(self.lags)) @ self.taps + piece.one_pole(self.rates, self.signs) @ self.mixing
-                for piece in grid.pieces(self.lags + len(self.rates))
-            ]
+            [each.powers(lags) @ self.taps + each.one_pole(self.rates, self.signs) @ self.mixing for each in pieces]
         )
 
     def term_sizes(self, grid: Grid) -> Floats:
@@ -115,13 +117,25 @@ class Heads:
         modes = np.abs(grid.one_pole(self.rates, self.signs)) @ np.abs(self.mixing)
         return modes + np.sqrt(np.arange(1, self.lags + 1)) @ np.abs(self.taps)
 
+    def filtered(self, series: Floats, states: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """Runs of rows, each with its times × heads × series regressors. `states`, from 0, ends after the last row."""
+        # Imported here because loading numba takes longer than most answers.
+        from memlaw.multivariate.steps import filter_series
+
+        series, taps, mixing = map(np.ascontiguousarray, (series, self.taps, self.mixing))
+        states = np.zeros((len(self.rates), series.shape[1])) if states is None else states
+        for rows in slices(len(series), len(self) * series.shape[1]):
+            out = np.empty((len(series[rows]), len(self), series.shape[1]))
+            filter_series(series, rows.start, taps, self.losses, mixing, states, out)
+            yield rows, out
+
     @cached_property
     def coordinates(self) -> Floats:
         """The heads in an orthonormal basis of sequences. A Gram matrix would lose half the digits."""
         if not len(self.rates):
             return self.taps
         tail = Heads(self.taps[:0], self.rates, self.signs, self._powers(np.array([float(self.lags)])).T * self.mixing)
-        grid = tail.grid()
+        grid = Grid.of(tail.panels())
         samples = np.sqrt(grid.weights)[:, None] * tail.response(grid)
         return np.vstack([self.first(self.lags), np.linalg.qr(np.vstack([samples.real, samples.imag]), mode="r")])
 
@@ -149,6 +163,6 @@ def _of_law(given: LawLike, field: str) -> Heads:
     if kernel.degree > MOST_LAGS:
         raise InputError("too_long", field, f"It has {kernel.degree:,} lags.", f"Give at most {MOST_LAGS:,}.")
     modes = kernel.modes
-    require_between(f"{field}.rates", float(modes.rates.min(initial=1)), SLOWEST_RATE, np.inf)
+    require_between(f"{field}.rates", float(modes.rates.min(initial=1)), SLOWEST_RATE, math.inf)
     rates, signs = np.minimum(modes.rates, FASTEST_RATE), np.cos(modes.frequencies)
     return Heads(kernel.head[:, None], rates, signs, modes.weights.real[:, None])

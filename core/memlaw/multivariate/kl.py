@@ -1,10 +1,11 @@
 """The KL divergence between trajectories of two stationary vector autoregressions (Lem. 35), exact at any length.
 
 Both predictors are linear in one state s of the past. Whitening a trajectory from a zero state leaves the innovations
-plus the fading trace of s_0, so its covariance is white plus low rank. What that needs of T steps is a `_Stretch`,
-and stretches join, so log₂T joins reach any length.
+plus the fading response to s_0, so its covariance is white plus low rank. What that needs of T steps is a `_Segment`,
+and segments join, so log₂T joins reach any length.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,15 +17,16 @@ from memlaw.laws.law import LONGEST
 from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import MatrixMemory, inverse_root
-from memlaw.multivariate.risk import filtered_error, squared_error
-from memlaw.multivariate.spectrum import Spectrum, first_panels, resolving_panels
+from memlaw.multivariate.risk import filtered_error
+from memlaw.multivariate.spectrum import Spectrum, resolving_panels
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.gamma import exp_remainder
 from memlaw.outcomes import EPSILON, Approximation, Unresolved, scaled
 from memlaw.printing import printed
 
 MOST_STATES = 1024
 
-_MOST_WORK = 64 * MOST_STATES**3
+_MOST_WORK = 64 * MOST_STATES**3  # The largest state may take one length of 64 bits, at a few products a bit.
 
 
 @printed
@@ -50,18 +52,18 @@ def kl_divergence(memory: MatrixMemory, reference: MatrixMemory | None, lengths:
         require_whole("length", length, 1, LONGEST)
     state = _State.of(memory, reference, lengths) if lengths else None
 
-    panels = resolving_panels(memory, first_panels(memory.heads, reference.heads), "memory")
+    panels = resolving_panels(memory, Heads.joined([memory.heads, reference.heads]).panels(), "memory")
     grid = Grid.of(resolving_panels(reference, panels, "reference"))
     own = Spectrum(memory, grid)
-    rate, squared = _rate(own, reference), squared_error(own, reference)
+    rate, squared = _rate(own, reference), filtered_error(own, reference, white=True)
     values: list[float | Unresolved] = [0.0] * len(lengths)
     if state and rate != 0:
         step = state.step(memory, reference)
         covariances = state.covariance(own), state.covariance(Spectrum(reference, grid))
         known = Approximation(0.0, rate.at_most) if isinstance(rate, Unresolved) else Approximation(rate)
         for index, length in enumerate(lengths):
-            ends, error = step.repeated(int(length)).ends(*covariances)
-            values[index] = Approximation(length * known.value + ends, length * known.error + error).resolved()
+            boundary, error = step.repeated(int(length)).boundary(*covariances)
+            values[index] = Approximation(length * known.value + boundary, length * known.error + error).resolved()
     conditional, scales = ([scaled(each, length) for length in lengths] for each in (rate, squared))
     return Divergence(rate, squared, values, conditional, scales)
 
@@ -71,8 +73,9 @@ def _rate(own: Spectrum, reference: MatrixMemory) -> float | Unresolved:
     whitener = inverse_root(reference.noise_root)
     excess = np.linalg.eigvalsh(whitener @ (own.memory.covariance - reference.covariance) @ whitener.T)
     ratios = np.linalg.svd(whitener @ own.memory.noise_root, compute_uv=False)[::-1] ** 2
-    series = excess**2 * (1 / 2 - excess * (1 / 3 - excess * (1 / 4 - excess / 5)))
-    noise = float(np.where(np.abs(excess) < 1e-3, series, ratios - 1 - np.log(ratios)).sum())
+    # Near 1 a ratio has lost digits that its excess keeps.
+    logs = [math.log1p(x) if abs(x) < 0.5 else math.log(ratio) for x, ratio in zip(excess, ratios, strict=True)]
+    noise = math.fsum(map(exp_remainder, logs))
     risk = filtered_error(own, reference, left=whitener)
     if isinstance(risk, Unresolved):
         return Approximation(noise, risk.at_most).resolved(0.5)
@@ -80,59 +83,59 @@ def _rate(own: Spectrum, reference: MatrixMemory) -> float | Unresolved:
 
 
 @dataclass(frozen=True, eq=False)
-class _Stretch:
-    """Over some steps under the memory: s ← (I − closed)·s + a, and v = drive·s + b.
+class _Segment:
+    """Over some steps under the memory: s ← (I − closed_loop)·s + a, and v = drive·s + b.
 
-    v sums the reference's residuals, each weighted by the trace that s_0 leaves on it. `noise` is the covariance of
-    (a, b), `open` is I minus the map of s without input, and `traces` holds each predictor's Gram matrix of traces.
+    v sums the reference's residuals, each weighted by its response to s_0. `noise` is the covariance of (a, b),
+    `open_loop` is I minus the map of s without input, and `gramians` holds each predictor's observability Gramian.
     Maps are kept as their distance from I, which slow modes need.
     """
 
-    closed: Floats
-    open: Floats
+    closed_loop: Floats
+    open_loop: Floats
     drive: Floats
     noise: tuple[Floats, Floats, Floats]
-    traces: Floats
+    gramians: Floats
 
-    def then(self, later: "_Stretch") -> "_Stretch":
-        identity = np.eye(len(self.closed))
-        back, onward = (identity - self.open).T, identity - later.closed
+    def then(self, later: "_Segment") -> "_Segment":
+        identity = np.eye(len(self.closed_loop))
+        back, onward = (identity - self.open_loop).T, identity - later.closed_loop
         (aa, ba, bb), (later_aa, later_ba, later_bb) = self.noise, later.noise
         drive = back @ later.drive
         driven, mixed = drive @ aa, drive @ ba.T
-        return _Stretch(
-            later.closed + onward @ self.closed,
-            later.open + (identity - later.open) @ self.open,
-            self.drive + drive @ (identity - self.closed),
+        return _Segment(
+            later.closed_loop + onward @ self.closed_loop,
+            later.open_loop + (identity - later.open_loop) @ self.open_loop,
+            self.drive + drive @ (identity - self.closed_loop),
             (
                 onward @ aa @ onward.T + later_aa,
                 (ba + driven) @ onward.T + back @ later_ba,
                 bb + mixed + mixed.T + driven @ drive.T + back @ later_bb @ back.T,
             ),
-            self.traces + back @ later.traces @ back.T,
+            self.gramians + back @ later.gramians @ back.T,
         )
 
-    def repeated(self, count: int) -> "_Stretch":
+    def repeated(self, count: int) -> "_Segment":
         result = self
         for bit in f"{count:b}"[1:]:
-            # Once s_0 has left no trace, more steps add nothing.
-            if np.abs(np.eye(len(self.open)) - result.open).max() < EPSILON:
+            # Once the response to s_0 has died out, more steps add nothing.
+            if np.abs(np.eye(len(self.open_loop)) - result.open_loop).max() < EPSILON:
                 break
             result = result.then(result)
             result = result.then(self) if bit == "1" else result
         return result
 
-    def ends(self, own: Floats, other: Floats) -> tuple[float, float]:
+    def boundary(self, own: Floats, other: Floats) -> tuple[float, float]:
         """The divergence less length·rate, and its rounding error, from the state's covariance under each memory."""
-        identity, (own_traces, traces) = np.eye(len(own)), self.traces
-        system, whole = identity + other @ traces, traces + self.drive
+        identity, (own_gramian, gramian) = np.eye(len(own)), self.gramians
+        system, whole = identity + other @ gramian, gramian + self.drive
         terms = [
             np.linalg.slogdet(system)[1],
-            -np.linalg.slogdet(identity + own @ own_traces)[1],
-            np.sum((traces + 2 * self.drive) * own),
+            -np.linalg.slogdet(identity + own @ own_gramian)[1],
+            np.sum((gramian + 2 * self.drive) * own),
             -np.sum(np.linalg.solve(system, other) * (whole @ own @ whole.T + self.noise[2])),
         ]
-        size = len(own) + np.abs(terms).sum() + np.sum((np.abs(traces) + np.abs(own_traces)) * np.abs(own + other))
+        size = len(own) + np.abs(terms).sum() + np.sum((np.abs(gramian) + np.abs(own_gramian)) * np.abs(own + other))
         return float(np.sum(terms)) / 2, 16 * EPSILON * float(size)
 
 
@@ -167,15 +170,14 @@ class _State:
         count = heads.lags + len(heads.rates)
         total = np.zeros((count, width, count, width))
         for grid in spectrum.grid.pieces(max(count * width, spectrum.memory.dimension**2)):
-            read = self.reads @ spectrum.part(grid).weighted @ self.reads.T
-            filters = np.hstack(
-                [grid.powers(np.arange(heads.lags)), grid.one_pole(heads.rates, heads.signs) * self._scales]
-            )
+            read = self.reads @ spectrum.at(grid).weighted @ self.reads.T
+            modes = grid.one_pole(heads.rates, heads.signs) * self._scales
+            filters = np.hstack([grid.powers(np.arange(float(heads.lags))), modes])
             for row in range(width):
                 total[:, row] += np.tensordot(filters, filters.conj()[:, :, None] * read[:, None, row], (0, 0)).real
         return total.reshape(count * width, -1)
 
-    def step(self, memory: MatrixMemory, reference: MatrixMemory) -> _Stretch:
+    def step(self, memory: MatrixMemory, reference: MatrixMemory) -> _Segment:
         heads, lags = self.heads, self.heads.lags
         fading = scipy.linalg.block_diag(np.eye(lags) - np.eye(lags, k=-1), np.diag(heads.losses))
         opened = np.kron(fading, np.eye(len(self.reads)))
@@ -185,12 +187,10 @@ class _State:
             np.hstack(list(each.combine(columns).real @ self.writes))
             for each, columns in zip((memory, reference), weights, strict=True)
         )
-        own_weighted, weighted = (
-            np.linalg.solve(memory.covariance, own).T,
-            np.linalg.solve(reference.covariance, other).T,
-        )
+        own_weighted = np.linalg.solve(memory.covariance, own).T
+        weighted = np.linalg.solve(reference.covariance, other).T
         a, b = inflow @ memory.noise_root, weighted @ memory.noise_root
-        return _Stretch(
+        return _Segment(
             opened - inflow @ own,
             opened,
             weighted @ (own - other),

@@ -17,8 +17,8 @@ from memlaw.printing import printed
 MOST_SERIES = 64
 MOST_ENTRIES = 2**18
 
-_LARGEST_ENTRY = 1e30
-_LEAST_CORRELATION_EIGENVALUE = 1e-10
+_LARGEST_ENTRY = 1e30  # Keeps the products in a risk inside the range of doubles.
+_LEAST_CORRELATION_EIGENVALUE = 1e-10  # Below it, one series counts as a combination of the others.
 
 
 @printed
@@ -56,7 +56,7 @@ class MatrixMemory:
         middle = checked_array("cores", cores, 3)
         _require_one_each("cores", middle, heads)
         if len(left) != len(right) or middle.shape[1:] != (left.shape[1], right.shape[1]):
-            cause = f"The bases are {shape_of(left)} and {shape_of(right)}, and each core is {shape_of(middle[0])}."
+            cause = f"The bases are {_shape_of(left)} and {_shape_of(right)}, and each core is {_shape_of(middle[0])}."
             raise InputError("shape_mismatch", "cores", cause, "Give bases of series × width, and cores of that width.")
         return cls.of(heads, left @ middle @ right.T, covariance, input)
 
@@ -110,11 +110,11 @@ class MatrixMemory:
             raise InputError("shape_mismatch", field, cause, "Give both the same series.")
 
 
-def shape_of(array: Floats) -> str:
+def _shape_of(array: Floats) -> str:
     return " × ".join(map(str, array.shape))
 
 
-def as_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
+def _as_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
     try:
         array = np.asarray(given, dtype=float)
     except ValueError:
@@ -126,9 +126,22 @@ def as_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
 
 
 def checked_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
-    array = as_array(field, given, dimensions)
+    array = _as_array(field, given, dimensions)
     require_between(field, float(array.flat[np.abs(array).argmax()]), -_LARGEST_ENTRY, _LARGEST_ENTRY)
     return array
+
+
+def checked_series(series: ArrayLike) -> Floats:
+    """A row for each time, oldest first."""
+    values = _as_array("series", series, 2)
+    if values.shape[1] > MOST_SERIES:
+        remedy = f"Give a row for each time, with at most {MOST_SERIES} series in it."
+        raise InputError("shape_mismatch", "series", f"It is {_shape_of(values)}.", remedy)
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        cause = f"Value {row + 1:,} of series {column + 1} is missing or not finite."
+        raise InputError("invalid_series", f"series[{row}][{column}]", cause, "Give a stretch without gaps.")
+    return checked_array("series", values, 2)
 
 
 def is_singular(covariance: Floats) -> bool:
@@ -141,14 +154,13 @@ def is_singular(covariance: Floats) -> bool:
 
 def inverse_root(root: Floats) -> Floats:
     """Of a Cholesky factor. Pivoting would mix series of different units, and lose the small ones."""
-    inverse: Floats = scipy.linalg.solve_triangular(root, np.eye(len(root)), lower=True)
-    return inverse
+    return scipy.linalg.solve_triangular(root, np.eye(len(root)), lower=True)
 
 
 def _square_matrices(field: str, given: ArrayLike) -> Floats:
     matrices = checked_array(field, given, 3)
     if matrices.shape[1] != matrices.shape[2]:
-        cause = f"Each matrix is {shape_of(matrices[0])}."
+        cause = f"Each matrix is {_shape_of(matrices[0])}."
         raise InputError("shape_mismatch", field, cause, "Give square ones, with a row and a column for each series.")
     if matrices.shape[1] > MOST_SERIES:
         raise InputError("too_long", field, f"There are {matrices.shape[1]} series.", f"Give at most {MOST_SERIES}.")
@@ -173,7 +185,7 @@ def _covariance(given: ArrayLike, size: int) -> Floats:
         return given * np.eye(size)
     covariance = checked_array("covariance", given, 2)
     if covariance.shape != (size, size):
-        cause = f"It is {shape_of(covariance)}, and there are {size} series."
+        cause = f"It is {_shape_of(covariance)}, and there are {size} series."
         raise InputError("shape_mismatch", "covariance", cause, "Give a row and a column for each series.")
     variances = np.abs(np.diag(covariance))
     if (np.abs(covariance - covariance.T) > 1e-6 * np.sqrt(np.outer(variances, variances))).any():

@@ -9,8 +9,7 @@ from scipy import special
 
 from memlaw.errors import InputError, require_whole
 from memlaw.multivariate.heads import Heads
-from memlaw.multivariate.memory import MatrixMemory, checked_array
-from memlaw.multivariate.panel import checked_series, filtered
+from memlaw.multivariate.memory import MatrixMemory, checked_array, checked_series
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
 from memlaw.printing import printed
@@ -41,9 +40,9 @@ def simulate(memory: MatrixMemory, length: int, *, seed: int) -> Floats:
     past, states = np.zeros((heads.lags, size)), np.zeros((len(heads.rates), size))
     spectrum = Spectrum.of(memory)
     for grid in spectrum.grid.pieces(size**2 + heads.lags + len(heads.rates)):
-        noise = random.standard_normal((len(grid), size, 2)) @ np.array([[1], [1j]])
-        waves = np.sqrt(grid.weights)[:, None] * (spectrum.part(grid).root @ noise)[:, :, 0]
-        past += (grid.powers(np.arange(heads.lags)[::-1]).T @ waves).real
+        noise = random.standard_normal((len(grid.offsets), size, 2)) @ np.array([[1], [1j]])
+        waves = np.sqrt(grid.weights)[:, None] * (spectrum.at(grid).root @ noise)[:, :, 0]
+        past += (grid.powers(np.arange(float(heads.lags))[::-1]).T @ waves).real
         states += (grid.one_pole(heads.rates, heads.signs).T @ waves).real
     return _continued(memory, past, states, random.standard_normal((length, size)) @ memory.noise_root.T)
 
@@ -56,11 +55,11 @@ def forecast(memory: MatrixMemory, series: ArrayLike, horizon: int = 1, mean: Ar
     memory.require_dimension("series", values.shape[1])
     centre = values.mean(axis=0) if mean is None else checked_array("mean", mean, 1)
     memory.require_dimension("mean", len(centre))
-    Spectrum.of(memory)
+    Spectrum.of(memory)  # Refuses an unstable memory.
 
     states = np.zeros((len(heads.rates), size))
     modes_alone = Heads(np.empty((0, 1)), heads.rates, heads.signs, np.zeros((len(heads.rates), 1)))
-    deque(filtered(values - centre, modes_alone, states), maxlen=0)
+    deque(modes_alone.filtered(values - centre, states), maxlen=0)
     means = _continued(memory, values[max(len(values) - heads.lags, 0) :] - centre, states, np.zeros((horizon, size)))
     impulses = (np.vstack([shock, np.zeros((horizon - 1, size))]) for shock in memory.noise_root.T)
     squares = sum(_continued(memory, values[:0], 0 * states, each) ** 2 for each in impulses)
@@ -73,9 +72,7 @@ def _continued(memory: MatrixMemory, past: Floats, states: Floats, noise: Floats
 
     heads, values = memory.heads, np.vstack([past, noise])
     used = heads.mixing.any(axis=0)
-    taps, mixing, matrices = (
-        np.ascontiguousarray(each)
-        for each in (memory.combine(heads.taps).real, heads.mixing[:, used], memory.matrices[used])
-    )
+    arrays = memory.combine(heads.taps).real, heads.mixing[:, used], memory.matrices[used]
+    taps, mixing, matrices = map(np.ascontiguousarray, arrays)
     extend(values, len(past), taps, heads.losses, mixing, matrices, states)
     return values[len(past) :]

@@ -1,7 +1,7 @@
 """Least squares from second moments, with shared subspaces: B_q = U·C_q·Vᵀ."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -16,8 +16,8 @@ MOST_REGRESSORS = 1024
 
 # Combinations of unit heads that are shorter than this count as zero.
 _SHORTEST_COMBINATION = 1e-6
-_RIDGE = 1e-13
-_MOST_SWEEPS = 200
+_RIDGE = 1e-13  # Of each diagonal entry: some hundred times its rounding error.
+_MOST_SWEEPS = 200  # After so many, the factors are flagged as not converged.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Moments:
         return (covariance + covariance.T) / 2
 
 
-Source = Callable[[Heads], Moments]
+MomentSource = Callable[[Heads], Moments]
 
 
 @printed
@@ -78,6 +78,7 @@ class Factors:
     cores: Floats
     basis: Floats
     loss: float
+    converged: bool = True
 
     @property
     def matrices(self) -> Floats:
@@ -86,7 +87,7 @@ class Factors:
     def orthonormal(self, weights: Floats, writing: Floats) -> "Factors":
         """The same model with orthonormal bases, for heads that `weights` had combined and a target times `writing`."""
         (output, left), (basis, right) = _graded_qr(writing @ self.output), _graded_qr(self.basis)
-        return Factors(output, left @ np.tensordot(weights, self.cores, 1) @ right.T, basis, self.loss)
+        return replace(self, output=output, cores=left @ np.tensordot(weights, self.cores, 1) @ right.T, basis=basis)
 
 
 def _graded_qr(matrix: Floats) -> tuple[Floats, Floats]:
@@ -123,7 +124,10 @@ def _ridged(gram: Floats) -> Floats:
 
 
 def shared_factors(moments: Moments, width: int, *, start: Floats | None = None, sweeps: int = _MOST_SWEEPS) -> Factors:
-    """Alternates between U with the cores, which is a reduced-rank regression, and V. Both steps are exact."""
+    """Alternates between U with the cores, which is a reduced-rank regression, and V. Both steps are exact.
+
+    The loss thus never rises. The factors say whether it had stopped falling within so many `sweeps`.
+    """
     total, size = float(np.trace(moments.target)), len(moments.target)
     if width == size:
         matrices = moments.least_squares()
@@ -131,9 +135,8 @@ def shared_factors(moments: Moments, width: int, *, start: Floats | None = None,
     white = moments.input_whitener()
     moments = moments.reading(white)
     if start is None:
-        matrices = moments.least_squares()
-        read = np.einsum("qia,qib->ab", matrices, moments.cross)
-        basis = leading(read + read.T, width)
+        read = np.einsum("qia,qib->ab", moments.least_squares(), moments.cross)
+        basis = _leading_eigenvectors(read + read.T, width)
     else:
         basis = np.linalg.solve(white, start)
     loss = np.inf
@@ -142,10 +145,10 @@ def shared_factors(moments: Moments, width: int, *, start: Floats | None = None,
         narrow = moments.reading(basis)
         matrices = narrow.least_squares()
         explained = np.einsum("qia,qka->ik", matrices, narrow.cross)
-        output = leading(explained, width)
+        output = _leading_eigenvectors(explained, width)
         cores = output.T @ matrices
         previous, loss = loss, total - float(np.sum(output * (explained @ output)))
-        if previous - loss <= max(1e-9 * loss, 1e-14 * total) or sweep == sweeps - 1:
+        if (converged := previous - loss <= negligible_gain(loss, total)) or sweep == sweeps - 1:
             break
         pairs = np.einsum("qia,pib->qpab", cores, cores)
         normal = np.einsum("qkpl,qpab->kalb", moments.gram, pairs, optimize=True).reshape(size * width, -1)
@@ -153,9 +156,13 @@ def shared_factors(moments: Moments, width: int, *, start: Floats | None = None,
         # A direction that no core uses holds only rounding errors.
         normal += 1e-30 * normal.max() * np.eye(len(normal))
         basis = solve(normal, right.ravel()).reshape(size, width)
-    return Factors(output, cores, white @ basis, loss)
+    return Factors(output, cores, white @ basis, loss, converged)
 
 
-def leading(symmetric: Floats, count: int) -> Floats:
-    """The eigenvectors of the largest eigenvalues."""
+def negligible_gain(loss: float, total: float) -> float:
+    """An iteration has converged once it gains less. The loss is a difference from `total`, and has its rounding."""
+    return max(1e-9 * loss, 1e-14 * total)
+
+
+def _leading_eigenvectors(symmetric: Floats, count: int) -> Floats:
     return np.linalg.eigh(symmetric)[1][:, ::-1][:, :count]

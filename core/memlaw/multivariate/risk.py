@@ -6,8 +6,8 @@ import numpy as np
 
 from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.memory import MatrixMemory
-from memlaw.multivariate.spectrum import Spectrum, Unstable, eigenvalue_ends, suprema
-from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.multivariate.spectrum import Spectrum, Unstable, noise_range, suprema
+from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Unresolved, ceiling, error_of_squares, scaled, unless_rounded_away
 from memlaw.printing import printed
 
@@ -40,7 +40,7 @@ def excess_risk(memory: MatrixMemory, candidate: MatrixMemory | None = None) -> 
     if candidate:
         memory.require_dimension("candidate", candidate.dimension)
     spectrum = Spectrum.of(memory, (candidate or memory).heads)
-    risk, squared = filtered_error(spectrum, candidate), squared_error(spectrum, candidate)
+    risk, squared = filtered_error(spectrum, candidate), filtered_error(spectrum, candidate, white=True)
     least, most = spectrum.range
     lower, upper = 0.0 if isinstance(squared, Unresolved) else least * squared, ceiling(scaled(squared, most))
     # With a flat spectrum all three are equal, and rounding must not put them out of order.
@@ -63,8 +63,8 @@ def filtered_error(
     ]
     total = error = 0.0
     is_equal = True
-    for grid, transfer, root in spectrum.parts():
-        difference: Complexes = transfer - candidate.transfer(grid) if candidate else transfer
+    for grid, transfer, root in spectrum:
+        difference = transfer - candidate.transfer(grid) if candidate else transfer
         is_equal &= not difference.any()
         residuals = np.linalg.norm(left @ difference if white else left @ difference @ root, axis=(1, 2))
         gains = 1.0 if white else np.linalg.norm(root / units[:, None], axis=(1, 2))
@@ -75,15 +75,11 @@ def filtered_error(
     return 0.0 if is_equal else unless_rounded_away(total, max(error, 1e-290))
 
 
-def squared_error(spectrum: Spectrum, candidate: MatrixMemory | None) -> float | Unresolved:
-    return filtered_error(spectrum, candidate, white=True)
-
-
 def transfer_norm(memory: MatrixMemory) -> float:
     def norms(grid: Grid) -> Floats:
         return np.linalg.svd(memory.transfer(grid), compute_uv=False)[:, :1]
 
-    return float(suprema(norms, memory.heads.grid(), memory.dimension)[0])
+    return float(suprema(norms, Grid.of(memory.heads.panels()), memory.dimension)[0])
 
 
 def stability(memory: MatrixMemory) -> Stability:
@@ -95,6 +91,6 @@ def stability(memory: MatrixMemory) -> Stability:
         return Stability(error.cause, norm, None, None)
     if norm >= 1:
         return Stability(None, norm, spectrum.range, None)
-    (least, most), variances = spectrum.range, eigenvalue_ends(memory.noise_root[None])[0]
-    lemma = min(variances[0] / (1 + norm) ** 2, least), max(variances[-1] / (1 - norm) ** 2, most)
+    (least, most), variances = spectrum.range, noise_range(memory)
+    lemma = min(variances[0] / (1 + norm) ** 2, least), max(variances[1] / (1 - norm) ** 2, most)
     return Stability(None, norm, (least, most), lemma)

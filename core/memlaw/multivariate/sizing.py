@@ -9,17 +9,10 @@ import numpy as np
 
 from memlaw.errors import InputError, require_whole
 from memlaw.multivariate.classes import require_width, shared_parameters
-from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, Learner
+from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, DecaySearch
 from memlaw.multivariate.heads import MOST_HEADS, Heads
 from memlaw.multivariate.memory import MatrixMemory
-from memlaw.multivariate.regression import (
-    MOST_REGRESSORS,
-    Factors,
-    Moments,
-    require_size,
-    shared_factors,
-    whitener,
-)
+from memlaw.multivariate.regression import MOST_REGRESSORS, Factors, Moments, require_size, shared_factors, whitener
 from memlaw.multivariate.risk import filtered_error
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
@@ -28,8 +21,9 @@ from memlaw.printing import printed
 
 HeadShape = Literal["free", "exponential"]
 
-_SLOWEST_LEARNED = 1e-12
-_TUCKER_SWEEPS = 10
+_SLOWEST_LEARNED = 1e-12  # The least rate of a learned head, however slow the memory's own are.
+_TUCKER_SWEEPS = 10  # They only choose the heads. The subspaces are then fitted again, to the risk itself.
+_TUCKER_GAIN = 1e-4  # They have converged if the last one took less than this share off the squared error.
 
 
 @printed
@@ -47,6 +41,7 @@ class Size:
     parameters: int
     model: MatrixMemory
     factors: Factors
+    converged: bool
 
     @property
     def floor(self) -> float:
@@ -58,6 +53,8 @@ class Sizing:
 
     def __init__(self, memory: MatrixMemory, shape: HeadShape = "free") -> None:
         self._memory, self._is_learned = memory, shape == "exponential"
+        self._most_heads = MOST_LEARNED if self._is_learned else MOST_HEADS
+        self._most_regressors = MOST_LEARNED_REGRESSORS if self._is_learned else MOST_REGRESSORS
         slowest = min(memory.heads.rates.min(initial=0.1), 1 / max(memory.heads.lags, 1)) / 8
         self._slowest_rate = max(slowest, _SLOWEST_LEARNED)
         reach = [Heads.exponential([self._slowest_rate] * 2, [1, -1])] if self._is_learned else []
@@ -74,37 +71,38 @@ class Sizing:
     def _prediction_root(self) -> Floats:
         """R with RᵀR the covariance of the best prediction."""
         root: Any = np.empty((0, self._memory.dimension))
-        for grid, transfer, part in self.spectrum.parts():
-            rows = (np.sqrt(grid.weights)[:, None, None] * (transfer @ part)).mT.reshape(-1, root.shape[1])
+        for grid, transfer, spectral_root in self.spectrum:
+            rows = (np.sqrt(grid.weights)[:, None, None] * (transfer @ spectral_root)).mT.reshape(-1, root.shape[1])
             root = np.linalg.qr(np.vstack([root, rows.real, rows.imag]), mode="r")
         return root
 
-    def floors(self, heads: int, width: int) -> list[float]:
+    def floors(self, heads: int, width: int) -> tuple[float, float, float, float]:
         """In the order of `Size`."""
         norms = np.linalg.norm(self._memory.matrices, axis=(1, 2))
         rounding = 64 * EPSILON * float(self._memory.heads.norms @ norms)
         least, most = self.spectrum.range
-        tails = [_tail(*each, rounding) for each in zip(self.singular_values, (heads, width, width), strict=True)]
+        kept = zip(self.singular_values, (heads, width, width), strict=True)
+        lags, outputs, inputs = (least * _tail(*each, rounding) for each in kept)
         predicted = np.linalg.svd(self._prediction_root, compute_uv=False)
-        return [*(least * each for each in tails), _tail(predicted, width, rounding * math.sqrt(most))]
+        return lags, outputs, inputs, _tail(predicted, width, rounding * math.sqrt(most))
 
     def at(self, heads: int, width: int) -> Size:
         memory = self._memory
         require_width(width, memory.dimension)
-        require_whole("heads", heads, 1, MOST_LEARNED if self._is_learned else MOST_HEADS)
+        require_whole("heads", heads, 1, self._most_heads)
         require_size("heads", heads, width, memory.dimension, self._most_regressors)
-        found = self._learner.learn(heads, width) if self._is_learned else self._free_heads(heads, width)
+        found, converged = self._search.learn(heads, width) if self._is_learned else self._free_heads(heads, width)
         weights = whitener(found)
         factors = shared_factors(self._moments(found @ weights), width).orthonormal(weights, np.eye(memory.dimension))
         model = MatrixMemory(found, factors.matrices, memory.covariance, memory.input)
         parameters = shared_parameters(memory.dimension, heads, width, int(self._is_learned))
-        first, second, third, fourth = self.floors(heads, width)
-        risk = filtered_error(self.spectrum, model)
-        self._fitted.append(Size(heads, width, first, second, third, fourth, risk, parameters, model, factors))
+        floors, risk = self.floors(heads, width), filtered_error(self.spectrum, model)
+        size = Size(heads, width, *floors, risk, parameters, model, factors, converged and factors.converged)
+        self._fitted.append(size)
         # A fit is a local minimum, and the class holds every smaller model too.
         inside = (each for each in reversed(self._fitted) if each.heads <= heads and each.width <= width)
         best = min(inside, key=lambda each: ceiling(each.risk))
-        return replace(self._fitted[-1], risk=best.risk, model=best.model, factors=best.factors)
+        return replace(size, risk=best.risk, model=best.model, factors=best.factors)
 
     def least(self, tolerance: float) -> tuple[int, int]:
         """Fewer heads, or a narrower subspace, cannot meet the tolerance."""
@@ -115,7 +113,7 @@ class Sizing:
     def meeting(self, tolerance: float) -> list[Size]:
         """From the least size that the floors allow, a head or a dimension at a time, until a fit meets it."""
         size = self._memory.dimension
-        most = min(MOST_LEARNED if self._is_learned else MOST_HEADS, self._most_regressors // size)
+        most = min(self._most_heads, self._most_regressors // size)
 
         def allowed(width: int) -> int:
             return width if width * size <= MOST_REGRESSORS else size
@@ -127,43 +125,48 @@ class Sizing:
             steps += [(last.heads, allowed(last.width + 1))] * (last.width < size)
             if not steps or heads > most or isinstance(last.risk, Unresolved):
                 cause = f"The search ends at {last.heads} heads, width {last.width}, risk {ceiling(last.risk):.3g}."
-                raise InputError("tolerance_out_of_reach", "tolerance", cause, "Raise it.")
+                doubt = "" if last.converged else " That fit had not converged."
+                raise InputError("tolerance_out_of_reach", "tolerance", cause + doubt, "Raise it.")
             path.append(min((self.at(*step) for step in steps), key=lambda each: ceiling(each.risk)))
         return path
 
-    @property
-    def _most_regressors(self) -> int:
-        return MOST_LEARNED_REGRESSORS if self._is_learned else MOST_REGRESSORS
-
     @cached_property
-    def _learner(self) -> Learner:
-        return Learner(self._moments, self._memory.dimension, self._slowest_rate)
+    def _search(self) -> DecaySearch:
+        return DecaySearch(self._moments, self._memory.dimension, self._slowest_rate)
 
     def _moments(self, heads: Heads) -> Moments:
         """In the population, with the best prediction as the target."""
         count, size = len(heads), self._memory.dimension
         gram, cross = np.zeros((count, count, size, size)), np.zeros((count, size, size))
-        for part in self.spectrum.parts():
-            responses, weighted = heads.response(part.grid), part.weighted
+        for samples in self.spectrum:
+            responses, weighted = heads.response(samples.grid), samples.weighted
             gram += np.tensordot(responses[:, :, None] * responses.conj()[:, None], weighted, (0, 0)).real
-            cross += np.tensordot(responses.conj(), part.transfer @ weighted, (0, 0)).real
+            cross += np.tensordot(responses.conj(), samples.transfer @ weighted, (0, 0)).real
         return Moments(gram.transpose(0, 2, 1, 3), cross, self._prediction_root.T @ self._prediction_root)
 
-    def _free_heads(self, count: int, width: int) -> Heads:
-        """The temporal factor of a Tucker model, by orthogonal iteration. Each head is a functional of A_j."""
+    def _free_heads(self, count: int, width: int) -> tuple[Heads, bool]:
+        """The temporal factor of a Tucker model, by orthogonal iteration. Each head is a functional of A_j.
+
+        It comes with whether the iteration converged.
+        """
         memory = self._memory
         if not self._tensor.any():
-            return Heads.of_taps(np.ones((1, 1)))
+            return Heads.of_taps(np.ones((1, 1))), True
         tensor = self._tensor @ memory.noise_root
         output, basis = (_leading_vectors(tensor, axis, width) for axis in (1, 2))
+        gain = 0.0
         for _ in range(_TUCKER_SWEEPS if width < memory.dimension else 0):
             kept = np.tensordot(_leading_vectors(output.T @ tensor @ basis, 0, count).T, tensor, 1)
+            before = np.sum((output.T @ kept @ basis) ** 2)
             output = _leading_vectors(kept @ basis, 1, width)
             basis = _leading_vectors(output.T @ kept, 2, width)
+            gain = np.sum((output.T @ kept @ basis) ** 2) - before
         _, sizes, axes = np.linalg.svd(_unfolded(output.T @ tensor @ basis, 0), full_matrices=False)
         count = min(count, int(np.sum(sizes > 1e-13 * sizes[0])))
         cores = _unfolded(output.T @ memory.matrices @ memory.noise_root @ basis, 0)
-        return memory.heads @ (cores @ axes[:count].T / sizes[:count])
+        total = np.sum(tensor**2)
+        converged = gain <= _TUCKER_GAIN * (total - np.sum(sizes[:count] ** 2)) + 1e-13 * total
+        return memory.heads @ (cores @ axes[:count].T / sizes[:count]), bool(converged)
 
 
 def _unfolded(tensor: Floats, axis: int) -> Floats:

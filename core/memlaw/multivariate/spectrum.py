@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memlaw.errors import InputError
-from memlaw.multivariate.grid import SIDES, Grid, graded_panels, slices
+from memlaw.multivariate.grid import SIDES, Grid, slices
 from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import MatrixMemory
 from memlaw.numerics.arrays import Complexes, Floats
@@ -22,9 +22,9 @@ from memlaw.outcomes import EPSILON
 _INTERPOLATION_ERROR = 1e-8
 # Results lose about log₁₀ of the sensitivity in digits.
 _HIGHEST_SENSITIVITY = 1e10
-_NEAR_ROOT = 1e-6
-_MOST_CELLS = 1e8
-_MOST_KEPT_CELLS = 6e6
+_NEAR_ROOT = 1e-6  # An eigenvalue of I − A(z) below this makes too high a sensitivity a unit root.
+_MOST_CELLS = 1e8  # Caps the work of one refinement, in matrix entries over all frequencies.
+_MOST_KEPT_CELLS = 6e6  # Up to so many entries, about 200 MB, samples are kept and not computed again.
 
 
 class Unstable(InputError):
@@ -34,8 +34,8 @@ class Unstable(InputError):
         super().__init__("explosive_autoregression", field, cause, "Make its matrices smaller.")
 
 
-class Part(NamedTuple):
-    """Some of the frequencies. At each, the spectrum is root·root*."""
+class Samples(NamedTuple):
+    """The transfer function and the spectrum, which is root·root*, at some of the frequencies."""
 
     grid: Grid
     transfer: Complexes
@@ -49,50 +49,47 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
+    """Iterating gives its `Samples` over the whole grid, in batches."""
+
     memory: MatrixMemory
     grid: Grid
 
     @classmethod
-    def of(cls, memory: MatrixMemory, *others: Heads, field: str = "memory") -> "Spectrum":
-        """It resolves the other heads too."""
-        return cls(memory, Grid.of(resolving_panels(memory, first_panels(memory.heads, *others), field)))
+    def of(cls, memory: MatrixMemory, *others: Heads) -> "Spectrum":
+        """It resolves the other heads too. An unstable memory is refused."""
+        return cls(memory, Grid.of(resolving_panels(memory, Heads.joined([memory.heads, *others]).panels(), "memory")))
 
-    def part(self, grid: Grid) -> Part:
+    def at(self, grid: Grid) -> Samples:
         memory, transfer = self.memory, self.memory.transfer(grid)
         if memory.input == "innovations":
-            return Part(grid, transfer, np.broadcast_to(memory.noise_root, transfer.shape))
+            return Samples(grid, transfer, np.broadcast_to(memory.noise_root, transfer.shape))
         root = np.linalg.solve(whitening(memory, grid, transfer), memory.noise_root / memory.units[:, None])
-        return Part(grid, transfer, memory.units[:, None] * root)
+        return Samples(grid, transfer, memory.units[:, None] * root)
 
-    def parts(self) -> Iterator[Part]:
-        return iter(self._kept) if self._cells <= _MOST_KEPT_CELLS else self._fresh()
-
-    @property
-    def _cells(self) -> int:
-        return len(self.grid) * self.memory.dimension**2
-
-    def _fresh(self) -> Iterator[Part]:
-        return map(self.part, self.grid.pieces(self.memory.dimension**2))
+    def __iter__(self) -> Iterator[Samples]:
+        cells = self.memory.dimension**2
+        is_small = len(self.grid.offsets) * cells <= _MOST_KEPT_CELLS
+        return iter(self._kept) if is_small else map(self.at, self.grid.pieces(cells))
 
     @cached_property
-    def _kept(self) -> list[Part]:
-        return list(self._fresh())
+    def _kept(self) -> list[Samples]:
+        return list(map(self.at, self.grid.pieces(self.memory.dimension**2)))
 
     @cached_property
     def range(self) -> tuple[float, float]:
         """m and M of Thm. 34: the least and the largest eigenvalue of the spectrum at any frequency."""
-
-        def extremes(part: Part) -> Floats:
-            return eigenvalue_ends(part.root) * [-1, 1]
-
         if self.memory.input == "innovations":
-            least, most = extremes(self.part(self.grid[:1]))[0]
-        else:
-            least, most = suprema(lambda grid: extremes(self.part(grid)), self.grid, self.memory.dimension)
-        return -float(least), float(most)
+            return noise_range(self.memory)
+        ends = suprema(lambda grid: _eigenvalue_ends(self.at(grid).root) * [-1, 1], self.grid, self.memory.dimension)
+        return -float(ends[0]), float(ends[1])
 
 
-def eigenvalue_ends(roots: Complexes | Floats) -> Floats:
+def noise_range(memory: MatrixMemory) -> tuple[float, float]:
+    """The least and the largest eigenvalue of the innovations' covariance."""
+    return tuple(_eigenvalue_ends(memory.noise_root[None])[0].tolist())
+
+
+def _eigenvalue_ends(roots: Complexes | Floats) -> Floats:
     """The least and the largest eigenvalue of root·root*, for each of the roots."""
     ends: Floats = np.linalg.svd(roots, compute_uv=False)[:, [-1, 0]]
     # In mixed units the least is lost in the rounding of the largest, but it is the largest of the inverse.
@@ -100,11 +97,6 @@ def eigenvalue_ends(roots: Complexes | Floats) -> Floats:
         units = np.linalg.norm(roots[lost], axis=2, keepdims=True)
         ends[lost, 0] = 1 / np.linalg.norm(np.linalg.inv(roots[lost] / units) / units.mT, 2, axis=(1, 2))
     return ends**2
-
-
-def first_panels(*heads: Heads) -> list[Panels]:
-    rates, signs = (np.concatenate([getattr(each, name) for each in heads]) for name in ("rates", "signs"))
-    return graded_panels(rates, signs, max(each.lags for each in heads))
 
 
 def whitening(memory: MatrixMemory, grid: Grid, transfer: Complexes) -> Complexes:
@@ -134,6 +126,10 @@ def resolving_panels(memory: MatrixMemory, panels: list[Panels], field: str) -> 
     """The panels, halved until they resolve the spectrum.
 
     det(I − A(z)) turns by π over the half circle for each root inside the disc, so a stable memory has no net turn.
+    Panels that cannot be resolved end in a refusal.
+
+    `laws.extremes` counts the turns of a scalar filter, and cannot serve here. It takes each step of the phase to be
+    below π, but the equal roots of n series turn a determinant n times as fast, so it calls stable memories explosive.
     """
     if memory.input == "innovations":
         return panels
@@ -145,8 +141,8 @@ def resolving_panels(memory: MatrixMemory, panels: list[Panels], field: str) -> 
                 cause = "Its spectrum has too many sharp peaks to integrate."
                 raise InputError("too_long", field, cause, "Use fewer lags or fewer series.")
             groups = slices(len(pending.low), ORDER * memory.dimension**2)
-            looks = [_inspect(memory, side, Panels(pending.low[each], pending.high[each]), field) for each in groups]
-            smooth, turns = map(np.concatenate, zip(*looks, strict=True))
+            found = [_examine(memory, side, Panels(pending.low[each], pending.high[each]), field) for each in groups]
+            smooth, turns = map(np.concatenate, zip(*found, strict=True))
             if not (smooth | pending.divisible).all():
                 raise _unit_root(field)
             turn += side * turns[smooth].sum()
@@ -159,7 +155,7 @@ def resolving_panels(memory: MatrixMemory, panels: list[Panels], field: str) -> 
     return resolved
 
 
-def _inspect(memory: MatrixMemory, side: float, panels: Panels, field: str) -> tuple[NDArray[np.bool_], Floats]:
+def _examine(memory: MatrixMemory, side: float, panels: Panels, field: str) -> tuple[NDArray[np.bool_], Floats]:
     """Whether each panel resolves the spectrum, and how far the determinant turns across it."""
     offsets = np.column_stack([panels.low, panels.nodes, panels.high])
     grid, size = Grid.at(side, offsets.ravel()), memory.dimension

@@ -9,7 +9,7 @@ from scipy import special
 
 from memlaw.numerics.arrays import Complexes, Floats
 
-ORDER = 24
+ORDER = 24  # Gauss nodes a panel. `_WIDEST_TURN` and the clearance in `graded` depend on it.
 
 _NODES, _WEIGHTS = special.roots_legendre(ORDER)
 _DEGREES = np.arange(ORDER)
@@ -80,5 +80,4 @@ class Panels:
 
 def interpolation_errors(values: Complexes) -> Floats:
     """The size of each panel's highest Legendre coefficients."""
-    errors: Floats = np.abs(values @ _TO_LEGENDRE[:, -2:]).max(axis=1)
-    return errors
+    return np.abs(values @ _TO_LEGENDRE[:, -2:]).max(axis=1)

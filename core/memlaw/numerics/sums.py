@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
 
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
 
-_DIRECT_TERMS = 128
-_GREGORY_ORDER = 10
-_PANEL_WIDTH = 1.5
+_DIRECT_TERMS = 128  # At each end, so many are added one by one. The rest is an integral.
+_GREGORY_ORDER = 10  # The highest difference in the correction of that integral.
+_PANEL_WIDTH = 1.5  # In log x, for the 16 Gauss nodes below.
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 
 # Beyond this multiple of its longest scale, a term equals its leading power to rounding.
@@ -37,18 +36,12 @@ _END_WEIGHTS = _end_weights()
 _END_OFFSETS = np.arange(float(len(_END_WEIGHTS)))
 
 
-@cache
-def _unit_panels(count: int) -> tuple[Floats, Floats]:
-    nodes = (np.arange(count)[:, None] + (_NODES + 1) / 2) / count
-    return nodes.ravel(), np.tile(_WEIGHTS / (2 * count), count)
-
-
 def log_panels(low: float, high: float) -> tuple[Floats, Floats]:
     """Nodes and weights for the integral from `low` to `high` of a function that is smooth in log x."""
     span = math.log(high / low)
-    unit_nodes, unit_weights = _unit_panels(math.ceil(span / _PANEL_WIDTH))
-    nodes = low * np.exp(span * unit_nodes)
-    return nodes, span * unit_weights * nodes
+    count = math.ceil(span / _PANEL_WIDTH)
+    nodes = low * np.exp(span * ((np.arange(count)[:, None] + (_NODES + 1) / 2) / count))
+    return nodes.ravel(), (span * (_WEIGHTS / (2 * count)) * nodes).ravel()
 
 
 def finite_sum(term: Callable[[Floats], Floats], first: float, last: float) -> float:
