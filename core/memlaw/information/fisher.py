@@ -28,7 +28,24 @@ _WORST_CONDITION = 1e10
 @printed
 @dataclass(frozen=True, eq=False)
 class Fisher:
-    """Per observation. `standard_errors` are those of an efficient estimator times √T, or None if it is singular."""
+    """How much one observation tells about each parameter of a law.
+
+    Attributes
+    ----------
+    parameters : list of str
+        Their names: the d of each pole, then the AR terms, then the MA terms.
+    matrix : ndarray
+        The Fisher information of one observation, with a row and a column for each parameter.
+    standard_errors : ndarray or None
+        Those of an efficient estimator from T values, times √T. None if the parameters cannot be told apart.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> fisher = memlaw.fisher_information(memlaw.Fractional(0.3))
+    >>> (fisher.standard_errors / 10_000**0.5).round(4)
+    array([0.0078])
+    """
 
     parameters: list[str]
     matrix: Floats
@@ -38,7 +55,28 @@ class Fisher:
 @printed
 @dataclass(frozen=True)
 class EstimationRisk:
-    """`total` and `total_if_cut` are the leading order, as sums. `scale` is (46), whose constant is left open."""
+    """The excess risk of a law that is first estimated, and then used on a finite context.
+
+    Attributes
+    ----------
+    estimation : float
+        p·σ²/T, what estimating p parameters from T values costs, to leading order.
+    gap : float or Unresolved
+        The exact excess risk of the best forecast from the context, with the law known.
+    cut_risk : float or Unresolved
+        The same for the law's own weights, cut off at the context.
+    total, total_if_cut : float or Unresolved
+        `estimation` plus `gap`, and plus `cut_risk`. They are right to leading order.
+    scale : float
+        σ²·(1/context + 1/T), which is (46). The paper leaves its constant open, so it is not a risk.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.estimation_risk(memlaw.Fractional(0.3), length=1000, context=100)
+    >>> round(found.estimation, 5), round(found.gap, 5), round(found.total, 5)
+    (0.001, 0.0009, 0.0019)
+    """
 
     estimation: float
     gap: float | Unresolved
@@ -49,7 +87,37 @@ class EstimationRisk:
 
 
 def fisher_information(law: LawLike) -> Fisher:
-    """For the strength of each pole and the ARMA terms. Frequencies count as known, since they are not regular."""
+    """How precisely the parameters of a law can be estimated.
+
+    The information is (1/2π)·∫ ∂log f·∂log f dω over [0, π], where f is the spectrum (E.3). For fractional noise it is
+    π²/6, whatever d is. The frequencies of poles count as known, since they are not regular parameters.
+
+    Parameters
+    ----------
+    law : Law, SDK law or dict
+        A fractional, poles or seasonal law. Its parameters are the d of each pole and the ARMA terms, even if 0.
+
+    Returns
+    -------
+    Fisher
+
+    Raises
+    ------
+    InputError
+        If the law is given by a kernel.
+
+    Examples
+    --------
+    >>> import memlaw
+
+    An AR term competes with d, and makes it far harder to estimate:
+
+    >>> memlaw.fisher_information(memlaw.Fractional(0.3)).standard_errors.round(2)
+    array([0.78])
+    >>> fisher = memlaw.fisher_information(memlaw.Fractional(0.3, ar=[0.5]))
+    >>> fisher.parameters, fisher.standard_errors.round(2)
+    (['d', 'ar[0]'], array([2.22, 2.46]))
+    """
     if not (law := as_law(law)).is_process:
         cause = "Fisher information is given for the fractional parameters and ARMA terms, and this law has none."
         raise InputError("not_applicable", "law", cause, "Give a fractional, poles or seasonal law.")
@@ -92,7 +160,38 @@ def _score_factor(poles: list[float], ar: list[float], ma: list[float], peaks: C
 
 
 def estimation_risk(law: LawLike, length: int, context: int) -> EstimationRisk:
-    """What it costs to estimate the law from `length` values, and then to predict from `context` of them."""
+    """What it costs to estimate a law from a series, and then to forecast from a finite context.
+
+    To leading order the two costs add: p·σ²/T for p parameters and T values, and the context's gap (C.9).
+
+    Parameters
+    ----------
+    law : Law, SDK law or dict
+        A fractional, poles or seasonal law.
+    length : int
+        T, the number of values that the law is estimated from.
+    context : int
+        The number of past values that a forecast reads.
+
+    Returns
+    -------
+    EstimationRisk
+
+    Raises
+    ------
+    InputError
+        If the law is given by a kernel, or its parameters cannot be told apart.
+
+    Examples
+    --------
+    >>> import memlaw
+
+    With 1,000 values to learn from, a context beyond 1,000 gains little:
+
+    >>> law = memlaw.Fractional(0.3)
+    >>> [round(memlaw.estimation_risk(law, 1000, context).total, 5) for context in (10, 100, 1000, 10_000)]
+    [0.00986, 0.0019, 0.00109, 0.00101]
+    """
     law = as_law(law)
     require_whole("length", length, 1, LONGEST)
     require_whole("context", context, 1, LONGEST)
@@ -112,7 +211,38 @@ def estimation_risk(law: LawLike, length: int, context: int) -> EstimationRisk:
 
 
 def local_divergence(h: float, length: int) -> tuple[float, float | Unresolved, float]:
-    """Cor. 32: d = h/√T, the exact KL of that fractional noise from white noise, and its limit π²h²/12."""
+    """How distinguishable from white noise a memory is that weakens as the series grows.
+
+    With d = h/√T, the KL divergence of T values of fractional noise from white noise tends to π²h²/12 (Cor. 32). So
+    1/√T is the size of the weakest memory that T values can show.
+
+    Parameters
+    ----------
+    h : float
+        The memory in units of 1/√T.
+    length : int
+        T, the number of values.
+
+    Returns
+    -------
+    d : float
+        h/√T.
+    kl : float or Unresolved
+        The exact divergence, in nats.
+    limit : float
+        π²h²/12.
+
+    Raises
+    ------
+    InputError
+        If d is outside (−0.5, 0.5).
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> [round(each, 4) for each in memlaw.local_divergence(h=1, length=10_000)]
+    [0.01, 0.8342, 0.8225]
+    """
     require_whole("length", length, 1, LONGEST)
     d = h / math.sqrt(length)
     if not abs(d) < 0.5:

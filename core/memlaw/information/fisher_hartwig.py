@@ -18,9 +18,35 @@ from memlaw.printing import printed
 @printed
 @dataclass(frozen=True)
 class Expanded:
-    """Singularities within 1/length of each other form a cluster. `expansion` is None if one is as strong as ½.
+    """The log-determinant of a block's covariance, beside its Fisher–Hartwig expansion.
 
-    `doubling` is log det Γ_2T − log det Γ_T. Far from a crossover it tends to `doubling_limit`.
+    A block of T values cannot tell apart singularities within 1/T of each other. They form a cluster.
+
+    Attributes
+    ----------
+    length : int
+        T.
+    log_determinant : float or Unresolved
+        The exact log det Γ_T of the covariance of T values, with innovations of variance 1.
+    expansion : float or None
+        (73), which is right up to a bounded term. None if `strongest_cluster` is ½ or more.
+    constant : float or None
+        That term: `log_determinant` − `expansion`. None if either is missing or unresolved.
+    strongest_cluster : float
+        The largest sum of the positive d in one cluster.
+    doubling : float or Unresolved
+        log det Γ_2T − log det Γ_T.
+    doubling_limit : float
+        What `doubling` tends to far from a crossover: log 2 times the sum of each cluster's squared d.
+    resolution : float
+        T times the least distance between two singularities. The crossover is near 1. Infinite without two of them.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.FisherHartwig(memlaw.Fractional(0.3)).at(1000)
+    >>> round(found.log_determinant, 4), round(found.expansion, 4), round(found.constant, 4)
+    (0.9187, 0.6217, 0.297)
     """
 
     length: int
@@ -34,7 +60,34 @@ class Expanded:
 
 
 class FisherHartwig:
-    """An interior pole counts twice, at its frequency and at the mirror image."""
+    """How the log-determinant of a law's covariance grows with the length, and when nearby poles act as one.
+
+    For singularities at the angles θ_j with the strengths d_j, log det Γ_T is
+    −Σ_jk d_j·d_k·log(sin(|θ_j − θ_k|/2) + 1/T) plus a bounded term (Thm. 33, (73), E.9). A pole inside (0, π) counts
+    twice, at its frequency and at the mirror image.
+
+    Parameters
+    ----------
+    law : Law, SDK law or dict
+        A fractional, poles or seasonal law.
+
+    Raises
+    ------
+    InputError
+        If the law is given by a kernel.
+
+    Examples
+    --------
+    >>> import memlaw
+
+    A slow cycle acts as one pole of twice its d, until the block is long enough to resolve it:
+
+    >>> expansion = memlaw.FisherHartwig(memlaw.Cyclic([memlaw.Pole(1e-4, 0.1)]))
+    >>> [round(expansion.at(length).doubling, 4) for length in (100, 10**7)]
+    [0.0249, 0.0139]
+    >>> [round(each, 4) for each in expansion.doubling_limits]
+    [0.0139, 0.0277]
+    """
 
     def __init__(self, law: LawLike) -> None:
         if not (law := as_law(law)).is_process:
@@ -58,6 +111,23 @@ class FisherHartwig:
         return float(self._strengths @ self._strengths) * math.log(2), merged
 
     def at(self, length: int) -> Expanded:
+        """The exact log-determinant and its expansion at one length.
+
+        Parameters
+        ----------
+        length : int
+            The number of values in the block, up to 10¹⁵.
+
+        Returns
+        -------
+        Expanded
+
+        Examples
+        --------
+        >>> import memlaw
+        >>> round(memlaw.FisherHartwig(memlaw.Fractional(0.3)).at(10**9).constant, 4)
+        0.297
+        """
         require_whole("length", length, 1, LONGEST)
         d, distances, process = self._strengths, self._distances, self._law.process
         _, labels = csgraph.connected_components(distances * length < 1, directed=False)

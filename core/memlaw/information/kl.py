@@ -23,9 +23,27 @@ Value = float | Unresolved
 @printed
 @dataclass(frozen=True)
 class Divergence:
-    """In nats. `kl` = length·`rate` − `remainder`; `conditional_kl` is given the infinite past (Prop. 8).
+    """How distinguishable a block of one law is from a block of another, in nats.
 
-    All but `kl` can be infinite. An unresolved `remainder` has a cap on its size, since it can be negative.
+    `kl` = length·`rate` − `remainder` (Thm. 31). All but `kl` can be infinite.
+
+    Attributes
+    ----------
+    kl : float or Unresolved
+        The Kullback–Leibler divergence of the block.
+    rate : float or Unresolved
+        That of one value, given the infinite past.
+    remainder : float or Unresolved
+        What the block lacks for having no past. It can be negative, so if it is unresolved the cap is on its size.
+    conditional_kl : float or Unresolved
+        That of the block given the infinite past, which is length·`rate` (Prop. 8).
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.kl_divergence(memlaw.Fractional(0.3), 100)
+    >>> round(found.kl, 3), round(found.conditional_kl, 3), round(found.remainder, 3)
+    (15.467, 15.823, 0.356)
     """
 
     kl: Value
@@ -35,7 +53,38 @@ class Divergence:
 
 
 def kl_divergence(law: LawLike, length: int, reference: LawLike | None = None) -> Divergence:
-    """KL(law ‖ reference) for a block of this length. The reference defaults to white noise of the law's variance."""
+    """How much evidence a stretch of a series holds for its law, against white noise or another law.
+
+    It is the Kullback–Leibler divergence between the Gaussian laws of T consecutive values,
+    (tr(Γ′⁻¹·Γ) − T − log det(Γ′⁻¹·Γ))/2, where Γ and Γ′ are their covariances (Thm. 31).
+
+    Parameters
+    ----------
+    law : Law, SDK law or dict
+        The law that the values follow.
+    length : int
+        T, up to 10¹⁵, or 2²⁰ against a reference with memory.
+    reference : Law, SDK law or dict, optional
+        By default, white noise with the variance of the law's innovations.
+
+    Returns
+    -------
+    Divergence
+
+    Raises
+    ------
+    InputError
+        If the laws differ in their differences, or a kernel on innovations is not invertible.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Fractional(0.3)
+    >>> round(memlaw.kl_divergence(law, 1000).kl, 2)
+    157.77
+    >>> round(memlaw.kl_divergence(law, 1000, memlaw.Fractional(0.25)).kl, 2)
+    2.32
+    """
     law = as_law(law)
     require_whole("length", length, 1, LONGEST)
     return divergence_curve(law, int(length), reference)(int(length))

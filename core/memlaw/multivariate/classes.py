@@ -13,7 +13,32 @@ ClassName = Literal["unrestricted", "low_rank", "shared_subspace"]
 @printed
 @dataclass(frozen=True)
 class ModelClass:
-    """`risk` is p·σ²/T. The three scales hold up to constants that the paper does not give."""
+    """What it costs to estimate a matrix memory within one class of models.
+
+    The three scales hold up to constants that the paper does not give, so they are not bounds.
+
+    Attributes
+    ----------
+    name : {"unrestricted", "low_rank", "shared_subspace"}
+        Each head has any matrix, or one of low rank, or one within subspaces that all heads share.
+    parameters : int
+        p, the dimension of the class.
+    risk : float
+        p·σ²/T, the excess risk of an efficient fit to a long series.
+    lower_scale : float
+        (87): no estimator beats a multiple of this.
+    lower_threshold_scale : float
+        (86): that holds once the length passes a multiple of this.
+    upper_threshold_scale : float
+        Λ²·p: past a multiple of this length, least squares reaches a multiple of `risk` (Thm. 39).
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> shared = multivariate.model_classes(dimension=20, heads=4, width=3, length=10_000)[-1]
+    >>> shared.name, shared.parameters, shared.risk
+    ('shared_subspace', 138, 0.0138)
+    """
 
     name: ClassName
     parameters: int
@@ -45,7 +70,39 @@ def model_classes(
     variance: float = 1.0,
     envelope: float = 1.0,
 ) -> list[ModelClass]:
-    """`envelope` is Λ of (88). The low-rank class contains the shared one, and takes its lower scale from it."""
+    """How many parameters, and how much estimation risk, low rank and shared subspaces save.
+
+    With n series, Q heads and the width r, the matrices have Q·n² parameters if they are unrestricted, Q·r·(2n − r) at
+    rank r, and 2r·(n − r) + Q·r² in shared subspaces, which is (97).
+
+    Parameters
+    ----------
+    dimension : int
+        n, the number of series.
+    heads : int
+        Q, the number of heads.
+    width : int
+        r, at most n.
+    length : int
+        T, the number of rows to fit.
+    head_parameters : int
+        How many parameters each head has of its own: 0 if it is fixed, and 1 for a learned decay.
+    variance : float
+        σ², the variance of the innovations.
+    envelope : float
+        Λ of (88). Only `upper_threshold_scale` depends on it.
+
+    Returns
+    -------
+    list of ModelClass
+        Unrestricted, low rank and shared. The low-rank class contains the shared one, and has its lower scales.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> {each.name: each.parameters for each in multivariate.model_classes(20, heads=4, width=3, length=10_000)}
+    {'unrestricted': 1600, 'low_rank': 444, 'shared_subspace': 138}
+    """
     require_width(width, dimension)
     require_between("variance", variance, 1e-100, 1e100)
 

@@ -26,10 +26,32 @@ _WALK_TURNS = 60
 @printed
 @dataclass(frozen=True)
 class Conditioning:
-    """Condition numbers of Gram matrices, infinite where heads are dependent.
+    """How well the heads of a fit can be told apart (F.7).
 
-    `temporal` is that of the unit heads as sequences. `raw` is that of their regressors, and `whitened` the same once
-    the heads are orthonormal. Neither counts the correlation between series. `leverage` is sup ‖ψ(ω)‖².
+    The first three are condition numbers of Gram matrices: 1 for orthogonal heads, and infinite for dependent ones.
+    None counts the correlation between the series.
+
+    Attributes
+    ----------
+    temporal : float
+        That of the heads as sequences, each scaled to length 1.
+    raw : float
+        That of the regressors that those heads make of the series.
+    whitened : float
+        The same with orthonormal combinations of the heads, which the fit uses.
+    leverage : float
+        sup ‖ψ(ω)‖², the peak power of the orthonormal heads: about Σ 2/rate. A fit needs more rows a series than this.
+    largest_cosine : float
+        Between any two heads.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from memlaw import multivariate
+    >>> series = np.random.default_rng(0).normal(size=(5000, 2))
+    >>> found = multivariate.fit(series, multivariate.Heads.exponential([0.1, 0.12])).conditioning
+    >>> round(found.largest_cosine, 3), round(found.raw), round(found.whitened, 1)
+    (0.996, 489, 1.2)
     """
 
     temporal: float

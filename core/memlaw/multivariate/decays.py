@@ -7,15 +7,7 @@ import numpy as np
 
 from memlaw.kernels.modes import FASTEST_RATE
 from memlaw.multivariate.heads import Heads
-from memlaw.multivariate.regression import (
-    Factors,
-    Moments,
-    MomentSource,
-    negligible_gain,
-    shared_factors,
-    solve,
-    whitener,
-)
+from memlaw.multivariate.regression import Factors, Moments, Source, negligible_gain, shared_factors, solve, whitener
 from memlaw.numerics.arrays import Floats
 
 MOST_LEARNED = 12
@@ -48,10 +40,10 @@ class DecaySearch:
     """Finds the decays for any number of heads, none slower than `slowest_rate`.
 
     It is Levenberg–Marquardt within bounds, on second moments. SciPy's `least_squares` needs the residuals themselves.
-    Its L-BFGS-B does as well on a few heads, but takes two to four times as long on 7 to 12 heads of a power law.
+    Its L-BFGS-B does as well on a few heads, but takes 1.8 to 4 times as long on 7 to 12 heads of a power law.
     """
 
-    def __init__(self, source: MomentSource, dimension: int, slowest_rate: float) -> None:
+    def __init__(self, source: Source, dimension: int, slowest_rate: float) -> None:
         self._source, self._limit = source, math.log1p(2 / math.expm1(slowest_rate)) / 2
         count = int(np.clip(round(self._limit / 0.5), MOST_LEARNED - 2, _MOST_TRIAL_REGRESSORS // dimension - 4))
         self._trials = np.append([-2.5, -1.2, -0.5], np.linspace(0, self._limit, count + 1))

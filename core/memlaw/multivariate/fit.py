@@ -14,7 +14,7 @@ from memlaw.multivariate.conditioning import Conditioning, conditioning, diagnos
 from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, DecaySearch
 from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import MatrixMemory, checked_series, inverse_root, is_singular
-from memlaw.multivariate.regression import Factors, Moments, MomentSource, require_size, shared_factors, whitener
+from memlaw.multivariate.regression import Factors, Moments, Source, require_size, shared_factors, whitener
 from memlaw.numerics.arrays import Floats
 from memlaw.printing import printed
 from memlaw.series.diagnostics import Diagnostic
@@ -31,7 +31,36 @@ _OUTLIER_CHANCE = 1e-5  # That a row with Gaussian errors is taken for an outlie
 @printed
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`factors` is absent at full width. `estimation_risk` is p·σ²/T, with the mean variance of the innovations."""
+    """A matrix memory that was fitted to several series, and how far to trust it.
+
+    Attributes
+    ----------
+    memory : MatrixMemory
+        The fitted memory, with the covariance of its residuals.
+    factors : Factors or None
+        Its shared subspaces. None at full width.
+    mean : ndarray
+        Of each series. The memory is about the values less this.
+    length : int
+        T, the number of rows.
+    parameters : int
+        p, the number of fitted parameters in the matrices and the heads.
+    estimation_risk : float
+        p·σ²/T, with the mean variance of the innovations. It leaves out what the heads cannot represent.
+    conditioning : Conditioning
+        How well the heads can be told apart.
+    diagnostics : list of Diagnostic
+        Warnings, such as ``heads_collide``, ``unstable`` or ``not_converged``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from memlaw import multivariate
+    >>> noise = np.random.default_rng(0).normal(size=(5000, 2))
+    >>> found = multivariate.fit(noise, multivariate.Heads.exponential([0.1]))
+    >>> found.parameters, [each.code for each in found.diagnostics]
+    (4, ['core_vanishes'])
+    """
 
     memory: MatrixMemory
     factors: Factors | None
@@ -44,9 +73,40 @@ class Fit:
 
 
 def fit(series: ArrayLike, heads: Heads | int | None = None, width: int | None = None) -> Fit:
-    """With fixed heads, or so many learned exponential ones, or as many of those as BIC chooses.
+    """Estimate the memory that several series share.
 
-    Residuals are weighted by the inverse of their covariance, so that the units of a series do not matter.
+    Each row is regressed on the heads applied to the rows before it (F.3, F.5). Residuals are weighted by the inverse
+    of their covariance, so the units of a series do not matter. With learned heads or a narrow width the result is a
+    local minimum, and the diagnostic ``not_converged`` says if the search fell short of one.
+
+    Parameters
+    ----------
+    series : array_like
+        A row for each time, oldest first, and a column for each of up to 64 series. No value may be missing.
+    heads : Heads or int, optional
+        Fixed heads, or how many exponential ones to learn, up to 12. By default BIC chooses up to six.
+    width : int, optional
+        The dimension of the subspaces that all heads read from and write to. By default, the number of series.
+
+    Returns
+    -------
+    Fit
+
+    Raises
+    ------
+    InputError
+        If there are under three rows for each regressor, or a series is constant, a combination of the others, or
+        predictable without error.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> found = multivariate.fit(multivariate.simulate(memory, 20_000, seed=0))
+    >>> found.memory.heads.rates.round(2)
+    array([0.1])
+    >>> multivariate.excess_risk(memory, found.memory).risk < 0.001
+    True
     """
     values = checked_series(series)
     length, size = values.shape
@@ -158,7 +218,7 @@ def _residual_root(moments: Moments) -> Floats:
     return np.linalg.cholesky(covariance)
 
 
-def _learned(source: MomentSource, counts: range, width: int, length: int, size: int) -> tuple[Heads, bool]:
+def _learned(source: Source, counts: range, width: int, length: int, size: int) -> tuple[Heads, bool]:
     """The heads that BIC prefers, and whether the search for their decays converged."""
     slowest = min(_LEAST_FADES * size / length, 0.5)
     pilot = Heads.exponential(np.geomspace(3, math.sqrt(slowest), max(counts[0], min(counts[-1], 3))))

@@ -28,7 +28,34 @@ _DECADES = 16
 @printed
 @dataclass(frozen=True, eq=False)
 class Heads:
-    """k_q(j) = taps[j − 1, q] + Σ_m mixing[m, q]·(signs[m]·exp(−rates[m]))^(j−1)."""
+    """The shapes in time that a matrix memory is built from.
+
+    A head is one sequence of weights k_q(j) over the lags j = 1, 2, …, which all pairs of series share (App. F):
+
+        k_q(j) = taps[j − 1, q] + Σ_m mixing[m, q]·(signs[m]·exp(−rates[m]))^(j−1)
+
+    Build heads with `exponential` or `of_laws`, which check their input. ``len(heads)`` counts them.
+
+    Attributes
+    ----------
+    taps : ndarray
+        Lags × heads: weights that are given lag by lag.
+    rates : ndarray
+        The rate of each decay that some head uses.
+    signs : ndarray
+        1 for each decay, or −1 if it alternates.
+    mixing : ndarray
+        Decays × heads: the weight of each decay in each head.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> heads = multivariate.Heads.exponential([0.1, 1.0])
+    >>> heads.first(3).round(3)
+    array([[1.   , 1.   ],
+           [0.905, 0.368],
+           [0.819, 0.135]])
+    """
 
     taps: Floats
     rates: Floats
@@ -37,7 +64,25 @@ class Heads:
 
     @classmethod
     def exponential(cls, rates: ArrayLike, signs: ArrayLike = 1.0) -> "Heads":
-        """One decay a head, with the weight 1 on lag 1."""
+        """Heads of one decay each: k(j) = (sign·exp(−rate))^(j−1).
+
+        Parameters
+        ----------
+        rates : array_like
+            From 1 to 64 positive rates. A head remembers about 1/rate steps.
+        signs : array_like
+            1, or −1 for a head that alternates. Give one for all heads, or one for each.
+
+        Returns
+        -------
+        Heads
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> multivariate.Heads.exponential([0.5], signs=-1).first(3).ravel().round(3)
+        array([ 1.   , -0.607,  0.368])
+        """
         rates = np.asarray(rates, dtype=float)
         _require_count("rates", len(rates))
         for index, rate in enumerate(rates.tolist()):
@@ -54,7 +99,32 @@ class Heads:
 
     @classmethod
     def of_laws(cls, laws: Sequence[LawLike]) -> "Heads":
-        """The kernels of scalar laws."""
+        """Heads that are the kernels of scalar laws.
+
+        A power law is followed for 10¹⁶ lags, and one slower decay carries the rest of its sum.
+
+        Parameters
+        ----------
+        laws : sequence of Law, SDK law or dict
+            From 1 to 64 laws. Each kernel must be finite, or a mixture of real decays with a finite sum.
+
+        Returns
+        -------
+        Heads
+
+        Raises
+        ------
+        InputError
+            If a kernel is zero, is of another form, or has over 2,048 lags, or if they take over 512 decays in all.
+
+        Examples
+        --------
+        >>> import memlaw
+        >>> from memlaw import multivariate
+        >>> multivariate.Heads.of_laws([memlaw.Fractional(0.3), memlaw.Coefficients([0, 1])]).first(2).round(3)
+        array([[0.3  , 0.   ],
+               [0.105, 1.   ]])
+        """
         _require_count("heads", len(laws))
         heads = cls.joined([_of_law(law, f"heads[{index}]") for index, law in enumerate(laws)])
         if len(heads.rates) > MOST_MODES:

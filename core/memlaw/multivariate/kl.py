@@ -32,7 +32,29 @@ _MOST_WORK = 64 * MOST_STATES**3  # The largest state may take one length of 64 
 @printed
 @dataclass(frozen=True)
 class Divergence:
-    """`rate` is the divergence of one step given the infinite past, and `squared_error` is Σ‖A_j − B_j‖²."""
+    """How distinguishable the paths of one matrix memory are from those of another, in nats.
+
+    Attributes
+    ----------
+    rate : float or Unresolved
+        The Kullback–Leibler divergence of one row, given the infinite past.
+    squared_error : float or Unresolved
+        Σ_j ‖A_j − B_j‖², over all entries of the two memories' coefficients.
+    values : list of float or Unresolved
+        For each length, the exact divergence of a stationary path of so many rows.
+    conditional_values : list of float or Unresolved
+        The same given the infinite past, which is length·`rate`.
+    scales : list of float or Unresolved
+        length·`squared_error`. With equal innovations, Lem. 35 bounds each value by an unspecified multiple of this.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> found = multivariate.kl_divergence(memory, None, [100])
+    >>> [round(each[0], 3) for each in (found.values, found.conditional_values, found.scales)]
+    [5.654, 5.921, 3.862]
+    """
 
     rate: float | Unresolved
     squared_error: float | Unresolved
@@ -42,7 +64,37 @@ class Divergence:
 
 
 def kl_divergence(memory: MatrixMemory, reference: MatrixMemory | None, lengths: Sequence[int] = ()) -> Divergence:
-    """The reference defaults to white noise with the memory's covariance."""
+    """How much evidence a path of several series holds for its memory, against white noise or another memory.
+
+    It is the Kullback–Leibler divergence between two stationary Gaussian vector autoregressions (Lem. 35), exact at
+    any length.
+
+    Parameters
+    ----------
+    memory : MatrixMemory
+        The memory that the series follow.
+    reference : MatrixMemory or None
+        None stands for white noise with the covariance of the memory's innovations.
+    lengths : sequence of int
+        Numbers of rows, each up to 10¹⁵. Without any, only the rate is computed.
+
+    Returns
+    -------
+    Divergence
+
+    Raises
+    ------
+    InputError
+        If either memory is unstable or reads innovations, or if a length is asked of more than 1,024 states.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> found = multivariate.kl_divergence(memory, None, [10, 1000])
+    >>> round(found.rate, 4), [round(each, 3) for each in found.values]
+    (0.0592, [0.356, 58.941])
+    """
     size = memory.dimension
     reference = reference or MatrixMemory(Heads.of_taps(np.ones((1, 1))), np.zeros((1, size, size)), memory.covariance)
     memory.require_dimension("reference", reference.dimension)

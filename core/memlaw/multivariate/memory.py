@@ -24,7 +24,30 @@ _LEAST_CORRELATION_EIGENVALUE = 1e-10  # Below it, one series counts as a combin
 @printed
 @dataclass(frozen=True, eq=False)
 class MatrixMemory:
-    """It predicts X_(t+1) by Σ_j A_j·X_(t+1−j), or the same sum over innovations. `matrices` is heads × n × n."""
+    """The memory of several series: a matrix of weights at each lag, and the noise that drives them.
+
+    It forecasts X_(t+1) by Σ_j A_j·X_(t+1−j), with A_j = Σ_q k_q(j)·B_q (App. F). Row i of a matrix forecasts series i,
+    and column k reads series k. Build one with `of`, `of_factors` or `of_coefficients`, which check their input.
+
+    Attributes
+    ----------
+    heads : Heads
+        The sequences k_q.
+    matrices : ndarray
+        The B_q, as heads × series × series.
+    covariance : ndarray
+        That of the innovations.
+    input : {"observations", "innovations"}
+        Whether the weights read the series themselves, as an autoregression does, or the noise that drives them.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> memory.coefficients(2)[1].round(4)
+    array([[0.0452, 0.0271],
+           [0.    , 0.0543]])
+    """
 
     heads: Heads
     matrices: Floats
@@ -35,7 +58,34 @@ class MatrixMemory:
     def of(
         cls, heads: Heads, matrices: ArrayLike, covariance: ArrayLike = 1.0, input: Input = "observations"
     ) -> "MatrixMemory":
-        """`covariance` is that of the innovations, or one variance for all series."""
+        """A memory with one matrix for each head.
+
+        Parameters
+        ----------
+        heads : Heads
+            The sequences k_q.
+        matrices : array_like
+            The B_q, as heads × series × series, for up to 64 series.
+        covariance : array_like or float
+            That of the innovations, or one variance for uncorrelated series.
+        input : {"observations", "innovations"}
+            What the weights read.
+
+        Returns
+        -------
+        MatrixMemory
+
+        Raises
+        ------
+        InputError
+            If the shapes disagree, or the covariance is not symmetric and positive definite.
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]]).dimension
+        2
+        """
         matrices = _square_matrices("matrices", matrices)
         _require_one_each("matrices", matrices, heads)
         _require_entries("heads", heads.lags, matrices.shape[1])
@@ -51,7 +101,36 @@ class MatrixMemory:
         covariance: ArrayLike = 1.0,
         input: Input = "observations",
     ) -> "MatrixMemory":
-        """B_q = output·cores[q]·basisᵀ, which is (77)."""
+        """A memory whose heads all read from one subspace and write to another.
+
+        Its matrices are B_q = output·cores[q]·basisᵀ, which is (77).
+
+        Parameters
+        ----------
+        heads : Heads
+            The sequences k_q.
+        output : array_like
+            Series × width: the directions that the heads write to.
+        cores : array_like
+            Heads × width × width.
+        basis : array_like
+            Series × width: the directions that they read.
+        covariance : array_like or float
+            That of the innovations, or one variance for uncorrelated series.
+        input : {"observations", "innovations"}
+            What the weights read.
+
+        Returns
+        -------
+        MatrixMemory
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> heads = multivariate.Heads.exponential([0.1])
+        >>> multivariate.MatrixMemory.of_factors(heads, [[1], [2]], [[[0.01]]], [[1], [1]]).matrices.tolist()
+        [[[0.01, 0.01], [0.02, 0.02]]]
+        """
         left, right = checked_array("output_basis", output, 2), checked_array("input_basis", basis, 2)
         middle = checked_array("cores", cores, 3)
         _require_one_each("cores", middle, heads)
@@ -64,7 +143,27 @@ class MatrixMemory:
     def of_coefficients(
         cls, values: ArrayLike, covariance: ArrayLike = 1.0, input: Input = "observations"
     ) -> "MatrixMemory":
-        """A_1, A_2, …, as lags × n × n."""
+        """A memory that is given lag by lag, as a fitted vector autoregression is.
+
+        Parameters
+        ----------
+        values : array_like
+            A_1, A_2, …, as lags × series × series: up to 2,048 lags and 262,144 entries.
+        covariance : array_like or float
+            That of the innovations, or one variance for uncorrelated series.
+        input : {"observations", "innovations"}
+            What the weights read.
+
+        Returns
+        -------
+        MatrixMemory
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> multivariate.MatrixMemory.of_coefficients([[[0.5, 0.1], [0, 0.3]]]).coefficients(2).tolist()
+        [[[0.5, 0.1], [0.0, 0.3]], [[0.0, 0.0], [0.0, 0.0]]]
+        """
         values = _square_matrices("values", values)
         lags, size = values.shape[:2]
         _require_entries("values", lags, size)

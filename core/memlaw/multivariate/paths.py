@@ -20,12 +20,48 @@ LONGEST_HORIZON = 1000
 @printed
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """A row for each step ahead. The errors take the memory as known."""
+    """Forecasts of several series, with a row for each step ahead and a column for each series.
+
+    Attributes
+    ----------
+    means : ndarray
+        The expected values.
+    standard_errors : ndarray
+        Their errors, which take the memory as known.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of_coefficients([[[0.5, 0.1], [0, 0.3]]])
+    >>> multivariate.forecast(memory, [[2, 1]], horizon=2, mean=[0, 0]).standard_errors.round(3)
+    array([[1.   , 1.   ],
+           [1.122, 1.044]])
+    """
 
     means: Floats
     standard_errors: Floats
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        """The Gaussian prediction interval of each series at each step.
+
+        Parameters
+        ----------
+        level : float
+            The chance that an interval holds its value, between 0 and 1.
+
+        Returns
+        -------
+        lower, upper : ndarray
+            Each in the shape of `means`.
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> memory = multivariate.MatrixMemory.of_coefficients([[[0.5, 0.1], [0, 0.3]]])
+        >>> lower, upper = multivariate.forecast(memory, [[2, 1]], mean=[0, 0]).interval()
+        >>> lower.round(2), upper.round(2)
+        (array([[-0.86, -1.66]]), array([[3.06, 2.26]]))
+        """
         if not 0 < level < 1:
             raise InputError("out_of_range", "level", f"{level} is out of range.", "Give a number between 0 and 1.")
         margins = -special.ndtri((1 - level) / 2) * self.standard_errors
@@ -33,7 +69,36 @@ class Forecast:
 
 
 def simulate(memory: MatrixMemory, length: int, *, seed: int) -> Floats:
-    """A Gaussian path that is stationary from its first row. Its past is drawn from the spectrum, with no burn-in."""
+    """Draw a Gaussian path of several series with a given memory.
+
+    The path is stationary from its first row. Its past is drawn from the spectrum, so no head needs a burn-in.
+
+    Parameters
+    ----------
+    memory : MatrixMemory
+        A stable autoregression.
+    length : int
+        The number of rows.
+    seed : int
+        The same seed gives the same path.
+
+    Returns
+    -------
+    ndarray
+        A row for each time and a column for each series. The mean is 0.
+
+    Raises
+    ------
+    InputError
+        If the memory is unstable, or reads innovations.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> multivariate.simulate(memory, 1000, seed=0).shape
+    (1000, 2)
+    """
     memory.require_observations("memory", "A simulation")
     require_whole("length", length, 1, 10**8)
     random, heads, size = np.random.default_rng(seed), memory.heads, memory.dimension
@@ -48,7 +113,38 @@ def simulate(memory: MatrixMemory, length: int, *, seed: int) -> Floats:
 
 
 def forecast(memory: MatrixMemory, series: ArrayLike, horizon: int = 1, mean: ArrayLike | None = None) -> Forecast:
-    """The series counts as having been at its mean before its first row. The mean defaults to the sample's."""
+    """Forecast several series from their memory.
+
+    The series count as having been at their mean before the first row.
+
+    Parameters
+    ----------
+    memory : MatrixMemory
+        A stable autoregression, such as that of a `fit`.
+    series : array_like
+        A row for each time, oldest first, and a column for each series. No value may be missing.
+    horizon : int
+        How many steps ahead, up to 1,000.
+    mean : array_like, optional
+        Of each series. By default, that of the given rows.
+
+    Returns
+    -------
+    Forecast
+
+    Raises
+    ------
+    InputError
+        If the memory is unstable, reads innovations, or is about another number of series.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of_coefficients([[[0.5, 0.1], [0, 0.3]]])
+    >>> multivariate.forecast(memory, [[2, 1]], horizon=2, mean=[0, 0]).means.round(2)
+    array([[1.1 , 0.3 ],
+           [0.58, 0.09]])
+    """
     memory.require_observations("memory", "A forecast")
     require_whole("horizon", horizon, 1, LONGEST_HORIZON)
     values, heads, size = checked_series(series), memory.heads, memory.dimension

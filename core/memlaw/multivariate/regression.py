@@ -66,13 +66,36 @@ class Moments:
         return (covariance + covariance.T) / 2
 
 
-MomentSource = Callable[[Heads], Moments]
+Source = Callable[[Heads], Moments]
 
 
 @printed
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """`loss` is the mean squared residual. `output` has orthonormal columns."""
+    """The subspaces that the heads of a fitted memory share: B_q = output·cores[q]·basisᵀ, which is (77).
+
+    Attributes
+    ----------
+    output : ndarray
+        Series × width, with orthonormal columns: the directions that the heads write to.
+    cores : ndarray
+        Heads × width × width.
+    basis : ndarray
+        Series × width, with orthonormal columns: the directions that they read.
+    loss : float
+        The mean squared residual that was minimised: weighted in a `Fit`, and of the best forecast in a `Size`.
+    converged : bool
+        Whether the loss had stopped falling when the search ended.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> heads = multivariate.Heads.exponential([0.1])
+    >>> memory = multivariate.MatrixMemory.of_factors(heads, [[0.6], [0.8]], [[[0.08]]], [[1], [0]])
+    >>> factors = multivariate.fit(multivariate.simulate(memory, 20_000, seed=0), heads, width=1).factors
+    >>> abs(factors.output).ravel().round(1), factors.converged
+    (array([0.6, 0.8]), True)
+    """
 
     output: Floats
     cores: Floats

@@ -15,7 +15,27 @@ from memlaw.printing import printed
 @printed
 @dataclass(frozen=True)
 class Risk:
-    """`lower` and `upper` are the ends of the spectrum's range times `squared_error`, which is Σ‖Δ_j‖²."""
+    """The excess risk of forecasting several series with the wrong memory, between the bounds of Thm. 34.
+
+    Attributes
+    ----------
+    risk : float or Unresolved
+        The exact mean squared error above that of the best forecast, summed over the series.
+    squared_error : float or Unresolved
+        Σ_j ‖Δ_j‖², over all entries of the errors Δ_j in the coefficients.
+    lower, upper : float
+        Bounds on `risk`: `squared_error` times each end of `spectrum_range`.
+    spectrum_range : tuple of float
+        The least and the largest eigenvalue of the input's spectrum, at any frequency.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> found = multivariate.excess_risk(memory)
+    >>> round(found.lower, 3), round(found.risk, 3), round(found.upper, 3)
+    (0.035, 0.118, 0.478)
+    """
 
     risk: float | Unresolved
     squared_error: float | Unresolved
@@ -27,7 +47,26 @@ class Risk:
 @printed
 @dataclass(frozen=True)
 class Stability:
-    """`transfer_norm` is ρ of Lem. 35. Below 1 it proves stability, and gives `lemma_range` around the spectrum."""
+    """Whether a matrix memory has stationary paths, and how much it amplifies its noise.
+
+    Attributes
+    ----------
+    instability : str or None
+        Why it is unstable, or None if it is stable.
+    transfer_norm : float
+        ρ of Lem. 35, the largest norm of Σ_j A_j·z^j on the unit circle. Below 1 it proves stability, though a memory
+        can be stable above 1.
+    spectrum_range : tuple of float or None
+        The least and the largest eigenvalue of the spectrum at any frequency, if it is stable.
+    lemma_range : tuple of float or None
+        The bounds on those that Lem. 35 gives, if ρ is below 1.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> multivariate.stability(multivariate.MatrixMemory.of_coefficients([[[1.1, 0], [0, 0.5]]])).instability
+    'The autoregression is explosive: det(I − A(z)) has 1 of its roots in |z| < 1.'
+    """
 
     instability: str | None
     transfer_norm: float
@@ -36,7 +75,37 @@ class Stability:
 
 
 def excess_risk(memory: MatrixMemory, candidate: MatrixMemory | None = None) -> Risk:
-    """Without a candidate, that of predicting zero."""
+    """How much worse several series are forecast with a candidate memory than with their own.
+
+    The risk is E‖Σ_j Δ_j·X_(t+1−j)‖², where Δ_j is the error in the matrix at lag j. This is (75) of Thm. 34.
+
+    Parameters
+    ----------
+    memory : MatrixMemory
+        The memory that the series follow.
+    candidate : MatrixMemory, optional
+        The forecaster. Only its coefficients count, and they read the memory's input. By default it predicts zero.
+
+    Returns
+    -------
+    Risk
+
+    Raises
+    ------
+    InputError
+        If the memory is unstable, or the two are about different numbers of series.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+
+    The cost of keeping only the first ten lags:
+
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> cut = multivariate.MatrixMemory.of_coefficients(memory.coefficients(10))
+    >>> round(multivariate.excess_risk(memory, cut).risk, 4)
+    0.016
+    """
     if candidate:
         memory.require_dimension("candidate", candidate.dimension)
     spectrum = Spectrum.of(memory, (candidate or memory).heads)
@@ -83,6 +152,33 @@ def transfer_norm(memory: MatrixMemory) -> float:
 
 
 def stability(memory: MatrixMemory) -> Stability:
+    """Tell whether a matrix memory has stationary paths.
+
+    It does if det(I − Σ_j A_j·z^j) has no root on or inside the unit circle. Lem. 35 gives a simpler condition, which
+    is sufficient only, and the result has both.
+
+    Parameters
+    ----------
+    memory : MatrixMemory
+        An autoregression.
+
+    Returns
+    -------
+    Stability
+
+    Raises
+    ------
+    InputError
+        If the memory reads innovations, or its spectrum has too many peaks or too much gain to be resolved.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> found = multivariate.stability(memory)
+    >>> found.instability, round(found.transfer_norm, 3)
+    (None, 0.765)
+    """
     memory.require_observations("memory", "Stability")
     norm = transfer_norm(memory)
     try:

@@ -29,7 +29,44 @@ _TUCKER_GAIN = 1e-4  # They have converged if the last one took less than this s
 @printed
 @dataclass(frozen=True, eq=False)
 class Size:
-    """The first three floors are m times the tail of an unfolding. `prediction_floor` is exact for the output alone."""
+    """What a model with so many heads and such a width loses: floors that none can beat, and one that was fitted.
+
+    The first three floors are the least eigenvalue of the spectrum, times the squared singular values that an
+    unfolding of the coefficients has beyond this size (F.9). Floors do not add up. `floor` is the largest of the four.
+
+    Attributes
+    ----------
+    heads : int
+        The number of heads.
+    width : int
+        The dimension of the subspaces that they share.
+    heads_floor : float
+        The excess risk that so few heads must have, whatever their shape.
+    output_floor, input_floor : float
+        That of writing to so few directions, and of reading so few.
+    prediction_floor : float
+        The variance of the best forecast outside its strongest `width` directions. It is exact for the output alone.
+    risk : float or Unresolved
+        The exact excess risk of `model`.
+    parameters : int
+        (97). The values of free heads are not counted.
+    model : MatrixMemory
+        The best model that was fitted at this size or a smaller one.
+    factors : Factors
+        Its subspaces.
+    converged : bool
+        Whether the fit at this size converged. If not, `risk` is still exact, but a better model may exist.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> from memlaw import multivariate
+    >>> heads = multivariate.Heads.of_laws([memlaw.Fractional(0.35)])
+    >>> memory = multivariate.MatrixMemory.of(heads, [[[0.6, 0.3, 0], [0.3, 0.6, 0], [0, 0, 0]]])
+    >>> size = multivariate.Sizing(memory, "exponential").at(heads=2, width=2)
+    >>> round(size.floor, 4), round(size.risk, 4), size.converged
+    (0.0, 0.0011, True)
+    """
 
     heads: int
     width: int
@@ -49,7 +86,32 @@ class Size:
 
 
 class Sizing:
-    """The floors hold for heads of any shape. `shape` says which heads are fitted."""
+    """How many heads, and how wide a shared subspace, a model needs to stand in for a matrix memory (F.9).
+
+    It gives floors, which hold for heads of any shape, and fits models to show what can be reached.
+
+    Parameters
+    ----------
+    memory : MatrixMemory
+        The memory to stand in for.
+    shape : {"free", "exponential"}
+        The heads to fit: any sequences, or one decay each.
+
+    Raises
+    ------
+    InputError
+        If the memory is an unstable autoregression.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> from memlaw import multivariate
+    >>> heads = multivariate.Heads.of_laws([memlaw.Fractional(0.35)])
+    >>> memory = multivariate.MatrixMemory.of(heads, [[[0.6, 0.3, 0], [0.3, 0.6, 0], [0, 0, 0]]])
+    >>> size = multivariate.Sizing(memory, "exponential").meeting(1e-3)[-1]
+    >>> size.heads, size.width
+    (3, 2)
+    """
 
     def __init__(self, memory: MatrixMemory, shape: HeadShape = "free") -> None:
         self._memory, self._is_learned = memory, shape == "exponential"
@@ -87,6 +149,28 @@ class Sizing:
         return lags, outputs, inputs, _tail(predicted, width, rounding * math.sqrt(most))
 
     def at(self, heads: int, width: int) -> Size:
+        """The floors, and a fitted model, at one size.
+
+        Parameters
+        ----------
+        heads : int
+            Up to 64 free heads, or 12 exponential ones.
+        width : int
+            The dimension of the shared subspaces, at most the number of series.
+
+        Returns
+        -------
+        Size
+            If a smaller model that this object has fitted does better, it has that one.
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+        >>> size = multivariate.Sizing(memory).at(heads=1, width=1)
+        >>> round(size.floor, 4), round(size.risk, 4)
+        (0.0166, 0.0166)
+        """
         memory = self._memory
         require_width(width, memory.dimension)
         require_whole("heads", heads, 1, self._most_heads)
@@ -105,13 +189,58 @@ class Sizing:
         return replace(size, risk=best.risk, model=best.model, factors=best.factors)
 
     def least(self, tolerance: float) -> tuple[int, int]:
-        """Fewer heads, or a narrower subspace, cannot meet the tolerance."""
+        """The least size that the floors allow for a tolerance.
+
+        Parameters
+        ----------
+        tolerance : float
+            The excess risk that is tolerated, summed over the series.
+
+        Returns
+        -------
+        heads, width : int
+            Fewer heads, or a narrower subspace, cannot meet the tolerance. This size need not meet it either.
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+        >>> multivariate.Sizing(memory).least(1e-3)
+        (1, 2)
+        """
         size = self._memory.dimension
         heads = next(count for count in range(1, len(self._tensor) + 2) if self.floors(count, size)[0] <= tolerance)
         return heads, next(count for count in range(1, size + 1) if max(self.floors(heads, count)) <= tolerance)
 
     def meeting(self, tolerance: float) -> list[Size]:
-        """From the least size that the floors allow, a head or a dimension at a time, until a fit meets it."""
+        """Grow a model until it meets a tolerance.
+
+        It starts at `least`, and each time adds a head or a dimension, whichever gains more.
+
+        Parameters
+        ----------
+        tolerance : float
+            The excess risk that is tolerated, summed over the series.
+
+        Returns
+        -------
+        list of Size
+            The sizes on the way. The last meets the tolerance, and is the smallest found, not a proven least.
+
+        Raises
+        ------
+        InputError
+            If the largest size that can be fitted misses the tolerance, or rounding hides the risk first.
+
+        Examples
+        --------
+        >>> import memlaw
+        >>> from memlaw import multivariate
+        >>> heads = multivariate.Heads.of_laws([memlaw.Fractional(0.35)])
+        >>> memory = multivariate.MatrixMemory.of(heads, [[[0.6, 0.3, 0], [0.3, 0.6, 0], [0, 0, 0]]])
+        >>> [(each.heads, round(each.risk, 4)) for each in multivariate.Sizing(memory, "exponential").meeting(1e-3)]
+        [(1, 0.0109), (2, 0.0011), (3, 0.0002)]
+        """
         size = self._memory.dimension
         most = min(self._most_heads, self._most_regressors // size)
 
