@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memlaw.errors import InputError, require_whole
-from memlaw.information.between import Between
+from memlaw.information.between import BlockDivergence
 from memlaw.laws.kinds import LawLike, as_comparable, as_law
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.gamma import exp_remainder
@@ -23,9 +23,27 @@ Value = float | Unresolved
 @printed
 @dataclass(frozen=True)
 class Divergence:
-    """In nats. `kl` = length·`rate` − `remainder`; `conditional_kl` is given the infinite past (Prop. 8).
+    """How distinguishable a block of one law is from a block of another, in nats.
 
-    All but `kl` can be infinite. An unresolved `remainder` has a cap on its size, since it can be negative.
+    `kl` = length·`rate` − `remainder` (Thm. 31). All but `kl` can be infinite.
+
+    Attributes
+    ----------
+    kl : float or Unresolved
+        The Kullback–Leibler divergence of the block.
+    rate : float or Unresolved
+        That of one value, given the infinite past.
+    remainder : float or Unresolved
+        What the block lacks for having no past. It can be negative, so if it is unresolved the cap is on its size.
+    conditional_kl : float or Unresolved
+        That of the block given the infinite past, which is length·`rate` (Prop. 8).
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.kl_divergence(memlaw.Fractional(0.3), 100)
+    >>> round(found.kl, 3), round(found.conditional_kl, 3), round(found.remainder, 3)
+    (15.467, 15.823, 0.356)
     """
 
     kl: Value
@@ -35,7 +53,38 @@ class Divergence:
 
 
 def kl_divergence(law: LawLike, length: int, reference: LawLike | None = None) -> Divergence:
-    """KL(law ‖ reference) for a block of this length. The reference defaults to white noise of the law's variance."""
+    """How much evidence a stretch of a series holds for its law, against white noise or another law.
+
+    It is the Kullback–Leibler divergence between the Gaussian laws of T consecutive values,
+    (tr(Γ′⁻¹·Γ) − T − log det(Γ′⁻¹·Γ))/2, where Γ and Γ′ are their covariances (Thm. 31).
+
+    Parameters
+    ----------
+    law : Law, SDK law or dict
+        The law that the values follow.
+    length : int
+        T, up to 10¹⁵, or 2²⁰ against a reference with memory.
+    reference : Law, SDK law or dict, optional
+        By default, white noise with the variance of the law's innovations.
+
+    Returns
+    -------
+    Divergence
+
+    Raises
+    ------
+    InputError
+        If the laws differ in their differences, or a kernel on innovations is not invertible.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Fractional(0.3)
+    >>> round(memlaw.kl_divergence(law, 1000).kl, 2)
+    157.77
+    >>> round(memlaw.kl_divergence(law, 1000, memlaw.Fractional(0.25)).kl, 2)
+    2.32
+    """
     law = as_law(law)
     require_whole("length", length, 1, LONGEST)
     return divergence_curve(law, int(length), reference)(int(length))
@@ -56,10 +105,10 @@ def divergence_curve(law: Law, longest: int, reference: LawLike | None = None) -
         cause = "Against a reference with memory, the block is worked through value by value."
         raise InputError("out_of_range", "length", cause, f"Give at most {LONGEST_CURVE:,}.")
     try:
-        between = Between(process, reference.process, log_scale, longest)
+        blocks = BlockDivergence(process, reference.process, log_scale, longest)
     except InputError as error:
         raise InputError(error.code, error.field.replace("law", "reference"), error.cause, error.remedy) from None
-    return _against_memory(between, _rate(_misspecification_risk(law, reference), log_scale))
+    return _against_memory(blocks, _rate(_misspecification_risk(law, reference), log_scale))
 
 
 def _is_same_process(law: Law, reference: Law) -> bool:
@@ -94,13 +143,10 @@ def _against_white_noise(process: Process, excess: Approximation, log_scale: flo
         logarithm = process.log_determinant(length)
         dependence = length * log_variance - logarithm.value
         error = length * (excess.error / (1 + excess.value) + EPSILON * log_variance) + logarithm.error
+        has_cancelled = error > 1e-12 * (length * marginal + dependence) and dependence < logarithm.value
         if length == 1:
             dependence = error = 0.0
-        elif (
-            error > 1e-12 * (length * marginal + dependence)
-            and dependence < logarithm.value
-            and length <= LONGEST_CURVE
-        ):
+        elif has_cancelled and length <= LONGEST_CURVE:
             dependence, error = _dependence(process, length)
         kl = Approximation(length * marginal + dependence, length * marginal_error + error, 2 * length * ceiling(rate))
         values = (kl.resolved(0.5), rate, logarithm.resolved(0.5), scaled(rate, length))
@@ -115,15 +161,14 @@ def _dependence(process: Process, length: int) -> tuple[float, float]:
     partials, counts = reflections.partials, np.arange(length - 1, 0, -1)
     with np.errstate(divide="ignore", invalid="ignore"):
         terms = np.where(np.abs(partials) < 0.5, -np.log1p(-(partials**2)), -np.diff(reflections.log_variances))
-    absolute_error = reflections.absolute_error
-    return float(counts @ terms), float(
-        counts @ (reflections.error * terms + absolute_error * (2 * np.abs(partials) + absolute_error))
-    )
+    absolute = reflections.absolute_error
+    errors = reflections.error * terms + absolute * (2 * np.abs(partials) + absolute)
+    return float(counts @ terms), float(counts @ errors)
 
 
-def _against_memory(between: Between, rate: Value) -> Callable[[int], Divergence]:
+def _against_memory(blocks: BlockDivergence, rate: Value) -> Callable[[int], Divergence]:
     def divergence(length: int) -> Divergence:
-        kl, total = between.at(length), scaled(rate, length)
+        kl, total = blocks.at(length), scaled(rate, length)
         remainder: Value
         if isinstance(total, Unresolved):
             remainder = Unresolved(max(total.at_most, kl.value + kl.error))

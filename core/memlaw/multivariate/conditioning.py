@@ -16,9 +16,9 @@ from memlaw.numerics.arrays import Floats
 from memlaw.printing import printed
 from memlaw.series.diagnostics import Diagnostic
 
-_COLLIDING_COSINE = 0.999
-_CROWDED = 1e6
-_SIGNIFICANCE = 1e-3
+_COLLIDING_COSINE = 0.999  # Two heads closer than this are named as colliding.
+_CROWDED = 1e6  # Heads whose Gram matrix has a higher condition number are reported as crowded.
+_SIGNIFICANCE = 1e-3  # Of the Wald tests that a matrix is zero.
 # Fitted to T steps of a random walk, the spectrum still rises steeply below this frequency times 1/T.
 _WALK_TURNS = 60
 
@@ -26,10 +26,32 @@ _WALK_TURNS = 60
 @printed
 @dataclass(frozen=True)
 class Conditioning:
-    """Condition numbers of Gram matrices, infinite where heads are dependent.
+    """How well the heads of a fit can be told apart (F.7).
 
-    `temporal` is that of the unit heads as sequences. `raw` is that of their regressors, and `whitened` the same once
-    the heads are orthonormal. Neither counts the correlation between series. `leverage` is sup ‖ψ(ω)‖².
+    The first three are condition numbers of Gram matrices: 1 for orthogonal heads, and infinite for dependent ones.
+    None counts the correlation between the series.
+
+    Attributes
+    ----------
+    temporal : float
+        That of the heads as sequences, each scaled to length 1.
+    raw : float
+        That of the regressors that those heads make of the series.
+    whitened : float
+        The same with orthonormal combinations of the heads, which the fit uses.
+    leverage : float
+        sup ‖ψ(ω)‖², the peak power of the orthonormal heads: about Σ 2/rate. A fit needs more rows a series than this.
+    largest_cosine : float
+        Between any two heads.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from memlaw import multivariate
+    >>> series = np.random.default_rng(0).normal(size=(5000, 2))
+    >>> found = multivariate.fit(series, multivariate.Heads.exponential([0.1, 0.12])).conditioning
+    >>> round(found.largest_cosine, 3), round(found.raw), round(found.whitened, 1)
+    (0.996, 489, 1.2)
     """
 
     temporal: float
@@ -51,7 +73,7 @@ def conditioning(heads: Heads, weights: Floats, moments: Moments) -> Conditionin
     def leverages(grid: Grid) -> Floats:
         return np.sum(np.abs(white.response(grid)) ** 2, axis=1, keepdims=True)
 
-    leverage = float(suprema(leverages, heads.grid(), 20)[0])
+    leverage = float(suprema(leverages, Grid.of(heads.panels()), 20)[0])
     return Conditioning(temporal, raw, _condition(moments), leverage, float(_cosines(heads).max()))
 
 
@@ -97,6 +119,9 @@ def diagnose(
     if (needed := condition.leverage * memory.dimension) > length:
         message = f"Heads this slow need over {needed:,.0f} rows, so the true risk may be far above the estimate."
         found.append(Diagnostic("heads_too_slow", f"{message} Drop the slowest."))
+    if not factors.converged:
+        message = "The search for decays or subspaces had not converged when it stopped, so a better fit may exist."
+        found.append(Diagnostic("not_converged", f"{message} Try fewer heads, or another width."))
     return found + _instability(memory, length)
 
 

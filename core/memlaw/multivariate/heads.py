@@ -1,6 +1,7 @@
 """Temporal heads: the scalar kernels k_q(j) that all pairs of series share."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +11,9 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import FASTEST_RATE
 from memlaw.laws.kinds import LawLike, as_kernel
-from memlaw.multivariate.grid import Grid, graded_panels
+from memlaw.multivariate.grid import SIDES, Grid, slices
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.panels import Panels
 from memlaw.printing import printed
 
 MOST_HEADS = 64
@@ -26,7 +28,34 @@ _DECADES = 16
 @printed
 @dataclass(frozen=True, eq=False)
 class Heads:
-    """k_q(j) = taps[j − 1, q] + Σ_m mixing[m, q]·(signs[m]·exp(−rates[m]))^(j−1)."""
+    """The shapes in time that a matrix memory is built from.
+
+    A head is one sequence of weights k_q(j) over the lags j = 1, 2, …, which all pairs of series share (App. F):
+
+        k_q(j) = taps[j − 1, q] + Σ_m mixing[m, q]·(signs[m]·exp(−rates[m]))^(j−1)
+
+    Build heads with `exponential` or `of_laws`, which check their input. ``len(heads)`` counts them.
+
+    Attributes
+    ----------
+    taps : ndarray
+        Lags × heads: weights that are given lag by lag.
+    rates : ndarray
+        The rate of each decay that some head uses.
+    signs : ndarray
+        1 for each decay, or −1 if it alternates.
+    mixing : ndarray
+        Decays × heads: the weight of each decay in each head.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> heads = multivariate.Heads.exponential([0.1, 1.0])
+    >>> heads.first(3).round(3)
+    array([[1.   , 1.   ],
+           [0.905, 0.368],
+           [0.819, 0.135]])
+    """
 
     taps: Floats
     rates: Floats
@@ -35,7 +64,25 @@ class Heads:
 
     @classmethod
     def exponential(cls, rates: ArrayLike, signs: ArrayLike = 1.0) -> "Heads":
-        """One decay a head, with the weight 1 on lag 1."""
+        """Heads of one decay each: k(j) = (sign·exp(−rate))^(j−1).
+
+        Parameters
+        ----------
+        rates : array_like
+            From 1 to 64 positive rates. A head remembers about 1/rate steps.
+        signs : array_like
+            1, or −1 for a head that alternates. Give one for all heads, or one for each.
+
+        Returns
+        -------
+        Heads
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> multivariate.Heads.exponential([0.5], signs=-1).first(3).ravel().round(3)
+        array([ 1.   , -0.607,  0.368])
+        """
         rates = np.asarray(rates, dtype=float)
         _require_count("rates", len(rates))
         for index, rate in enumerate(rates.tolist()):
@@ -52,7 +99,32 @@ class Heads:
 
     @classmethod
     def of_laws(cls, laws: Sequence[LawLike]) -> "Heads":
-        """The kernels of scalar laws."""
+        """Heads that are the kernels of scalar laws.
+
+        A power law is followed for 10¹⁶ lags, and one slower decay carries the rest of its sum.
+
+        Parameters
+        ----------
+        laws : sequence of Law, SDK law or dict
+            From 1 to 64 laws. Each kernel must be finite, or a mixture of real decays with a finite sum.
+
+        Returns
+        -------
+        Heads
+
+        Raises
+        ------
+        InputError
+            If a kernel is zero, is of another form, or has over 2,048 lags, or if they take over 512 decays in all.
+
+        Examples
+        --------
+        >>> import memlaw
+        >>> from memlaw import multivariate
+        >>> multivariate.Heads.of_laws([memlaw.Fractional(0.3), memlaw.Coefficients([0, 1])]).first(2).round(3)
+        array([[0.3  , 0.   ],
+               [0.105, 1.   ]])
+        """
         _require_count("heads", len(laws))
         heads = cls.joined([_of_law(law, f"heads[{index}]") for index, law in enumerate(laws)])
         if len(heads.rates) > MOST_MODES:
@@ -98,16 +170,16 @@ class Heads:
         values[: self.lags] += self.taps[:count]
         return values
 
-    def grid(self) -> Grid:
-        return Grid.of(graded_panels(self.rates, self.signs, self.lags))
+    def panels(self) -> list[Panels]:
+        """For each side of a `Grid`, panels that resolve the modes and the lags."""
+        lowest, no_peaks = [self.rates[self.signs == side].min(initial=1.0) / 2 for side in SIDES], np.empty(0)
+        return [Panels.graded(low, math.pi / 2, no_peaks, from_zero=True, degree=self.lags, ratio=2) for low in lowest]
 
     def response(self, grid: Grid) -> Complexes:
         """Σ k(j)·z^(j−1), with a row for each frequency."""
+        pieces, lags = grid.pieces(self.lags + len(self.rates)), np.arange(float(self.lags))
         return np.concatenate(
-            [
-                piece.powers(np.arange(self.lags)) @ self.taps + piece.one_pole(self.rates, self.signs) @ self.mixing
-                for piece in grid.pieces(self.lags + len(self.rates))
-            ]
+            [each.powers(lags) @ self.taps + each.one_pole(self.rates, self.signs) @ self.mixing for each in pieces]
         )
 
     def term_sizes(self, grid: Grid) -> Floats:
@@ -115,13 +187,25 @@ class Heads:
         modes = np.abs(grid.one_pole(self.rates, self.signs)) @ np.abs(self.mixing)
         return modes + np.sqrt(np.arange(1, self.lags + 1)) @ np.abs(self.taps)
 
+    def filtered(self, series: Floats, states: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """Runs of rows, each with its times × heads × series regressors. `states`, from 0, ends after the last row."""
+        # Imported here because loading numba takes longer than most answers.
+        from memlaw.multivariate.steps import filter_series
+
+        series, taps, mixing = map(np.ascontiguousarray, (series, self.taps, self.mixing))
+        states = np.zeros((len(self.rates), series.shape[1])) if states is None else states
+        for rows in slices(len(series), len(self) * series.shape[1]):
+            out = np.empty((len(series[rows]), len(self), series.shape[1]))
+            filter_series(series, rows.start, taps, self.losses, mixing, states, out)
+            yield rows, out
+
     @cached_property
     def coordinates(self) -> Floats:
         """The heads in an orthonormal basis of sequences. A Gram matrix would lose half the digits."""
         if not len(self.rates):
             return self.taps
         tail = Heads(self.taps[:0], self.rates, self.signs, self._powers(np.array([float(self.lags)])).T * self.mixing)
-        grid = tail.grid()
+        grid = Grid.of(tail.panels())
         samples = np.sqrt(grid.weights)[:, None] * tail.response(grid)
         return np.vstack([self.first(self.lags), np.linalg.qr(np.vstack([samples.real, samples.imag]), mode="r")])
 
@@ -149,6 +233,6 @@ def _of_law(given: LawLike, field: str) -> Heads:
     if kernel.degree > MOST_LAGS:
         raise InputError("too_long", field, f"It has {kernel.degree:,} lags.", f"Give at most {MOST_LAGS:,}.")
     modes = kernel.modes
-    require_between(f"{field}.rates", float(modes.rates.min(initial=1)), SLOWEST_RATE, np.inf)
+    require_between(f"{field}.rates", float(modes.rates.min(initial=1)), SLOWEST_RATE, math.inf)
     rates, signs = np.minimum(modes.rates, FASTEST_RATE), np.cos(modes.frequencies)
     return Heads(kernel.head[:, None], rates, signs, modes.weights.real[:, None])

@@ -17,14 +17,37 @@ from memlaw.printing import printed
 MOST_SERIES = 64
 MOST_ENTRIES = 2**18
 
-_LARGEST_ENTRY = 1e30
-_LEAST_CORRELATION_EIGENVALUE = 1e-10
+_LARGEST_ENTRY = 1e30  # Keeps the products in a risk inside the range of doubles.
+_LEAST_CORRELATION_EIGENVALUE = 1e-10  # Below it, one series counts as a combination of the others.
 
 
 @printed
 @dataclass(frozen=True, eq=False)
 class MatrixMemory:
-    """It predicts X_(t+1) by Σ_j A_j·X_(t+1−j), or the same sum over innovations. `matrices` is heads × n × n."""
+    """The memory of several series: a matrix of weights at each lag, and the noise that drives them.
+
+    It forecasts X_(t+1) by Σ_j A_j·X_(t+1−j), with A_j = Σ_q k_q(j)·B_q (App. F). Row i of a matrix forecasts series i,
+    and column k reads series k. Build one with `of`, `of_factors` or `of_coefficients`, which check their input.
+
+    Attributes
+    ----------
+    heads : Heads
+        The sequences k_q.
+    matrices : ndarray
+        The B_q, as heads × series × series.
+    covariance : ndarray
+        That of the innovations.
+    input : {"observations", "innovations"}
+        Whether the weights read the series themselves, as an autoregression does, or the noise that drives them.
+
+    Examples
+    --------
+    >>> from memlaw import multivariate
+    >>> memory = multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]])
+    >>> memory.coefficients(2)[1].round(4)
+    array([[0.0452, 0.0271],
+           [0.    , 0.0543]])
+    """
 
     heads: Heads
     matrices: Floats
@@ -35,7 +58,34 @@ class MatrixMemory:
     def of(
         cls, heads: Heads, matrices: ArrayLike, covariance: ArrayLike = 1.0, input: Input = "observations"
     ) -> "MatrixMemory":
-        """`covariance` is that of the innovations, or one variance for all series."""
+        """A memory with one matrix for each head.
+
+        Parameters
+        ----------
+        heads : Heads
+            The sequences k_q.
+        matrices : array_like
+            The B_q, as heads × series × series, for up to 64 series.
+        covariance : array_like or float
+            That of the innovations, or one variance for uncorrelated series.
+        input : {"observations", "innovations"}
+            What the weights read.
+
+        Returns
+        -------
+        MatrixMemory
+
+        Raises
+        ------
+        InputError
+            If the shapes disagree, or the covariance is not symmetric and positive definite.
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> multivariate.MatrixMemory.of(multivariate.Heads.exponential([0.1]), [[[0.05, 0.03], [0, 0.06]]]).dimension
+        2
+        """
         matrices = _square_matrices("matrices", matrices)
         _require_one_each("matrices", matrices, heads)
         _require_entries("heads", heads.lags, matrices.shape[1])
@@ -51,12 +101,41 @@ class MatrixMemory:
         covariance: ArrayLike = 1.0,
         input: Input = "observations",
     ) -> "MatrixMemory":
-        """B_q = output·cores[q]·basisᵀ, which is (77)."""
+        """A memory whose heads all read from one subspace and write to another.
+
+        Its matrices are B_q = output·cores[q]·basisᵀ, which is (77).
+
+        Parameters
+        ----------
+        heads : Heads
+            The sequences k_q.
+        output : array_like
+            Series × width: the directions that the heads write to.
+        cores : array_like
+            Heads × width × width.
+        basis : array_like
+            Series × width: the directions that they read.
+        covariance : array_like or float
+            That of the innovations, or one variance for uncorrelated series.
+        input : {"observations", "innovations"}
+            What the weights read.
+
+        Returns
+        -------
+        MatrixMemory
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> heads = multivariate.Heads.exponential([0.1])
+        >>> multivariate.MatrixMemory.of_factors(heads, [[1], [2]], [[[0.01]]], [[1], [1]]).matrices.tolist()
+        [[[0.01, 0.01], [0.02, 0.02]]]
+        """
         left, right = checked_array("output_basis", output, 2), checked_array("input_basis", basis, 2)
         middle = checked_array("cores", cores, 3)
         _require_one_each("cores", middle, heads)
         if len(left) != len(right) or middle.shape[1:] != (left.shape[1], right.shape[1]):
-            cause = f"The bases are {shape_of(left)} and {shape_of(right)}, and each core is {shape_of(middle[0])}."
+            cause = f"The bases are {_shape_of(left)} and {_shape_of(right)}, and each core is {_shape_of(middle[0])}."
             raise InputError("shape_mismatch", "cores", cause, "Give bases of series × width, and cores of that width.")
         return cls.of(heads, left @ middle @ right.T, covariance, input)
 
@@ -64,7 +143,27 @@ class MatrixMemory:
     def of_coefficients(
         cls, values: ArrayLike, covariance: ArrayLike = 1.0, input: Input = "observations"
     ) -> "MatrixMemory":
-        """A_1, A_2, …, as lags × n × n."""
+        """A memory that is given lag by lag, as a fitted vector autoregression is.
+
+        Parameters
+        ----------
+        values : array_like
+            A_1, A_2, …, as lags × series × series: up to 2,048 lags and 262,144 entries.
+        covariance : array_like or float
+            That of the innovations, or one variance for uncorrelated series.
+        input : {"observations", "innovations"}
+            What the weights read.
+
+        Returns
+        -------
+        MatrixMemory
+
+        Examples
+        --------
+        >>> from memlaw import multivariate
+        >>> multivariate.MatrixMemory.of_coefficients([[[0.5, 0.1], [0, 0.3]]]).coefficients(2).tolist()
+        [[[0.5, 0.1], [0.0, 0.3]], [[0.0, 0.0], [0.0, 0.0]]]
+        """
         values = _square_matrices("values", values)
         lags, size = values.shape[:2]
         _require_entries("values", lags, size)
@@ -110,11 +209,11 @@ class MatrixMemory:
             raise InputError("shape_mismatch", field, cause, "Give both the same series.")
 
 
-def shape_of(array: Floats) -> str:
+def _shape_of(array: Floats) -> str:
     return " × ".join(map(str, array.shape))
 
 
-def as_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
+def _as_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
     try:
         array = np.asarray(given, dtype=float)
     except ValueError:
@@ -126,9 +225,22 @@ def as_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
 
 
 def checked_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
-    array = as_array(field, given, dimensions)
+    array = _as_array(field, given, dimensions)
     require_between(field, float(array.flat[np.abs(array).argmax()]), -_LARGEST_ENTRY, _LARGEST_ENTRY)
     return array
+
+
+def checked_series(series: ArrayLike) -> Floats:
+    """A row for each time, oldest first."""
+    values = _as_array("series", series, 2)
+    if values.shape[1] > MOST_SERIES:
+        remedy = f"Give a row for each time, with at most {MOST_SERIES} series in it."
+        raise InputError("shape_mismatch", "series", f"It is {_shape_of(values)}.", remedy)
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        cause = f"Value {row + 1:,} of series {column + 1} is missing or not finite."
+        raise InputError("invalid_series", f"series[{row}][{column}]", cause, "Give a stretch without gaps.")
+    return checked_array("series", values, 2)
 
 
 def is_singular(covariance: Floats) -> bool:
@@ -141,14 +253,13 @@ def is_singular(covariance: Floats) -> bool:
 
 def inverse_root(root: Floats) -> Floats:
     """Of a Cholesky factor. Pivoting would mix series of different units, and lose the small ones."""
-    inverse: Floats = scipy.linalg.solve_triangular(root, np.eye(len(root)), lower=True)
-    return inverse
+    return scipy.linalg.solve_triangular(root, np.eye(len(root)), lower=True)
 
 
 def _square_matrices(field: str, given: ArrayLike) -> Floats:
     matrices = checked_array(field, given, 3)
     if matrices.shape[1] != matrices.shape[2]:
-        cause = f"Each matrix is {shape_of(matrices[0])}."
+        cause = f"Each matrix is {_shape_of(matrices[0])}."
         raise InputError("shape_mismatch", field, cause, "Give square ones, with a row and a column for each series.")
     if matrices.shape[1] > MOST_SERIES:
         raise InputError("too_long", field, f"There are {matrices.shape[1]} series.", f"Give at most {MOST_SERIES}.")
@@ -173,7 +284,7 @@ def _covariance(given: ArrayLike, size: int) -> Floats:
         return given * np.eye(size)
     covariance = checked_array("covariance", given, 2)
     if covariance.shape != (size, size):
-        cause = f"It is {shape_of(covariance)}, and there are {size} series."
+        cause = f"It is {_shape_of(covariance)}, and there are {size} series."
         raise InputError("shape_mismatch", "covariance", cause, "Give a row and a column for each series.")
     variances = np.abs(np.diag(covariance))
     if (np.abs(covariance - covariance.T) > 1e-6 * np.sqrt(np.outer(variances, variances))).any():
