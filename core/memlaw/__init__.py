@@ -9,7 +9,7 @@ from memlaw.forecasting.difference import Differencer, difference
 from memlaw.forecasting.exact import forecast
 from memlaw.forecasting.outcome import Forecast
 from memlaw.forecasting.streaming import Forecaster
-from memlaw.information.cusp import cusp_slope, moved_pole_risk
+from memlaw.information.cusp import cusp_leading_order, cusp_slope, moved_pole_risk
 from memlaw.information.fisher import EstimationRisk, Fisher, estimation_risk, fisher_information, local_divergence
 from memlaw.information.fisher_hartwig import Expanded, FisherHartwig
 from memlaw.information.kl import Divergence, kl_divergence
@@ -113,6 +113,7 @@ __all__ = [
     "compress",
     "context_gap",
     "context_gaps",
+    "cusp_leading_order",
     "cusp_slope",
     "difference",
     "estimate_memory",

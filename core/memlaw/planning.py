@@ -49,6 +49,13 @@ class Plan:
         The same plan made from the earlier values, and scored on the last ones. A series needs 80 values for it.
     across_interval : list of IntervalEnd or None
         The plans at the ends of the interval of d. An end at which the tolerance is out of reach is left out.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.plan(memlaw.Fractional(0.3), 1e-6)
+    >>> found.state.modes, found.context.length, found.estimate
+    (8, 90000, None)
     """
 
     law: Law
@@ -65,7 +72,25 @@ class Plan:
 
 @printed
 class IntervalEnd(NamedTuple):
-    """The `plan` for the best model whose `d` lies at one end of its interval. Its law is of so many `differences`."""
+    """The plan for the best model whose d lies at one end of its interval.
+
+    Attributes
+    ----------
+    d : float
+        That end.
+    differences : int
+        The plan's law is that of so many differences of the series.
+    plan : Plan
+        For the same tolerance as the main plan.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> low, high = memlaw.plan(series=series).across_interval
+    >>> low.plan.context.length < high.plan.context.length
+    True
+    """
 
     d: float
     differences: int

@@ -17,7 +17,7 @@ PUBLIC = {
 }
 # The methods that the manual sends users to.
 METHODS = {
-    f"{owner.__name__}.{name}": getattr(owner, name)
+    f"{owner.__module__}.{owner.__name__}.{name}": getattr(owner, name)
     for owner, names in [
         (memlaw.Forecaster, "start update predict forecast"),
         (memlaw.Differencer, "update"),
@@ -26,6 +26,7 @@ METHODS = {
         (memlaw.Modes, "of"),
         (memlaw.Gate, "sigmoid sampled"),
         (memlaw.FisherHartwig, "at"),
+        (multivariate.Forecast, "interval"),
         (multivariate.Heads, "exponential of_laws"),
         (multivariate.MatrixMemory, "of of_coefficients of_factors"),
         (multivariate.Sizing, "at meeting least"),

@@ -39,7 +39,28 @@ _Fitted = tuple[Model, list[tuple[int, float]]]
 @printed
 @dataclass(frozen=True)
 class Score:
-    """`squared_error` is after the transform. `qlike` is before it, and None unless all is positive there."""
+    """The losses of one forecaster at one horizon, beside those of ``"modes"``.
+
+    Attributes
+    ----------
+    forecaster : str
+        ``"modes"`` (streaming), ``"exact"`` and ``"window"`` (the last lags) use the fitted law. ``"ar"``, ``"har"``
+        and ``"last"`` are an autoregression, a regression on means of the last 1, 5 and 22 values, and the last value.
+    horizon, count : int
+        The steps ahead, and the number of forecasts that were scored.
+    squared_error : Loss
+        After the transform.
+    qlike : Loss or None
+        The usual loss for variances, before the transform. It is None unless all is positive there.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> score = memlaw.backtest(series, [1], refit_every=500).scores[0]
+    >>> score.forecaster, score.count, score.qlike
+    ('modes', 1000, None)
+    """
 
     forecaster: str
     horizon: int
@@ -51,6 +72,26 @@ class Score:
 @printed
 @dataclass(frozen=True)
 class Backtest:
+    """What `backtest` measured.
+
+    Attributes
+    ----------
+    scores : list of Score
+        One for each horizon and forecaster.
+    window, refit_every : int
+        The values that were used.
+    outliers : list of Outlier
+        They counted as missing for every forecaster.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> found = memlaw.backtest(series, [1, 5], refit_every=500)
+    >>> found.window, len(found.scores)
+    (1000, 12)
+    """
+
     scores: list[Score]
     window: int
     refit_every: int
@@ -68,9 +109,36 @@ def backtest(
     ar_order: int = 5,
     **fitting: Unpack[Fitting],
 ) -> Backtest:
-    """Each window is fitted as by `estimate_memory` with the keywords in `fitting`.
+    """Score forecasters on a series, each estimated from a rolling window of its past.
 
     Outliers are sought once, in the whole series. Long series are forecast from evenly spaced origins.
+
+    Parameters
+    ----------
+    series : array_like
+        Oldest value first, with NaN for a missing one.
+    horizons : sequence of int
+        The numbers of steps ahead to score.
+    window : int, optional
+        The number of past values that a forecaster sees. The default is half of the series, from 100 to 1,000.
+    refit_every : int, optional
+        The steps between two estimates. The default makes about 50 estimates.
+    modes, lags, ar_order : int
+        The states of the forecaster ``"modes"``, the values that ``"window"`` reads, and the order of ``"ar"``.
+    **fitting
+        The keywords of `estimate_memory`, for each window.
+
+    Returns
+    -------
+    Backtest
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> scores = memlaw.backtest(series, [1], refit_every=500).scores
+    >>> max(scores, key=lambda score: score.squared_error.value).forecaster
+    'last'
     """
     transform = fitting.get("transform")
     values, outliers = screened(series, transform, fitting.get("keep_outliers", False))

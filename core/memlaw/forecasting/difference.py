@@ -22,7 +22,23 @@ _WEAKEST_FRACTION = 1e-100
 
 @dataclass(eq=False)
 class Differencer:
-    """Takes a series in any number of pieces, in constant memory. `state` is all that it remembers."""
+    """Does what `difference` does, to a series that comes in pieces, in constant memory.
+
+    Attributes
+    ----------
+    d : float
+        From −2½ to 2½.
+    state : ndarray, optional
+        All that it remembers. Give a saved one to go on from there.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> differencer = memlaw.Differencer(0.4)
+    >>> _ = differencer.update([1.0])
+    >>> memlaw.Differencer(0.4, differencer.state).update([0.0, 0.0]).round(6).tolist()
+    [-0.4, -0.12]
+    """
 
     d: float
     state: Floats | None = None
@@ -37,7 +53,18 @@ class Differencer:
             raise InputError("shape_mismatch", "state", "It was not saved for this d.", "Send it back unchanged.")
 
     def update(self, series: ArrayLike) -> Floats:
-        """One output for each value."""
+        """Take the next piece.
+
+        Parameters
+        ----------
+        series : array_like
+            Oldest value first. None may be missing.
+
+        Returns
+        -------
+        ndarray
+            One output for each value.
+        """
         values = checked(series)
         if len(gaps := np.flatnonzero(np.isnan(values))):
             raise refusal("It is missing, and every later output depends on it.", "Fill it in.", int(gaps[0]))
@@ -49,6 +76,26 @@ class Differencer:
 
 
 def difference(series: ArrayLike, d: float) -> Floats:
+    """Apply the fractional difference (1 − B)^d, where B is the lag. The series counts as 0 before its start.
+
+    Parameters
+    ----------
+    series : array_like
+        Oldest value first. None may be missing.
+    d : float
+        From −2½ to 2½. The opposite d undoes it.
+
+    Returns
+    -------
+    ndarray
+        One output for each value.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.difference([1.0, 0.0, 0.0], 0.4).round(6).tolist()
+    [1.0, -0.4, -0.12]
+    """
     return Differencer(d).update(series)
 
 

@@ -18,7 +18,28 @@ LONGEST_HISTORY = 2**19
 
 
 def forecast(model: Model, series: ArrayLike, horizon: int) -> Forecast:
-    """For 1 to `horizon` steps after the end of the series, in which NaN marks a missing value."""
+    """The best linear forecasts of a series under a model, with their errors.
+
+    Parameters
+    ----------
+    model : Model
+        From `estimate_memory`, or made from a law.
+    series : array_like
+        Oldest value first, with NaN for a missing one.
+    horizon : int
+        Forecast each step up to this one after the end of the series.
+
+    Returns
+    -------
+    Forecast
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> model = memlaw.Model(memlaw.arfima(0, ar=[0.5]), mean=0)
+    >>> memlaw.forecast(model, [1.0, -2.0, 8.0], 3).mean.round(6).tolist()
+    [4.0, 2.0, 1.0]
+    """
     require_whole("horizon", horizon, 1, LONGEST_HORIZON)
     values = model.values_of(series)
     fewest = model.fewest_values

@@ -16,7 +16,24 @@ LONGEST_HORIZON = 100_000
 @printed
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """Entry h − 1 is for h steps ahead. `centres` and their root mean squared `errors` are after the transform."""
+    """Forecasts for the next steps. Entry h − 1 of each array is for h steps ahead.
+
+    Attributes
+    ----------
+    centres, errors : ndarray
+        The point forecasts and their root mean squared errors, after the transform.
+    transform : {"log", "log1p", "sqrt"} or None
+        That of the model.
+    mean, median : ndarray
+        The forecasts on the scale of the series. They differ only after a transform.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> model = memlaw.Model(memlaw.arfima(0, ar=[0.5]), mean=0)
+    >>> memlaw.forecast(model, [1.0, -2.0, 8.0], 2).errors.round(3).tolist()
+    [1.0, 1.118]
+    """
 
     centres: Floats
     errors: Floats
@@ -36,6 +53,17 @@ class Forecast:
             return scale_of(self.transform).mean(self.centres, self.errors)
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        """The Gaussian prediction interval at each step, on the scale of the series.
+
+        Parameters
+        ----------
+        level : float
+            The probability that it holds the value.
+
+        Returns
+        -------
+        low, high : ndarray
+        """
         require_between("level", level, 0.01, 0.999999)
         spread = special.ndtri((1 + level) / 2) * self.errors
         return self._original(self.centres - spread), self._original(self.centres + spread)

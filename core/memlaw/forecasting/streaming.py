@@ -29,9 +29,29 @@ _DEFAULT_SHARE = 0.1
 
 @dataclass(eq=False)
 class Forecaster:
-    """The recurrence reads the transformed series less its fixed part, whose time is 0 at the first value.
+    """A few recurrent states that take a series value by value, and forecast it. Make one with `start`.
 
-    It has taken `count` values, of which the first `fitted` gave the `coefficients` and the last `unseen` were missing.
+    Attributes
+    ----------
+    model : Model
+        Its positions count from the first observed value.
+    recurrence : Recurrence
+        The kernel and its states. It reads the transformed series less the fixed part.
+    coefficients : ndarray
+        Those of the fixed part, whose time is 0 at the first value.
+    count, fitted, unseen : int
+        Of the `count` values taken, the first `fitted` gave the coefficients and the last `unseen` were missing.
+    error_codes : tuple of float
+        Values such as −9999 that were outliers in the series. They count as missing when they come again.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> model = memlaw.Model(memlaw.arfima(0, ar=[0.5]), mean=0)
+    >>> forecaster = memlaw.Forecaster.start(model, [1.0, -2.0, 8.0])
+    >>> forecaster.update(6.0)
+    >>> forecaster.predict(2).round(6).tolist()
+    [3.0, 1.5]
     """
 
     model: Model
@@ -55,7 +75,21 @@ class Forecaster:
 
     @classmethod
     def start(cls, model: Model, series: ArrayLike, modes: int | Modes | None = None) -> "Forecaster":
-        """After the whole series. `modes` is a kernel, or a number of states; by default, enough for this length."""
+        """A forecaster that has read the whole series.
+
+        Parameters
+        ----------
+        model : Model
+            From `estimate_memory`, or made from a law that reads observations.
+        series : array_like
+            Oldest value first, with NaN for a missing one.
+        modes : int or Modes, optional
+            The number of states, or their kernel. The default is enough states for a series of this length.
+
+        Returns
+        -------
+        Forecaster
+        """
         values = model.values_of(series)
         span = observed_span(values, model.fewest_values)
         codes = tuple(code for code, _ in Counter(each.value for each in model.outliers).most_common(MOST_CODES))
@@ -71,7 +105,13 @@ class Forecaster:
         return forecaster
 
     def update(self, series: ArrayLike) -> None:
-        """Take one new value, or several. NaN marks a missing one."""
+        """Take one new value, or several.
+
+        Parameters
+        ----------
+        series : float or array_like
+            Oldest value first, with NaN for a missing one.
+        """
         values = np.atleast_1d(np.asarray(series, dtype=float))
         values = np.where(np.isin(values, self.error_codes), np.nan, values) if self.error_codes else values
         self._take(checked(values, self.model.transform))
@@ -85,13 +125,34 @@ class Forecaster:
         self.count += len(values)
 
     def predict(self, horizon: int = 1) -> Floats:
-        """The point forecasts after the transform, in O(modes) a step."""
+        """The point forecasts alone, in a time that does not grow with the series.
+
+        Parameters
+        ----------
+        horizon : int
+            The number of steps ahead.
+
+        Returns
+        -------
+        ndarray
+            One for each step, after the transform.
+        """
         require_whole("horizon", horizon, 1, LONGEST_HORIZON)
         fixed = self.model.fixed_part(self.coefficients, self.count, int(horizon))
         return fixed + self.recurrence.generate(np.zeros(len(fixed)))[0]
 
     def forecast(self, horizon: int = 1) -> Forecast:
-        """With the errors that this forecaster makes if the law is right."""
+        """The forecasts, with the errors that this forecaster makes if the law is right.
+
+        Parameters
+        ----------
+        horizon : int
+            The number of steps ahead.
+
+        Returns
+        -------
+        Forecast
+        """
         centres, unseen = self.predict(horizon), require_recent(self.unseen)
         with np.errstate(over="ignore", invalid="ignore"):
             kernel = self.recurrence.kernel

@@ -15,8 +15,11 @@ _LONGEST_MOVE = 0.3
 _SHORT_MOVE = 0.02
 _LEAST_GAIN = 1e-4
 _LEAST_CURVATURE = 1e-2
-# It starts near the minimum. Where it needs more, it is creeping along a ridge on which nothing changes.
-_MOST_ITERATIONS = 8
+# It starts near the minimum. Where it needs more steps, it is mostly creeping along a ridge on which nothing changes.
+_USUAL_ITERATIONS = 8
+_MOST_ITERATIONS = 32
+# A deviance this far above its minimum lies a third of a standard error from it.
+_SETTLED_GAIN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,7 @@ class Minimum:
     point: Floats
     value: float
     errors: Floats
+    converged: bool
 
 
 def minimise(function: Callable[[Floats], float], start: Floats, low: Floats, high: Floats, hessian: Floats) -> Minimum:
@@ -34,7 +38,7 @@ def minimise(function: Callable[[Floats], float], start: Floats, low: Floats, hi
     point = np.clip(start, low, high)
     value = function(point)
     measured_at, hessian = point, hessian[np.ix_(free, free)]
-    for _ in range(_MOST_ITERATIONS):
+    for iteration in range(_MOST_ITERATIONS):
         # The mixed derivatives cost the most, and change little over a short move.
         is_near = np.abs(point - measured_at).max() < _SHORT_MOVE
         gradient, hessian = _derivatives(function, point, value, np.eye(len(point))[free], hessian if is_near else None)
@@ -46,7 +50,7 @@ def minimise(function: Callable[[Floats], float], start: Floats, low: Floats, hi
         if size < STEP:
             point, value = np.clip(point + move, low, high), value - gain
             break
-        if gain < _LEAST_GAIN:
+        if gain < (_LEAST_GAIN if iteration < _USUAL_ITERATIONS else _SETTLED_GAIN):
             break
         for attempt in range(6):
             trial = np.clip(point + min(1, _LONGEST_MOVE / size) * 0.3**attempt * move, low, high)
@@ -57,7 +61,7 @@ def minimise(function: Callable[[Floats], float], start: Floats, low: Floats, hi
             break
     errors = np.zeros(len(point))
     errors[free] = np.sqrt(2 * np.diag(_inverse(hessian)))
-    return Minimum(point, float(value), errors)
+    return Minimum(point, float(value), errors, size < STEP or gain < _SETTLED_GAIN)
 
 
 def _derivatives(

@@ -33,6 +33,24 @@ _ROOT_AT_ONE = 5.0
 @printed
 @dataclass(frozen=True)
 class Diagnostic:
+    """Something that a user should know about a fit.
+
+    Attributes
+    ----------
+    code : str
+        A name for programs to test.
+    message : str
+        What was found and what to do about it, for people.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> import numpy as np
+    >>> series = np.random.default_rng(1).normal(size=1000)
+    >>> "nonstationary" in [each.code for each in memlaw.estimate_memory(series.cumsum()).diagnostics]
+    True
+    """
+
     code: str
     message: str
 
@@ -54,6 +72,7 @@ _MESSAGES = {
     "cycle": "The series has a cycle of {period:.4g} steps that the law lacks. Ask for cycles 'auto'.",
     "persistent_cycle": "A cycle is as strong as a stationary one can be, so its d may be too low.",
     "poor_fit": "The prediction errors are still correlated, which biases d. Try orders and cycles 'auto'.",
+    "not_converged": "The search stopped short of the likelihood's peak, so d may be off. Try lower orders.",
     "stretches": "The series was fitted as {stretches:,} independent stretches, for its many gaps.",
 }
 
@@ -94,6 +113,7 @@ def diagnose(
         "cycle": best.line is not None and not shape.frequencies,
         "persistent_cycle": (shape.split(fitted.vector)[0] > 0.49).any(),
         "poor_fit": observations.is_nearly_complete and best.predictable_share > 0,
+        "not_converged": not fitted.converged,
         "stretches": fitted.stretches > 1,
     }
     facts = {

@@ -40,6 +40,14 @@ class Loss(NamedTuple):
         By how much it exceeds that of the forecaster under test. A negative one is better.
     standard_error : float
         Of the difference, by the method of Newey and West. A difference within two of these is a tie.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> last = memlaw.plan(series=series).check.rivals["last"]
+    >>> last.difference > 2 * last.standard_error
+    True
     """
 
     value: float
@@ -62,6 +70,14 @@ class Check:
         Those of ``"last"``, the last value, and of ``"ar"``, a plain autoregression.
     ar_order : int
         The order of that autoregression, by Akaike's criterion.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> check = memlaw.plan(series=series).check
+    >>> check.winner is None, check.squared_error < check.rivals["last"].value
+    (True, True)
     """
 
     held_out: int

@@ -20,11 +20,36 @@ from memlaw.series.transforms import Transform
 @printed
 @dataclass(frozen=True)
 class Model:
-    """After `transform`, the series is a fixed part plus something whose `differences` follow `law`.
+    """All that a forecast needs: after `transform`, a fixed part plus something whose `differences` follow `law`.
 
-    The fixed part is a constant, or a line with `has_trend`, a sinusoid at each frequency in `waves`, and a step at
-    each position in `breaks`. Forecasts estimate it, except for a constant given as `mean`, and their errors allow for
-    that. Each of the `outliers` counts as missing, if the series has that value at that position.
+    The fixed part is a constant or a line, with sinusoids and steps. Forecasts estimate it from the series, and their
+    errors allow for that.
+
+    Attributes
+    ----------
+    law : Law
+        The memory of the random part.
+    differences : int
+        How often the series is differenced before it follows the law, up to 2. The default is the law's own number.
+    transform : {"log", "log1p", "sqrt"} or None
+        The scale on which the series is modelled.
+    has_trend : bool
+        Whether the fixed part has a slope.
+    mean : float or None
+        The constant, if it is known and need not be estimated.
+    waves : tuple of float
+        The frequencies of the sinusoids, in radians a step.
+    breaks : tuple of int
+        The positions, from 0, at which a new level starts.
+    outliers : tuple of Outlier
+        Each counts as missing, if the series has that value at that position.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> walk = memlaw.Model(memlaw.Fractional(0), differences=1)
+    >>> memlaw.forecast(walk, [1.0, 4.0, 3.0], 2).mean.round(6).tolist()
+    [3.0, 3.0]
     """
 
     law: Law

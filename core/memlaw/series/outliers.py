@@ -44,6 +44,15 @@ class Outlier(NamedTuple):
         Its index in the series, from 0.
     value : float
         The value as it was given.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> import numpy as np
+    >>> series = np.random.default_rng(1).normal(size=1000)
+    >>> series[70] = -9999
+    >>> memlaw.estimate_memory(series).outliers
+    [Outlier(position=70, value=-9999)]
     """
 
     position: int

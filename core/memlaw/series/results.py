@@ -28,6 +28,13 @@ class Cycle(NamedTuple):
         In radians a step.
     d, standard_error : float
         The strength of its memory, and the error of that.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Poles([(0.5, 0.4)]), 2000, seed=1).values[0]
+    >>> [round(each.frequency, 1) for each in memlaw.estimate_memory(series, cycles=1).cycles]
+    [0.5]
     """
 
     frequency: float
@@ -49,6 +56,15 @@ class Break(NamedTuple):
         The index, from 0, of the first value at the new level.
     size : float
         The new level less the old one, after any transform.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> import numpy as np
+    >>> series = np.random.default_rng(1).normal(size=1000)
+    >>> series[600:] += 5
+    >>> [(each.position, round(each.size)) for each in memlaw.estimate_memory(series).breaks]
+    [(600, 5)]
     """
 
     position: int
@@ -73,6 +89,14 @@ class Alternative(NamedTuple):
         Whether it has added white noise, and whether it has a line or a drift.
     breaks, cycles : int
         Its numbers of level shifts and of cyclic poles.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> chosen = memlaw.estimate_memory(series).near_best[0]
+    >>> chosen.bic_gap, chosen.memory, chosen.orders
+    (0.0, 'long', (0, 0))
     """
 
     bic_gap: float
@@ -126,6 +150,14 @@ class Estimate:
         What else a user should know, each as a `code` and a `message`.
     interval_models : callable
         Gives d and the best model with that d, at each end of the interval.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> series = memlaw.simulate(memlaw.Fractional(0.3), 2000, seed=1).values[0]
+    >>> estimate = memlaw.estimate_memory(series)
+    >>> estimate.memory, estimate.interval[0] < 0.3 < estimate.interval[1]
+    ('long', True)
     """
 
     memory: Memory

@@ -23,14 +23,51 @@ MOST_SIMULATED = 20_000_000
 @printed
 @dataclass(frozen=True, eq=False)
 class Paths:
-    """One row a path. A kernel that reads innovations also gives those."""
+    """What `simulate` drew.
+
+    Attributes
+    ----------
+    values : ndarray
+        One row for each path.
+    innovations : ndarray or None
+        The random shocks behind them, if the law is a kernel that reads innovations.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.simulate(memlaw.Fractional(0.3), 100, paths=4).values.shape
+    (4, 100)
+    """
 
     values: Floats
     innovations: Floats | None
 
 
 def simulate(law: LawLike, length: int, paths: int = 1, *, seed: int | None = None, differences: int = 0) -> Paths:
-    """Stationary from the first value, with mean 0. With `differences`, each path is summed so many times."""
+    """Draw exact Gaussian series with mean 0 from a law, stationary from their first value.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    length, paths : int
+        The number of values in each series, and the number of series.
+    seed : int, optional
+        The same seed repeats the draws.
+    differences : int
+        Sum each path so many times. The default is the law's own number.
+
+    Returns
+    -------
+    Paths
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> values = memlaw.simulate(memlaw.arfima(0, ar=[0.5]), 100_000, seed=1).values
+    >>> round(float(values.var()), 1)
+    1.3
+    """
     law = as_law(law)
     differences = differences or law.differences
     require_whole("length", length, 1, LONGEST_CURVE)

@@ -179,6 +179,8 @@ class SizeRow(Reply):
     output_floor: float
     input_floor: float
     prediction_floor: float
+    converged: bool
+    """False if the search stopped short, so that a model of this size may have a lower risk."""
 
 
 class SingularValues(Reply):

@@ -36,6 +36,7 @@ class Fitted:
     variance: float
     log_likelihood: float
     count: int
+    converged: bool
     interval: tuple[float, float] | None = None
     stretches: int = 1
 
@@ -44,7 +45,7 @@ class Fitted:
         """Whittle's own answer, with his approximation of the likelihood."""
         law = fit.without_noise
         log_likelihood = _log_likelihood(count * math.log(law.variance), count)
-        return cls(law.shape, law.vector, law.errors, law.variance, log_likelihood, count)
+        return cls(law.shape, law.vector, law.errors, law.variance, log_likelihood, count, fit.converged)
 
 
 def _log_likelihood(deviance: float, count: int) -> float:
@@ -84,7 +85,8 @@ def exact_fit(observations: Observations, fit: SpectralFit, regressors: Regresso
     if is_long and not is_given and observations.count > LONGEST_QUICK_FILTER:
         return Fitted.of(fit, observations.count)
     start = fit.without_noise
-    shape, vector, errors, interval = start.shape, start.vector, start.errors, None
+    shape, vector, interval = start.shape, start.vector, None
+    best = Minimum(vector, start.deviance, start.errors, fit.converged)
     stretches = _stretches(observations, shape)
     if len(stretches) > 1:
         regressors = Regressors(1, breaks=regressors.breaks)
@@ -97,19 +99,29 @@ def exact_fit(observations: Observations, fit: SpectralFit, regressors: Regresso
             shape = _with_best_frequencies(used.with_terms(2), vector, len(observations.values))
             used = replace(used, shape=shape)
         if shape.fixed_d is None:
-            used, vector, errors, interval = _with_free_d(used, replace(start, vector=vector), observations)
+            used, best, interval = _with_free_d(used, replace(start, vector=vector), observations)
         else:
             best = used.best(vector, start.hessian)
-            vector, errors = best.point, np.append(errors[0], best.errors[1:])
-    last = used.at(vector)
-    plain = replace(used, is_restricted=False).at(vector) if used.is_restricted else last
+            best = replace(best, errors=np.append(start.errors[0], best.errors[1:]))
+    last = used.at(best.point)
+    plain = replace(used, is_restricted=False).at(best.point) if used.is_restricted else last
     log_likelihood = _log_likelihood(plain.deviance, plain.count)
-    return Fitted(shape, vector, errors, last.variance, log_likelihood, plain.count, interval, len(stretches))
+    return Fitted(
+        shape,
+        best.point,
+        best.errors,
+        last.variance,
+        log_likelihood,
+        plain.count,
+        best.converged,
+        interval,
+        len(stretches),
+    )
 
 
 def _with_free_d(
     restricted: _Likelihood, start: SpectralFit, observations: Observations
-) -> tuple[_Likelihood, Floats, Floats, tuple[float, float] | None]:
+) -> tuple[_Likelihood, Minimum, tuple[float, float] | None]:
     """The stationary likelihood always turns back short of d = ½, and the restricted one does not.
 
     So the restricted one says on which side d lies. The estimate passes over to it within one standard error of ½.
@@ -119,7 +131,7 @@ def _with_free_d(
         quick = plain.with_terms(0) if observations.count >= _LONG_SERIES and not plain.regressors.breaks else plain
         best = quick.best(start.vector, start.hessian)
         if best.point[0] + 2 * start.errors[0] + _NARROWEST_BLEND < 0.5:
-            return quick, best.point, best.errors, None
+            return quick, best, None
 
     smooth = restricted.best(start.vector, start.hessian)
     if restricted.regressors.terms == 1 and smooth.point[0] + 2 * smooth.errors[0] + _NARROWEST_BLEND > 1.5:
@@ -128,10 +140,11 @@ def _with_free_d(
     d, error = float(smooth.point[0]), float(smooth.errors[0])
     room, interval = (0.5 - d) / max(error, _NARROWEST_BLEND), (d - 1.96 * error, d + 1.96 * error)
     if not is_whole or room <= 0:
-        return restricted, smooth.point, smooth.errors, interval
+        return restricted, smooth, interval
     best = plain.best(smooth.point, start.hessian)
     vector = smooth.point + min(room, 1) * (best.point - smooth.point)
-    return (plain, vector, best.errors, interval) if room > 1.96 else (restricted, vector, smooth.errors, interval)
+    used, nearer = (plain, best) if room > 1.96 else (restricted, smooth)
+    return used, replace(nearer, point=vector), interval
 
 
 def _stretches(observations: Observations, shape: Shape) -> list[Stretch]:

@@ -24,6 +24,25 @@ _HIGHEST_SKIRT = 1.9
 
 @printed
 class Wave(NamedTuple):
+    """A sinusoid whose amplitude and phase stay fixed, such as a season.
+
+    Attributes
+    ----------
+    frequency : float
+        In radians a step. `period` is the same in steps.
+    amplitude : float
+        Half of its swing, after any transform.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> import numpy as np
+    >>> series = np.random.default_rng(1).normal(size=1000)
+    >>> series += 3 * np.sin(2 * np.pi * np.arange(1000) / 12)
+    >>> [(round(each.period), round(each.amplitude)) for each in memlaw.estimate_memory(series).waves]
+    [(12, 3)]
+    """
+
     frequency: float
     amplitude: float
 
