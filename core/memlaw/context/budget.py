@@ -12,7 +12,7 @@ from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.printing import printed
 from memlaw.risk.excess import unit_risk, zero_memory_risk
 
-_FARTHEST = 1e90
+_FARTHEST = 1e90  # a tolerance that needs a longer context is refused
 
 
 @printed

@@ -13,9 +13,8 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EXACT_SHARE, SMALLEST_RESOLVED, Approximation, Unresolved
 from memlaw.prediction.process import LONGEST_CURVE, Window
 
-# A step of a whole curve takes about this share of the time of one gap on its own.
-_STEP_SHARE = 1e-4
-_FEWEST_FOR_A_CURVE = 32
+_STEP_SHARE = 1e-4  # a step of a whole curve takes about this share of the time of one gap on its own
+_FEWEST_FOR_A_CURVE = 32  # starting a curve is priced as this many gaps
 
 
 def context_gap(law: LawLike, context: int) -> float | Unresolved:
@@ -31,14 +30,16 @@ def context_gaps(law: LawLike, contexts: ArrayLike) -> Floats:
     gaps = law.window.closed_gaps(lengths.ravel())
     if gaps is None:
         gaps, errors = _gaps_and_errors(law.window, lengths.ravel())
-        require_resolved(gaps, errors, lengths.ravel())
+        if len(lost := lengths.ravel()[~(errors <= EXACT_SHARE * gaps)]):
+            cause = f"Doubles cannot resolve this law's gap at context {lost[0]:.0f}."
+            raise InputError("unresolved", "context", cause, "Ask for that gap on its own, which gives a cap on it.")
     return (law.variance * gaps).reshape(lengths.shape)
 
 
 def flagged_gaps(law: Law, contexts: Sequence[int]) -> list[float | Unresolved]:
     """`context_gap` for each of these valid contexts, in the quickest way."""
     window = law.window
-    if not _curve_pays(window, len(contexts), max(contexts)):
+    if not _curve_pays(len(contexts), max(contexts)) or window.closed_gaps(np.empty(0)) is not None:
         return [law.flagged_gap(context, window.gap(context)) for context in contexts]
     lengths = np.array(contexts, dtype=float)
     return flagged_curve(law, lengths, *_gaps_and_errors(window, lengths))
@@ -64,20 +65,14 @@ def leading_order(law: LawLike, context: int) -> float | None:
     return None if leading is None else law.variance * float(leading) if context else math.inf
 
 
-def require_resolved(values: Floats, errors: Floats, contexts: Floats) -> None:
-    if len(lost := np.flatnonzero(~(errors <= EXACT_SHARE * values))):
-        cause = f"Doubles cannot resolve this law's gap at context {contexts[lost[0]]:.0f}."
-        raise InputError("unresolved", "context", cause, "Ask for that gap on its own, which gives a cap on it.")
-
-
-def _curve_pays(window: Window, count: int, longest: float) -> bool:
-    return count > _FEWEST_FOR_A_CURVE + _STEP_SHARE * longest and longest <= LONGEST_CURVE and window.seconds > 1e-4
+def _curve_pays(count: int, longest: float) -> bool:
+    return count > _FEWEST_FOR_A_CURVE + _STEP_SHARE * longest and longest <= LONGEST_CURVE
 
 
 def _gaps_and_errors(window: Window, contexts: Floats) -> tuple[Floats, Floats]:
     gaps, errors = np.zeros(len(contexts)), np.full(len(contexts), np.inf)
     on_curve = contexts <= LONGEST_CURVE
-    if _curve_pays(window, int(on_curve.sum()), longest := contexts[on_curve].max(initial=0)):
+    if _curve_pays(int(on_curve.sum()), longest := contexts[on_curve].max(initial=0)):
         places = contexts[on_curve].astype(int)
         gaps[on_curve], errors[on_curve] = (each[places] for each in window.reflections(int(longest)).gaps())
     # A curve has one error for all its points, so a point that it leaves open may still be resolved alone.

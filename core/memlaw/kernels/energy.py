@@ -8,16 +8,13 @@ from memlaw.kernels.modes import FASTEST_RATE, Modes
 from memlaw.numerics.arithmetic import with_digits
 from memlaw.outcomes import EPSILON, Approximation
 
-# The slowest rate alone takes 60.
-_DIGITS = 130
+_DIGITS = 130  # the slowest rate alone takes 60
 
 
 def precise_energy(modes: Modes, context: int, horizon: int | None) -> Approximation:
     """Σ b_j² over context < j ≤ horizon. Its error is what rounding the weights can do."""
-    weights = np.where(modes.paired, modes.weights / 2, modes.weights)
-    weights = np.append(weights, weights[modes.paired].conj())
-    rates = np.minimum(np.append(modes.rates, modes.rates[modes.paired]), FASTEST_RATE)
-    frequencies = np.append(modes.frequencies, -modes.frequencies[modes.paired])
+    weights, rates, frequencies = modes.with_conjugates()
+    rates = np.minimum(rates, FASTEST_RATE)
     with with_digits(_DIGITS) as f:
         logs = 1j * np.array([f.angle_between(each, 0.0) for each in frequencies.tolist()]) - f.number(rates)
         products = 1 / (1 - np.outer(f.exp(logs), f.exp(logs)))

@@ -12,7 +12,7 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.outcomes import Approximation
 
-_BLOCK = 4096
+_BLOCK = 4096  # frequencies at a time, to limit memory
 
 
 @dataclass(frozen=True, eq=False)

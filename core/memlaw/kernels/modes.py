@@ -22,7 +22,7 @@ LARGEST_WEIGHT = 1e50
 # A mode with this rate is gone after its first lag.
 FASTEST_RATE = 1e3
 
-_BLOCK = 256
+_BLOCK = 256  # frequencies at a time, to limit memory
 
 
 @printed
@@ -80,6 +80,12 @@ class Modes:
     def __add__(self, other: "Modes") -> "Modes":
         weights, rates = np.append(self.weights, other.weights), np.append(self.rates, other.rates)
         return Modes(weights, rates, np.append(self.frequencies, other.frequencies))
+
+    def with_conjugates(self) -> tuple[Complexes, Floats, Floats]:
+        """A weight, a rate and a signed frequency for each state, so that b_j = Σ weight·x^(j−1) needs no Re."""
+        weights, pairs = np.where(self.paired, self.weights / 2, self.weights), self.paired
+        rates, angles = np.append(self.rates, self.rates[pairs]), np.append(self.frequencies, -self.frequencies[pairs])
+        return np.append(weights, weights[pairs].conj()), rates, angles
 
     def times(self, factors: Complexes | float) -> "Modes":
         return Modes.from_complex(self.weights * factors, self.rates, self.frequencies)
@@ -175,11 +181,7 @@ class Modes:
 
     def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
         context = context or 0
-        weights = np.where(self.paired, self.weights / 2, self.weights)
-        weights = np.append(weights, weights[self.paired].conj())
-        rates = np.append(self.rates, self.rates[self.paired])
-        angles = np.append(self.frequencies, -self.frequencies[self.paired])
-
+        weights, rates, angles = self.with_conjugates()
         exponents: Complexes = -np.minimum(rates, FASTEST_RATE) * float(context)
         if context and (angles != frequencies.anchor).any():
             turns = angle_between(angles, frequencies.anchor) * float(context)

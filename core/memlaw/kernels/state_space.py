@@ -12,8 +12,8 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, one_minus_z
 from memlaw.outcomes import EPSILON
 
-_BLOCK = 2048
-_RECURRENCE_DIGITS = 70
+_BLOCK = 2048  # frequencies at a time, to limit memory
+_RECURRENCE_DIGITS = 70  # leaves a double's digits after a transient has cancelled 50
 
 
 class StateSpace:
@@ -31,6 +31,8 @@ class StateSpace:
         # LAPACK drops tiny entries, so a basis that only permutes does not prove that nothing was lost.
         exact = np.count_nonzero(basis) == len(basis) and (basis @ self._triangle @ basis.conj().T == matrix).all()
         self._backward_error = 0.0 if exact else 4 * EPSILON * float(linalg.norm(matrix, 2))
+        # Cut at this lag or sooner, the recurrence is cheap enough to be simply run: two million multiplications.
+        self.longest_run = min(2_000_000 // len(matrix) ** 2, 4096)
         radius = float(np.abs(self._eigenvalues).max())
         if radius >= 1 - self._backward_error:
             cause = f"The spectral radius is {radius:.15g}, so the recurrence does not forget its input."

@@ -30,9 +30,6 @@ class Transfer:
     def __add__(self, other: "Transfer") -> "Transfer":
         return Transfer(self.parts + other.parts, self.rounding + other.rounding, self.drift + other.drift)
 
-    def __sub__(self, other: "Transfer") -> "Transfer":
-        return self + other.times(-1)
-
     def times(self, turns: Complexes | complex) -> "Transfer":
         """The parts times numbers of modulus 1."""
         return Transfer(self.parts * turns, self.rounding, self.drift)

@@ -1,9 +1,8 @@
 """The algebraic law a_j = c·j^−α, and sums of shifted ones (B.9)."""
 
 import math
-from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -24,7 +23,7 @@ from memlaw.prediction.process import Window
 
 LARGEST_SHIFT = 1e9
 
-_WORST_CANCELLATION = 1e3
+_WORST_CANCELLATION = 1e3  # terms that cancel by more than this factor are added with more digits
 
 
 class Term(NamedTuple):
@@ -36,26 +35,19 @@ class Term(NamedTuple):
 
 
 class _PowerSum(Laplace):
-    input: Input
-
-    @abstractmethod
-    def _given_terms(self) -> Iterable[Term]: ...
+    terms: Sequence[Term]
 
     @cached_property
     def _terms(self) -> list[Term]:
         """Like terms merged, zeros dropped, slowest first."""
         groups = defaultdict(list)
-        for c, alpha, shift in self._given_terms():
+        for c, alpha, shift in self.terms:
             groups[alpha, shift].append(c)
         return [Term(c, *key) for key in sorted(groups) if (c := math.fsum(groups[key]))]
 
     @property
     def kernel_key(self) -> object:
         return self._terms
-
-    @property
-    def reads_innovations(self) -> bool:
-        return self.input == "innovations"
 
     @cached_property
     def powers(self) -> list[tuple[float, float]]:
@@ -77,8 +69,7 @@ class _PowerSum(Laplace):
         return float(at_one), -float(self.modes_down_to(1).residues.sum())
 
     def without_first_lag(self) -> "Mixture":
-        terms = [Term(c, alpha, shift + 1) for c, alpha, shift in self._terms]
-        return Mixture(terms, variance=self.variance)
+        return Mixture([Term(c, alpha, shift + 1) for c, alpha, shift in self._terms], variance=self.variance)
 
     def coefficients(self, lags: Floats) -> Floats:
         return sum((c * (lags + shift) ** -alpha for c, alpha, shift in self._terms), 0 * lags)
@@ -125,7 +116,8 @@ class Algebraic(_PowerSum):
     kind: str = kind_of_law("algebraic")
 
     def __post_init__(self) -> None:
-        _check_term(Term(self.c, self.alpha), self.variance)
+        object.__setattr__(self, "terms", (Term(self.c, self.alpha),))
+        _check_term(self.terms[0], self.variance)
         if self.input == "observations" and self.extremes.margin < SMALLEST_MARGIN:
             zeta, eta = self._unit_sums
             raise InputError(
@@ -135,10 +127,7 @@ class Algebraic(_PowerSum):
                 f"{instability(self.extremes.margin)}.",
                 f"Keep c strictly between {-1 / eta:.6g} and {1 / zeta:.6g}, or use input 'innovations'.",
             )
-        check_input(self, self.input, "c")
-
-    def _given_terms(self) -> Iterable[Term]:
-        return [Term(self.c, self.alpha)]
+        check_input(self, "c")
 
     @cached_property
     def _unit_sums(self) -> tuple[float, float]:
@@ -178,10 +167,7 @@ class Mixture(_PowerSum):
         for index, term in enumerate(self.terms):
             with inside(f"terms[{index}]"):
                 _check_term(term, self.variance)
-        check_input(self, self.input, "terms")
-
-    def _given_terms(self) -> Iterable[Term]:
-        return self.terms
+        check_input(self, "terms")
 
     def tail_energy(self, context: int) -> Approximation:
         """Terms of opposite signs can cancel."""

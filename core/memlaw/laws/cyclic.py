@@ -13,6 +13,7 @@ from memlaw.errors import InputError, inside, require_between, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import Transfer
+from memlaw.laws.branch_cuts import BranchCutQuadrature, head_length
 from memlaw.laws.factors import Factors, peaks_of
 from memlaw.laws.fractional import Fractional, check_memory
 from memlaw.laws.law import (
@@ -27,7 +28,6 @@ from memlaw.laws.law import (
     records,
 )
 from memlaw.laws.moments import autocovariances
-from memlaw.laws.radial import Radial, head_length
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between
 from memlaw.numerics.sides import sides
@@ -40,13 +40,11 @@ from memlaw.prediction.process import Process
 HIGHEST_ORDER = 64
 MOST_POLES = 12
 
-_CLOSEST_POLES = 1e-12
-_KERNEL_STEP = 0.2
-
-# The operator's nodes are this far apart in log t, and go this far below its slowest scale.
-_OPERATOR_STEP = 0.3
-_OPERATOR_DEPTH = 27.0
-_OPERATOR_NOISE = 2e-14
+_CLOSEST_POLES = 1e-12  # in radians; closer ones are refused
+_KERNEL_STEP = 0.2  # between the kernel's nodes, in log t
+_OPERATOR_STEP = 0.3  # between the Hankel operator's nodes, in log t
+_OPERATOR_DEPTH = 27.0  # how far they go below its slowest scale, in log t
+_OPERATOR_NOISE = 2e-14  # the relative error that this quadrature is taken to add to each weight
 
 
 class Pole(NamedTuple):
@@ -104,10 +102,6 @@ class Cyclic(Law):
         return Factors({frequency: d for frequency, d in self.poles if d}, phi, theta)
 
     @property
-    def reads_innovations(self) -> bool:
-        return False
-
-    @property
     def is_zero(self) -> bool:
         return not self.singularities and np.array_equal(self.factors.phi, self.factors.theta)
 
@@ -139,21 +133,19 @@ class Cyclic(Law):
     def spectrum_floor(self) -> float:
         return 0.0 if (self.factors.strengths < 0).any() else super().spectrum_floor
 
-    @property
-    def resonance(self) -> float:
-        return 1.0
-
     def _finest_scale(self, points: Complexes) -> float:
         """The least distance from a pole to another of these complex frequencies."""
         distances = np.abs(angle_between(self.factors.angles[:, None], points.real) + 1j * points.imag)
         return float(distances[distances > 0].min(initial=1))
 
-    def _log_scale(self, longest: float) -> float:
-        return math.log(min(1 / longest, self._finest_scale(np.append(self.factors.angles, self.process_peaks))))
+    def _quadrature(self, longest: float, depth: float, step: float) -> BranchCutQuadrature:
+        """Its nodes go `depth` below the logarithm of the slowest rate that matters up to this lag."""
+        finest = self._finest_scale(np.append(self.factors.angles, self.process_peaks))
+        return BranchCutQuadrature(self.factors, math.log(min(1 / max(longest, self.degree), finest)) - depth, step)
 
     def expansion(self, longest: float) -> Expansion:
         depth = NEGLIGIBLE_LOG / (1 + self.factors.strengths.min(initial=0.5))
-        modes, _ = Radial(self.factors, self._log_scale(max(longest, self.degree)) - depth, _KERNEL_STEP).modes()
+        modes, _ = self._quadrature(longest, depth, _KERNEL_STEP).modes()
         return Expansion(-self.factors.series(self.degree)[1:], modes)
 
     def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
@@ -170,14 +162,11 @@ class Cyclic(Law):
     def log_whitening(self, frequencies: Frequencies) -> Complexes:
         return self.factors.on_circle(frequencies)[0]
 
-    def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
-        return self.log_whitening(edge) + 0 * depths
-
     def _reweighted(self, longest: float, depth: float) -> tuple[Modes, Floats, Floats]:
         """The modes of a′ beyond the head, the relative error of their weights, and the rates of each pole's run."""
-        radial = Radial(self.factors, self._log_scale(max(longest, self.degree)) - depth, _OPERATOR_STEP)
-        modes, noise = radial.modes()
-        return modes.times(self.factors.outer(modes)), noise, radial.rates
+        quadrature = self._quadrature(longest, depth, _OPERATOR_STEP)
+        modes, noise = quadrature.modes()
+        return modes.times(self.factors.outer(modes)), noise, quadrature.rates
 
     def whitened(self, longest: float) -> Expansion:
         """The head is the Fourier series of the phase function −W̄/W, which is analytic between the poles."""
@@ -201,8 +190,7 @@ class Cyclic(Law):
         if not self.singularities and len(self.factors.theta) == 1:
             return Autoregression(-self.factors.phi[1:], self.extremes.condition)
         early = Levinson(partial(autocovariances, self.factors))
-        seconds = 1e-3 * (1 + len(self.factors.angles) ** 2 + len(self.factors.angles) ** 3 / 30)
-        return SplicedProcess(early, self.degree, ModalProcess(self._operator), seconds)
+        return SplicedProcess(early, self.degree, ModalProcess(self._operator))
 
     def leading_gap(self, context: Any) -> Any:
         return float(self.factors.strengths @ self.factors.strengths) / context if self.singularities else None

@@ -22,8 +22,8 @@ from memlaw.prediction.process import Process, Window
 
 MOST_COEFFICIENTS = 16_384
 
-_GOOD_SHARE = 1e-10
-_MOST_PRECISE_STATES = 128
+_GOOD_SHARE = 1e-10  # an energy with a larger relative error is summed again with more digits
+_MOST_PRECISE_STATES = 128  # that sum is quadratic in the states, so larger kernels go without
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Exponential(Law):
         kernel = given if isinstance(given, Modes) else Modes.of(given, self.rates, self.frequencies, self.phases)
         vars(self).update({name: tuple(each) for name, each in kernel.to_dict().items()}, kernel=kernel)
         check_scales(self.variance, "weights", float(np.abs(self.modes.weights).max(initial=0)))
-        check_input(self, self.input, "weights")
+        check_input(self, "weights")
 
     @cached_property
     def modes(self) -> Modes:
@@ -55,10 +55,6 @@ class Exponential(Law):
         weights = np.zeros(len(keys), dtype=self.kernel.weights.dtype)
         np.add.at(weights, places, self.kernel.weights)
         return Modes.from_complex(weights, keys.real, keys.imag)[weights != 0]
-
-    @property
-    def reads_innovations(self) -> bool:
-        return self.input == "innovations"
 
     @property
     def is_zero(self) -> bool:
@@ -112,15 +108,11 @@ class Coefficients(Law):
         largest = float(np.abs(self.values).max(initial=0))
         require_between("values", largest, 0, LARGEST_WEIGHT)
         check_scales(self.variance, "values", largest)
-        check_input(self, self.input, "values")
+        check_input(self, "values")
 
     @cached_property
     def _kernel(self) -> Expansion:
         return Expansion(np.trim_zeros(np.array(self.values, dtype=float), "b"))
-
-    @property
-    def reads_innovations(self) -> bool:
-        return self.input == "innovations"
 
     @property
     def is_zero(self) -> bool:
@@ -147,11 +139,7 @@ class Coefficients(Law):
     def whitened(self, longest: float) -> Expansion:
         """a′_j = a_j + Σ a_k·a′_(j+k), from the last lag back."""
         head = self._kernel.head
-        return (
-            self._kernel
-            if self.reads_innovations
-            else Expansion(scipy.signal.lfilter([1], [1, *-head], head[::-1])[::-1])
-        )
+        return Expansion(head if self.reads_innovations else scipy.signal.lfilter([1], [1, *-head], head[::-1])[::-1])
 
     def _autoregression(self) -> Process:
         return Autoregression(self._kernel.head, self.extremes.condition)

@@ -35,11 +35,11 @@ class Factors:
     @cached_property
     def ar_decays(self) -> Complexes:
         """The reciprocals of φ's roots."""
-        return decays_of(self.phi)
+        return decays_of(self.phi, "ar")
 
     @cached_property
     def ma_decays(self) -> Complexes:
-        return decays_of(self.theta)
+        return decays_of(self.theta, "ma")
 
     def outer(self, points: Modes) -> Complexes:
         """1/W at the decays of these modes. θ is a product over its decays, which keeps its digits next to them."""
@@ -49,11 +49,6 @@ class Factors:
         powers = np.append(self.strengths, -np.ones(len(self.ma_decays)))
         return np.exp(np.log(inverses) @ powers) / polynomial.polyval(points.decays, self.phi)
 
-    def log_rational(self, z: Complexes) -> Complexes:
-        """log(φ/θ), which keeps its digits for weak terms."""
-        top, bottom = (special.log1p(polynomial.polyval(z, np.append(0, each[1:]))) for each in (self.phi, self.theta))
-        return top - bottom
-
     def on_circle(self, frequencies: Frequencies) -> tuple[Complexes, Floats]:
         """log W, and a size of which its rounding error is about one ulp."""
         logarithms = np.log(frequencies.chords(self.angles))
@@ -61,7 +56,9 @@ class Factors:
         size = np.abs(self.strengths) @ (1 + np.abs(logarithms))
         for each in (self.phi, self.theta):
             size = size + np.abs(each[1:]).sum() / np.abs(polynomial.polyval(z, each))
-        return self.strengths @ logarithms + self.log_rational(z), size
+        # log1p keeps the digits of weak terms.
+        top, bottom = (special.log1p(polynomial.polyval(z, np.append(0, each[1:]))) for each in (self.phi, self.theta))
+        return self.strengths @ logarithms + (top - bottom), size
 
     def series(self, count: int) -> Floats:
         """The coefficients of z⁰ to z^count. z·W′/W is a sum of geometric series."""

@@ -51,14 +51,6 @@ class Fractional(Laplace):
         vars(self).update(ar=(), ma=())
 
     @property
-    def reads_innovations(self) -> bool:
-        return False
-
-    @property
-    def is_zero(self) -> bool:
-        return self.d == 0
-
-    @property
     def kernel_key(self) -> object:
         return ((0.0, self.d),), [1.0], [1.0]
 
@@ -73,14 +65,6 @@ class Fractional(Laplace):
     @property
     def ends(self) -> tuple[float, float]:
         return (1.0 if self.d > 0 else -math.inf if self.d else 0.0), 1 - 2.0**self.d
-
-    @property
-    def resonance(self) -> float:
-        return 1.0
-
-    @property
-    def process_peaks(self) -> Complexes:
-        return self.peaks
 
     def coefficients(self, lags: Floats) -> Floats:
         return self.d / math.gamma(1 - self.d) * gamma_ratio(lags, -self.d) / lags
@@ -102,9 +86,6 @@ class Fractional(Laplace):
 
     def log_whitening(self, frequencies: Frequencies) -> Complexes:
         return self.d * np.log(frequencies.chords(np.zeros(1))[0])
-
-    def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
-        return self.log_whitening(edge) + 0 * depths
 
     def whitened(self, longest: float) -> Expansion:
         modes = self.modes(-math.log(longest) - NEGLIGIBLE_LOG)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from memlaw.errors import InputError
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.laws.extremes import Extremes
@@ -44,6 +43,10 @@ class Laplace(Law):
 
     @abstractmethod
     def density(self, rates: Any, arithmetic: Arithmetic = DOUBLES) -> Any: ...
+
+    @property
+    def mixture(self) -> "Laplace":
+        return self
 
     @property
     def is_one_signed(self) -> bool:
@@ -100,9 +103,8 @@ class Laplace(Law):
 
     def _invisible_log_rate(self, longest: float) -> float:
         """Slower modes cannot be seen from `longest` observations, even after a resonance amplifies them."""
-        return (
-            math.log(min(1 / longest, self.rate_scales[0])) + 2 * math.log(min(self.extremes.least, 1)) - NEGLIGIBLE_LOG
-        )
+        slowest = min(1 / longest, self.rate_scales[0])
+        return math.log(slowest) + 2 * math.log(min(self.extremes.least, 1)) - NEGLIGIBLE_LOG
 
     def expansion(self, longest: float) -> Expansion:
         return Expansion.of_modes(self.modes_down_to(1 / max(longest, 1)))
@@ -114,10 +116,8 @@ class Laplace(Law):
         return self.coefficients(lags) ** 2
 
     def tail_energy(self, context: int) -> Approximation:
-        scale = 1 / self.rate_scales[0]
-        return Approximation(
-            infinite_sum(self._squares, context + 1.0, excess_decay=1 + 2 * self.tail_exponent, scale=scale)
-        )
+        scale, decay = 1 / self.rate_scales[0], 1 + 2 * self.tail_exponent
+        return Approximation(infinite_sum(self._squares, context + 1.0, excess_decay=decay, scale=scale))
 
     def energy_between(self, context: int, horizon: int) -> Approximation:
         return Approximation(finite_sum(self._squares, context + 1.0, float(horizon)))
@@ -169,13 +169,4 @@ class Laplace(Law):
 
 def one_signed(law: Law) -> Laplace | None:
     """The law, if its kernel is a continuous mixture of one sign."""
-    return law if isinstance(law, Laplace) and law.is_one_signed else None
-
-
-def require_one_signed(law: Law, subject: str) -> Laplace:
-    if mixture := one_signed(law):
-        return mixture
-    cause = f"{subject} needs a kernel that is a continuous mixture of decays with one sign, and this one is not."
-    raise InputError(
-        "not_applicable", "law", cause, "Give an algebraic, a pure fractional or a one-signed mixture law."
-    )
+    return law.mixture if law.mixture and law.mixture.is_one_signed else None

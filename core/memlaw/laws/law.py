@@ -5,13 +5,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 from scipy import special
 
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.expansion import Expansion
+from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import WHOLE, Transfer
 from memlaw.laws.extremes import Extremes, extremes
 from memlaw.numerics.arrays import Complexes, Floats
@@ -24,6 +25,9 @@ from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.modal import ModalProcess
 from memlaw.prediction.process import Process, White, Window
 
+if TYPE_CHECKING:
+    from memlaw.laws.laplace import Laplace
+
 T = TypeVar("T")
 
 LONGEST = 10**15
@@ -35,8 +39,8 @@ NEGLIGIBLE_LOG = 40.0
 # Results lose about log₁₀(1/margin) digits as a filter nears a unit root.
 SMALLEST_MARGIN = 1e-8
 
-_WEAKEST = 1e-100
-_LONGEST_DIRECT_SUM = 2**20
+_WEAKEST = 1e-100  # risks go with its square, which must not underflow
+_LONGEST_DIRECT_SUM = 2**20  # more lags are summed as a difference of two tails
 
 Input = Literal["innovations", "observations"]
 
@@ -52,6 +56,10 @@ class Law(ABC):
     # Each law is a dataclass whose fields are the keywords of its wire model, so that the SDK can send it as it is.
     kind: str
     variance: float
+    input: Input = "observations"
+
+    # The kernel is that of `season`, with its lags this far apart.
+    period = 1
 
     # The law is about the series differenced this often.
     differences = 0
@@ -64,9 +72,9 @@ class Law(ABC):
         return {each.name: _as_json(getattr(self, each.name)) for each in dataclasses.fields(self)}  # type: ignore[arg-type]
 
     @property
-    @abstractmethod
     def reads_innovations(self) -> bool:
         """Whether the kernel reads white noise, rather than the process that it predicts."""
+        return self.input == "innovations"
 
     @property
     @abstractmethod
@@ -82,6 +90,20 @@ class Law(ABC):
         return self.kernel_key == other.kernel_key
 
     # The kernel
+
+    @property
+    def season(self) -> "Law":
+        """The law of every `period`-th value."""
+        return self
+
+    def spread(self, modes: Modes) -> Modes:
+        """The kernel that gives lag period·k what one season's modes give lag k, with `period` states for each."""
+        return modes
+
+    @property
+    def mixture(self) -> "Laplace | None":
+        """The kernel as a continuous mixture of decays, if it is one."""
+        return None
 
     @abstractmethod
     def expansion(self, longest: float) -> Expansion:
@@ -152,6 +174,8 @@ class Law(ABC):
 
     def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
         """log W from a tiny offset down to offset·e^depth, without the pole's own d·depth."""
+        if self.is_process:
+            return self.log_whitening(edge) + 0 * depths
         return -self._side * special.log1p(self._filter(edge) + self._side * edge.z * self.change_below(edge, depths))
 
     def root_spectrum(self, frequencies: Frequencies) -> Floats:
@@ -178,12 +202,12 @@ class Law(ABC):
     @property
     def resonance(self) -> float:
         """The greatest value of the input's spectrum apart from its poles, and at least 1."""
-        return 1.0 if self.reads_innovations else max(self.extremes.least**-2, 1.0)
+        return 1.0 if self.reads_innovations or self.is_process else max(self.extremes.least**-2, 1.0)
 
     @property
     def process_peaks(self) -> Complexes:
         """The complex frequencies, off the circle, at which W is infinite or zero."""
-        return np.append(self.peaks, self.extremes.zeros)
+        return self.peaks if self.is_process else np.append(self.peaks, self.extremes.zeros)
 
     @property
     def input_peaks(self) -> Complexes:
@@ -229,9 +253,7 @@ class Law(ABC):
     @cached_property
     def window(self) -> Window:
         """Prediction from the last values of the input."""
-        if self.is_zero or not self.reads_innovations:
-            return self.process
-        return self._innovation_window()
+        return self._innovation_window() if self.reads_innovations and not self.is_zero else self.process
 
     def _innovation_window(self) -> Window:
         return InnovationWindow(self.tail_energy, self.first_coefficients)
@@ -274,11 +296,11 @@ def check_scales(variance: float, name: str, strength: float) -> None:
         raise InputError("out_of_range", name, cause, f"Give 0, or a size of at least {_WEAKEST:g}.")
 
 
-def check_input(law: Law, given: str, field: str) -> None:
+def check_input(law: Law, field: str) -> None:
     """A kernel that reads its own process must be a stable autoregression."""
-    if given not in ("innovations", "observations"):
-        raise InputError("out_of_range", "input", f"{given!r} is unknown.", "Give 'innovations' or 'observations'.")
-    if given == "observations" and not law.is_zero and (margin := law.extremes.margin) < SMALLEST_MARGIN:
+    if law.input not in ("innovations", "observations"):
+        raise InputError("out_of_range", "input", f"{law.input!r} is unknown.", "Give 'innovations' or 'observations'.")
+    if not law.reads_innovations and not law.is_zero and (margin := law.extremes.margin) < SMALLEST_MARGIN:
         cause = f"The autoregression {instability(margin)}."
         raise InputError("explosive_autoregression", field, cause, "Make it smaller, or use input 'innovations'.")
 

@@ -10,8 +10,8 @@ from memlaw.laws.factors import Factors, peaks_of
 from memlaw.numerics.arithmetic import DOUBLES, Arithmetic
 from memlaw.numerics.arrays import Floats
 
-_WIDEST_PEAK = 0.3
-_FINEST_LEVEL = 12
+_WIDEST_PEAK = 0.3  # a narrower AR peak ends an arc, where the rule's nodes crowd
+_FINEST_LEVEL = 12  # halvings of the step; what has not converged by then is added to the error
 
 
 def autocovariances(factors: Factors, count: int, arithmetic: Arithmetic) -> tuple[Any, float]:
@@ -23,12 +23,12 @@ def autocovariances(factors: Factors, count: int, arithmetic: Arithmetic) -> tup
     enough = 10.0 ** (-0.75 * arithmetic.digits)
     while True:
         total = np.sum([arc.moments for arc in arcs], axis=0)
-        rough = [arc for arc in arcs if not arc.change <= enough * float(total[0])]
-        if not rough or max(arc.level for arc in rough) == _FINEST_LEVEL:
+        coarse = [arc for arc in arcs if not arc.change <= enough * float(total[0])]
+        if not coarse or max(arc.level for arc in coarse) == _FINEST_LEVEL:
             break
-        for arc in rough:
+        for arc in coarse:
             arc.refine()
-    error = sum(arc.change for arc in rough) + 10.0**-arithmetic.digits * sum(arc.noise for arc in arcs)
+    error = sum(arc.change for arc in coarse) + 10.0**-arithmetic.digits * sum(arc.noise for arc in arcs)
     return total, float(error / total[0])
 
 

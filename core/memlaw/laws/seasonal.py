@@ -1,7 +1,7 @@
 """Seasonal fractional noise, (1 − B^period)^d X = ε."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ class Seasonal(Law):
     """Fractional noise in each season, independent from one season to the next."""
 
     d: float
-    period: int
+    period: int = field()  # required here, though `Law` has a default
     variance: float = 1.0
     kind: str = kind_of_law("seasonal")
 
@@ -43,12 +43,7 @@ class Seasonal(Law):
 
     @cached_property
     def season(self) -> Fractional:
-        """The law of one season's values."""
         return Fractional(self.d, self.variance)
-
-    @property
-    def reads_innovations(self) -> bool:
-        return False
 
     @property
     def is_zero(self) -> bool:
@@ -73,16 +68,7 @@ class Seasonal(Law):
     def spectrum_floor(self) -> float:
         return self.season.spectrum_floor
 
-    @property
-    def resonance(self) -> float:
-        return 1.0
-
-    @property
-    def process_peaks(self) -> Complexes:
-        return self.peaks
-
     def spread(self, modes: Modes) -> Modes:
-        """The kernel that gives lag period·k what one season's modes give lag k, with `period` states for each."""
         angles = np.array(list(self.singularities))[:, None]
         rates = modes.rates / self.period
         weights = modes.weights * np.exp(modes.rates - rates) * unit(angles) * (1 + (angles % np.pi != 0)) / self.period
@@ -123,9 +109,6 @@ class Seasonal(Law):
 
     def log_whitening(self, frequencies: Frequencies) -> Complexes:
         return self.season.log_whitening(self._in_season(frequencies))
-
-    def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
-        return self.log_whitening(edge) + 0 * depths
 
     def leading_gap(self, context: Any) -> Any:
         return self.period * self.d**2 / context

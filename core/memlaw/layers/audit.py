@@ -51,8 +51,7 @@ class Audit:
 
 def audit(law: LawLike, decays: Modes, *, gain: float | None = None, horizon: int | None = None) -> Audit:
     """The weights of `decays` play no part. The gain defaults to that of the best kernel of this size."""
-    law = as_law(law)
-    return auditor(law, gain, horizon)(decays)
+    return auditor(as_law(law), gain, horizon)(decays)
 
 
 def auditor(law: Law, gain: float | None = None, horizon: int | None = None) -> Callable[[Modes], Audit]:
@@ -67,10 +66,8 @@ def auditor(law: Law, gain: float | None = None, horizon: int | None = None) -> 
         used_gain = optimum.kernel.gain if gain is None else gain
         readout, readout_risk = designer.score(moderate_readout(designer, distinct(decays)))
         risk = 0.0 if law.is_zero else scaled(best_readout_risk(law, decays, horizon), law.variance)
-        readout_risk = scaled(readout_risk, law.variance)
-        return Audit(
-            decays.states, risk, optimum, readout, readout_risk, margin, used_gain, floor_at(used_gain)(margin)
-        )
+        readout_risk, floor = scaled(readout_risk, law.variance), floor_at(used_gain)(margin)
+        return Audit(decays.states, risk, optimum, readout, readout_risk, margin, used_gain, floor)
 
     return of
 

@@ -28,11 +28,8 @@ Rounding = Callable[[Floats], Floats]
 
 _BITS = {"float64": 53, "float32": 24, "bfloat16": 8}
 
-# Without a tolerance, rounding may multiply the risk by this much.
-_ALLOWED_GROWTH = 2.0
-
-# exp of this is a turn too small to matter, and still a normal float32.
-_NO_TURN_LOG = -80.0
+_ALLOWED_GROWTH = 2.0  # without a tolerance, rounding may multiply the risk by this much
+_NO_TURN_LOG = -80.0  # exp of this is a turn too small to matter, and still a normal float32
 
 
 @printed

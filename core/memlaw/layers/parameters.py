@@ -14,8 +14,7 @@ MOST_LAYER_MODES = 256
 
 Discretization = Literal["zoh", "bilinear"]
 
-# A turn this small a share of the rate is no turn.
-_LEAST_TURN = 1e-16
+_LEAST_TURN = 1e-16  # a turn this small a share of the rate is no turn
 
 
 def from_rates(rates: ArrayLike, frequencies: ArrayLike = 0.0) -> Modes:
@@ -63,9 +62,8 @@ def _columns(**given: ArrayLike) -> list[Floats]:
     for name, column in columns.items():
         if column.shape not in ((1,), (count,)) or not 0 < count <= MOST_LAYER_MODES:
             cause = f"It has the shape {column.shape}, for {count} modes."
-            raise InputError(
-                "shape_mismatch", name, cause, f"Give one number for each of 1 to {MOST_LAYER_MODES} modes."
-            )
+            remedy = f"Give one number for each of 1 to {MOST_LAYER_MODES} modes."
+            raise InputError("shape_mismatch", name, cause, remedy)
         if not np.isfinite(column).all():
             raise InputError("not_finite", name, "NaN and infinity are not allowed.", "Give finite numbers.")
     return [np.broadcast_to(column, count) for column in columns.values()]

@@ -30,13 +30,11 @@ def distinct(modes: Modes) -> Modes:
 def best_readout_risk(law: Law, decays: Modes, horizon: int | None = None) -> float | Unresolved:
     """At unit variance."""
     modes = distinct(decays)
-    rates = np.append(modes.rates, modes.rates[modes.paired])
-    angles = np.append(modes.frequencies, -modes.frequencies[modes.paired])
+    _, rates, angles = modes.with_conjugates()
     order = np.argsort(-rates, kind="stable")
     if horizon is not None and horizon <= len(rates):
         return 0.0
-    sampled = _on_circle(law, modes) if horizon is None else _on_lags(law, horizon)
-    target, current, advance = sampled
+    target, current, advance = _on_circle(law, modes) if horizon is None else _on_lags(law, horizon)
     basis = np.empty((len(rates), len(target)), dtype=complex)
     for index, (rate, angle) in enumerate(zip(rates[order], angles[order], strict=True)):
         current = _without(advance(current, rate, angle, index > 0), basis[:index])
@@ -63,11 +61,8 @@ def _on_circle(law: Law, modes: Modes) -> Sampled:
 
     def advance(values: Complexes, rate: float, angle: float, is_delayed: bool) -> Complexes:
         chords = samples.chords(np.array([angle, -angle]))
-        return (
-            values
-            * delay**is_delayed
-            / (np.exp(-rate) * np.append(chords[:, 0], chords[:, 1].conj()) - np.expm1(-rate))
-        )
+        denominators = np.exp(-rate) * np.append(chords[:, 0], chords[:, 1].conj()) - np.expm1(-rate)
+        return values * delay**is_delayed / denominators
 
     return np.append(target, target.conj()), np.tile(samples.root_weights + 0j, 2), advance
 

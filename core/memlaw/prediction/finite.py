@@ -13,11 +13,10 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.process import LONGEST_CURVE, Process, Reflections
 
-# More digits are cheap up to the first order. Up to the second they are spent where doubles would lose too many.
-_CHEAP_ORDER = 256
-_HIGHEST_PRECISE_ORDER = 2048
-_GOOD_SHARE = 1e-8
-_DIGITS = 100
+_CHEAP_ORDER = 256  # up to this order, more digits are cheap and always used
+_HIGHEST_PRECISE_ORDER = 2048  # up to this one, they are used where doubles would lose too many
+_GOOD_SHARE = 1e-8  # the relative error that counts as too many
+_DIGITS = 100  # of the precise recursion
 
 
 class Autoregression(Process):
@@ -26,7 +25,6 @@ class Autoregression(Process):
     def __init__(self, weights: Floats, condition: float) -> None:
         self._weights, self._condition = weights, condition
         self.order = len(weights)
-        self.seconds = 1e-4
 
     @cached_property
     def _all(self) -> Reflections:

@@ -20,8 +20,6 @@ class FractionalProcess(Process):
     d: float
     period: int = 1
 
-    seconds = 6e-6
-
     def gap(self, context: int) -> Approximation:
         return Approximation(math.expm1(log_prediction_variance(self.d, context // self.period)))
 

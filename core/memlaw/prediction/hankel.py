@@ -18,8 +18,8 @@ from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.outcomes import EPSILON, Approximation
 
-_NEGLIGIBLE_SHARE = 1e-19
-_TAIL_TERMS = 400
+_NEGLIGIBLE_SHARE = 1e-19  # modes this much weaker than the strongest are below rounding
+_TAIL_TERMS = 400  # of a slow tail's geometric sums; at a step of 0.3 the last is below e^−60
 
 # First-order error estimates hold while noise moves a matrix by less than this share of its way to a singular one.
 _LINEAR_SHARE = 0.03

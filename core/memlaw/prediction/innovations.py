@@ -23,7 +23,6 @@ class InnovationWindow(Window):
     ) -> None:
         self._tail, self._coefficients, self._tails = tail, coefficients, tails
         self.order = order
-        self.seconds = 6e-6 if tails else 3e-4
 
     def gap(self, context: int) -> Approximation:
         return self._tail(context)

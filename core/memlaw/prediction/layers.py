@@ -12,9 +12,8 @@ from memlaw.numerics.circle import unit
 from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.process import Reflections
 
-# Powers of the decays are computed afresh this often.
-_LONGEST_RUN = 2048
-_VANISHED = 1e-250
+_LONGEST_RUN = 2048  # powers of the decays are computed afresh this often
+_VANISHED = 1e-250  # smaller weights count as 0, before they turn subnormal
 
 
 def peel(operator: Hankel, context: int) -> Reflections:
@@ -32,7 +31,9 @@ def peel(operator: Hankel, context: int) -> Reflections:
         weights = modes.after(end - 1).weights
         variance = _steps(state, _split(weights * (np.abs(weights) > _VANISHED)), variance, partials[start:end])
         end = start
-    return Reflections.ending_at(partials, float(np.log1p(gap.value)), gap.error / gap.value if gap.value else 0.0)
+    # V_(k−1) = V_k/(1 − α_k²). Going backwards, all terms are positive.
+    terms = np.append(np.log1p(gap.value), -np.log1p(-(partials[::-1] ** 2)))
+    return Reflections(partials, np.cumsum(terms)[::-1], gap.error / gap.value if gap.value else 0.0)
 
 
 def _split(*rows: np.ndarray) -> Floats:

@@ -11,9 +11,9 @@ from memlaw.prediction.process import Reflections
 
 LONGEST_PRECISE = 512
 
-_GOOD_SHARE = 1e-10
-_LONGEST_IN_DOUBLES = 96
-_MOST_DIGITS = 160
+_GOOD_SHARE = 1e-10  # digits are added until the gap's relative error is below this
+_LONGEST_IN_DOUBLES = 96  # longer recursions start with more digits
+_MOST_DIGITS = 160  # what is still missing then is reported as the gap's error
 
 # Lags 0 to n, and their error as a share of the first.
 Autocovariances = Callable[[int, Arithmetic], tuple[Any, float]]

@@ -14,10 +14,8 @@ from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.levinson import LONGEST_PRECISE, Levinson
 from memlaw.prediction.process import Process, Reflections
 
-# Where doubles are estimated to lose more than this, short contexts are done again with more digits.
-_GOOD_SHARE = 1e-9
-
-_REACH_FACTOR = 16
+_GOOD_SHARE = 1e-9  # where doubles lose more than this share, short contexts are done again with more digits
+_REACH_FACTOR = 16  # one operator is built for all the contexts up to each power of this
 
 
 class ModalProcess(Process):
@@ -58,9 +56,8 @@ class ModalProcess(Process):
 class SplicedProcess(Process):
     """Levinson's recursion below the context `start`, and modes from there on wherever they are accurate."""
 
-    def __init__(self, early: Levinson, start: int, late: ModalProcess, seconds: float) -> None:
+    def __init__(self, early: Levinson, start: int, late: ModalProcess) -> None:
         self._early, self._start, self._late = early, start, late
-        self.seconds = seconds
 
     def gap(self, context: int) -> Approximation:
         if context >= self._start:

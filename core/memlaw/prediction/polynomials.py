@@ -8,12 +8,10 @@ from scipy.fft import next_fast_len
 
 from memlaw.numerics.arrays import Floats
 
-# Up to here the plain recursion is as quick, and it keeps the relative accuracy of tiny weights.
-_LONGEST_PLAIN = 4096
-_SHORTEST_RUN = 16
-# Undoing the radius magnifies rounding by _ALIASING^(−1/_OVERSAMPLING), which is 75.
-_OVERSAMPLING = 8
-_ALIASING = 1e-15
+_LONGEST_PLAIN = 4096  # up to here the plain recursion is as quick, and keeps the digits of tiny weights
+_SHORTEST_RUN = 16  # steps that are taken one by one before FFTs join the runs
+_OVERSAMPLING = 8  # undoing the radius magnifies rounding by _ALIASING^(−1/_OVERSAMPLING), which is 75
+_ALIASING = 1e-15  # the share of a late autocorrelation that folds back onto an early one
 
 
 def predictor_weights(partials: Floats) -> Floats:

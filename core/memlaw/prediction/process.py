@@ -28,12 +28,6 @@ class Reflections:
     error: float = 4 * EPSILON
     absolute_error: float = 0.0
 
-    @classmethod
-    def ending_at(cls, partials: Floats, last_log_variance: float, error: float) -> "Reflections":
-        """V_(k−1) = V_k/(1 − α_k²). Going backwards, all terms are positive."""
-        terms = np.append(last_log_variance, -np.log1p(-(partials[::-1] ** 2)))
-        return cls(partials, np.cumsum(terms)[::-1], error)
-
     def first(self, count: int) -> "Reflections":
         return replace(self, partials=self.partials[:count], log_variances=self.log_variances[: count + 1])
 
@@ -66,9 +60,6 @@ class ErrorFilter(NamedTuple):
 
 class Window(ABC):
     """The best predictors that read the last L inputs. V_L is their mean squared error, and V_∞ = 1."""
-
-    # Roughly what one gap takes.
-    seconds: float = 2e-3
 
     # The context from which the gap is exactly 0.
     order: float = math.inf
@@ -107,7 +98,6 @@ class Process(Window):
 
 
 class White(Process):
-    seconds = 1e-6
     order = 0
 
     def gap(self, context: int) -> Approximation:

@@ -7,8 +7,8 @@ from memlaw.kernels.modes import FASTEST_RATE, Modes
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.hankel import Hankel
 
-_BISECTIONS = 64
-_WIDEST_LOGIT = 340.0
+_BISECTIONS = 64  # these narrow any bracket to below 1e-16, so the search cannot fail to converge
+_WIDEST_LOGIT = 340.0  # the square of e^−340 is still a normal double
 
 
 def moving_average_operator(modes: Modes) -> Hankel:

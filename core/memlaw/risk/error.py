@@ -69,10 +69,10 @@ class KernelError(SpectralError):
         law, candidate = self._law, self._candidate
         if isinstance(candidate, Law) and law.has_kernel_of(candidate):
             return Transfer.exact(np.zeros_like(target.parts), np.zeros_like(target.rounding))
-        if isinstance(law, Laplace) and isinstance(candidate, Laplace):
+        if isinstance(candidate, Law) and law.mixture and candidate.mixture:
             reach = min(frequencies.nearest, 1 / (self.context or 1))
-            return _modes_of_difference(law, candidate, reach).transfer(frequencies, self.context)
-        return target - candidate.transfer(frequencies, self.context)
+            return _modes_of_difference(law.mixture, candidate.mixture, reach).transfer(frequencies, self.context)
+        return target + candidate.transfer(frequencies, self.context).times(-1)
 
     def _unweighted(self, frequencies: Frequencies, split: NDArray[np.bool_]) -> Sample:
         target = self._law.transfer(frequencies, self.context)

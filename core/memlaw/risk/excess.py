@@ -18,12 +18,7 @@ from memlaw.risk.error import Candidate, KernelError, is_infinite
 from memlaw.risk.frequency_grid import FrequencyGrid
 from memlaw.risk.spectral import spectral_risk
 
-# This leaves room for the largest variance.
-_LARGEST_RISK = 1e200
-
-# A recurrence that is cut after this many multiplications or fewer is simply run.
-_MOST_PRODUCTS = 2_000_000
-_LONGEST_RUN = 4096
+_LARGEST_RISK = 1e200  # leaves room for the largest variance
 
 _OTHER_CANDIDATES: dict[str, Callable[..., Candidate | None]] = {
     "zero": lambda: None,
@@ -74,14 +69,12 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
                 return closed
             if is_infinite(law, candidate):
                 return math.inf
-        elif law.has_kernel_of(candidate) and (rough := law.closed_cut_risk(context)):
-            return rough.resolved()
-        elif law.has_kernel_of(candidate) and not law.reads_innovations and (mixture := one_signed(law)):
+        elif law.has_kernel_of(candidate) and (cut_risk := law.closed_cut_risk(context)):
+            return cut_risk.resolved()
+        elif law.has_kernel_of(candidate) and (mixture := one_signed(law)):
             return _tail_risk(mixture, context)
-    if isinstance(candidate, StateSpace) and 0 < (context or 0) <= min(
-        _MOST_PRODUCTS // len(candidate) ** 2, _LONGEST_RUN
-    ):
-        candidate, context = Expansion(candidate.coefficients(context or 0)), None
+    if isinstance(candidate, StateSpace) and context and context <= candidate.longest_run:
+        candidate, context = Expansion(candidate.coefficients(context)), None
     with np.errstate(over="ignore", invalid="ignore"):
         risk = spectral_risk(KernelError(law, candidate, context))
     if not ceiling(risk) < _LARGEST_RISK:

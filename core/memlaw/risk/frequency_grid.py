@@ -8,14 +8,19 @@ import numpy as np
 from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Complexes, Floats
 
-_STEP = 0.2
-_LOG_ACCURACY = 38.0
-_HEAVIEST_END = 3e3
+_STEP = 0.2  # in log ν; the rule's error is about e^(−π²/step), below rounding
+_LOG_ACCURACY = 38.0  # the grid ends where the geometric tails beyond it are right to e^−38
+_HEAVIEST_END = 3e3  # the cap of `softened`, as a multiple of the next root weight
 
 
 @dataclass(frozen=True, eq=False)
 class FrequencyGrid:
-    """The trapezoid rule in log ν for risk = (2/π)·∫ spectrum·|response of the error|² dν."""
+    """The trapezoid rule in log ν for risk = (2/π)·∫ spectrum·|response of the error|² dν.
+
+    It is separate from the panels of `numerics.sides`, which serve any kernel. With real modes alone the integrand is
+    analytic in a strip around log ν, so 5 nodes to a unit reach rounding, where those panels take 35. Newton's method
+    for the best kernel factorises a matrix with two rows a node at every step, so its time goes with the nodes.
+    """
 
     warped: Floats
     root_weights: Floats

@@ -10,17 +10,12 @@ from memlaw.numerics.sides import Side, sides
 from memlaw.outcomes import Unresolved, error_of_squares, unless_rounded_away
 from memlaw.risk.error import SpectralError
 
-_BELOW_ALL_SCALES = 1e-17
-
-# A panel follows z^L directly while that turns by less than this many radians across half of it.
-_FOLLOWED_TURN = 2.0
-_MOST_REFINEMENTS = 12
-_MOST_ROUGH_PANELS = 512
-
-# A risk that conditioning could move by more than this share is not reported.
-_DRIFT_SHARE = 1e-6
-
-_DEPTH_STEP = 0.2
+_BELOW_ALL_SCALES = 1e-17  # panels start at this share of the finest scale, where the error is a sum of powers
+_FOLLOWED_TURN = 2.0  # radians of z^L across half a panel, beyond which Filon's method takes over
+_MOST_REFINEMENTS = 12  # halvings; the misfit that is left then counts as drift
+_MOST_HALVED_PANELS = 512  # as does that of more unresolved panels than this
+_DRIFT_SHARE = 1e-6  # a risk that drift could move by more than this share is Unresolved
+_DEPTH_STEP = 0.2  # of the trapezoid rule in log(−depth), for the band below the panels
 _DEPTHS = -np.exp(np.arange(-38, 43, _DEPTH_STEP))
 
 
@@ -40,16 +35,16 @@ def _side_totals(error: SpectralError, side: Side, elsewhere: float) -> Floats:
     lowest = _BELOW_ALL_SCALES * min(side.finest_scale, 1 / error.resonance, 1 / (error.context or 1))
     totals = _lowest_band(error, side, lowest) if side.is_singular else np.zeros(3)
     panels = side.panels(lowest, error.degree)
-    most_rough = max(_MOST_ROUGH_PANELS, len(panels.low))
+    most_halved = max(_MOST_HALVED_PANELS, len(panels.low))
     for refinement in range(_MOST_REFINEMENTS + 1):
         sums, misfits = _integrate(error, side, panels)
         # Grading suits simple poles. Repeated ones, as in a delay line, need more.
-        rough = (misfits > 1e-26 * (elsewhere + totals[0] + sums[0].sum())) & panels.divisible
-        if refinement == _MOST_REFINEMENTS or not 0 < rough.sum() <= most_rough:
+        coarse = (misfits > 1e-26 * (elsewhere + totals[0] + sums[0].sum())) & panels.divisible
+        if refinement == _MOST_REFINEMENTS or not 0 < coarse.sum() <= most_halved:
             break
-        totals += sums[:, ~rough].sum(axis=1)
-        panels = panels.halve(rough)
-    totals[2] += error_of_squares(np.sqrt(np.abs(sums[0, rough])), np.sqrt(misfits[rough]))
+        totals += sums[:, ~coarse].sum(axis=1)
+        panels = panels.halve(coarse)
+    totals[2] += error_of_squares(np.sqrt(np.abs(sums[0, coarse])), np.sqrt(misfits[coarse]))
     return totals + sums.sum(axis=1)
 
 

@@ -12,8 +12,7 @@ from memlaw.laws.law import Law
 from memlaw.printing import printed
 from memlaw.stability.floor import floor_by_margin
 
-# Margins beyond these act like 0 and like infinity.
-_LOG_MARGINS = (-150.0, 7.0)
+_LOG_MARGINS = (-150.0, 7.0)  # margins beyond these act like 0 and like infinity
 
 
 @printed

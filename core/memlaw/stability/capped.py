@@ -22,14 +22,13 @@ from memlaw.printing import printed
 from memlaw.stability.floor import floor_by_margin, margin_of
 from memlaw.state.optimal.bounds import bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
-from memlaw.state.optimal.fitting import Fit, Fitter, least_squares
+from memlaw.state.optimal.fitting import FASTEST_FITTED_RATE, Fit, Fitter, least_squares
 from memlaw.state.optimal.general import GeneralDesigner, with_another
 from memlaw.state.optimal.samples import decay_samples, faithful_horizon
 
-# Covers the quadrature error of the samples.
-_ALLOWANCE = 1e-3
-_SPARE_MODES = 3
-_RATES_A_UNIT = 16
+_ALLOWANCE = 1e-3  # covers the quadrature error of the samples
+_SPARE_MODES = 3  # the dual bound takes its residual from a fit with this many more modes
+_RATES_A_UNIT = 16  # candidate rates in each unit of log-rate
 
 
 @printed
@@ -44,8 +43,7 @@ class Capped:
 
 
 def capped_kernel(law: LawLike, modes: int, contraction: float, gain: float, horizon: int | None = None) -> Capped:
-    law = as_law(law)
-    return CappedSearch(law, gain, horizon).best(modes, contraction)
+    return CappedSearch(as_law(law), gain, horizon).best(modes, contraction)
 
 
 class CappedSearch:
@@ -53,7 +51,7 @@ class CappedSearch:
         self._law, self._gain, self._horizon = law, gain, horizon
         self._floor = floor_by_margin(law, gain, horizon)
         self._free, self._designer = bounds_curve(law, horizon), GeneralDesigner(law, horizon)
-        self._ladder = cache(lambda lags, margin: _Ladder(law, lags, min(margin, FASTEST_RATE), gain))
+        self._greedy = cache(lambda lags, margin: _GreedyFits(law, lags, min(margin, FASTEST_RATE), gain))
 
     def best(self, modes: int, contraction: float) -> Capped:
         require_whole("modes", modes, 0, MOST_MODES)
@@ -64,62 +62,59 @@ class CappedSearch:
         positive = not kernel.frequencies.any()
         if positive and kernel.rates.min(initial=math.inf) >= margin and kernel.gain <= self._gain:
             return Capped(free.upper, lower, min(floor, ceiling(free.upper)), kernel)
-        ladder = self._ladder(self._horizon, margin)
-        kernel, risk = self._designer.score(ladder.best(int(modes), kernel if positive else NO_MODES).modes)
+        fits = self._greedy(self._horizon, margin)
+        kernel, risk = self._designer.score(fits.best(int(modes), kernel if positive else NO_MODES).modes)
         # A bound for fewer lags holds for more.
-        faithful = self._ladder(faithful_horizon(law, self._horizon), margin)
+        faithful = self._greedy(faithful_horizon(law, self._horizon), margin)
         dual = min(faithful.dual_bound(int(modes) + _SPARE_MODES), ceiling(risk)) * (1 - _ALLOWANCE)
         upper = scaled(risk, law.variance)
         return Capped(upper, max(lower, law.variance * dual), min(floor, ceiling(upper)), kernel)
 
 
-class _Ladder:
+class _GreedyFits:
     """Fits with more and more modes, each grown from the one before."""
 
     def __init__(self, law: Law, horizon: int | None, margin: float, gain: float) -> None:
         self._gain = gain
         self._fitter = Fitter(decay_samples(law, horizon, margin), margin, partial(_within_gain, gain=gain))
         self._fits = [self._fitter.weighted(NO_MODES)]
-        self._rates = np.geomspace(
-            margin, max(margin, 40), 2 + math.ceil(_RATES_A_UNIT * max(math.log(40 / margin), 0))
-        )
+        fastest = max(margin, FASTEST_FITTED_RATE)
+        self._rates = np.geomspace(margin, fastest, 2 + math.ceil(_RATES_A_UNIT * math.log(fastest / margin)))
         self._dictionary = self._columns(self._rates)
 
     def _columns(self, rates: Floats) -> Floats:
         return self._fitter.samples.basis(Modes(np.ones(len(rates)), rates))[0].real
 
     def _polished(self, fit: Fit) -> Fit:
-        fit = self._fitter.improved(fit, progress=1e-6)
+        fit = self._fitter.resumed(self._fitter.improved(fit, progress=1e-6), progress=1e-6)
         return self._fitter.weighted(fit.modes[fit.modes.weights != 0])
 
     def _grown(self, fit: Fit) -> Fit:
         rate = self._rates[np.abs(fit.residuals @ self._dictionary).argmax(axis=0, keepdims=True)]
         starts = self._fitter.weighted(fit.modes + Modes(np.ones(1), rate)), with_another(self._fitter, fit, (0.0,))
-        return min([fit, *map(self._polished, starts)], key=lambda each: each.risk)
+        return min(fit, *map(self._polished, starts))
 
-    def _climb(self, modes: int) -> list[Fit]:
+    def _up_to(self, modes: int) -> list[Fit]:
         fits = self._fits
         while len(fits[-1].modes) < modes and (len(fits) < 2 or fits[-1].risk < (1 - 1e-6) * fits[-2].risk):
             fits.append(self._grown(fits[-1]))
         return fits
 
     def best(self, modes: int, start: Modes) -> Fit:
-        fits = [fit for fit in self._climb(modes) if len(fit.modes) <= modes]
-        return min([*fits, self._polished(self._fitter.weighted(start))], key=lambda each: each.risk)
+        fits = [fit for fit in self._up_to(modes) if len(fit.modes) <= modes]
+        return min([*fits, self._polished(self._fitter.weighted(start))])
 
     def dual_bound(self, modes: int) -> float:
         """‖a − b‖ ≥ (⟨e, a⟩ − gain·max |⟨e, mode⟩|)/‖e‖ for every b of the class and every e."""
-        fit = self._climb(modes)[-1]
+        fit = self._up_to(modes)[-1]
         target, residuals = self._fitter.samples.target, fit.residuals
         largest = zoomed_maximum(
             lambda logs: np.abs(residuals @ self._columns(np.exp(logs))),
             np.log(self._rates),
             np.abs(residuals @ self._dictionary),
         )
-        rounding = (
-            8 * EPSILON * np.abs(residuals) @ (np.abs(target) + self._gain * np.abs(self._dictionary).max(axis=1))
-        )
-        slack = residuals @ target - self._gain * largest - rounding
+        sizes = np.abs(target) + self._gain * np.abs(self._dictionary).max(axis=1)
+        slack = residuals @ target - self._gain * largest - 8 * EPSILON * np.abs(residuals) @ sizes
         return float(max(slack, 0) / math.sqrt(fit.risk)) ** 2 if fit.risk else 0.0
 
 

@@ -34,8 +34,7 @@ def stability_floor(law: LawLike, contraction: float, gain: float, horizon: int 
 
     With innovations as input it binds nonlinear recurrences too. Otherwise it binds linear ones.
     """
-    law = as_law(law)
-    return floor_curve(law, gain, horizon)(contraction)
+    return floor_curve(as_law(law), gain, horizon)(contraction)
 
 
 def floor_curve(law: Law, gain: float, horizon: int | None = None) -> Callable[[float], StabilityFloor]:

@@ -2,38 +2,33 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
 from memlaw.kernels.modes import Modes
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law
-from memlaw.laws.seasonal import Seasonal
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import Approximation
 from memlaw.stability.envelope import Envelope, SmoothKernel
 
-Shortfall = Callable[[Envelope], float]
-
 # Lags are summed one by one until the kernel is smooth or the envelope is spent, but no further than this.
 LONGEST_DIRECT_SUM = 2**22
-_SHORTEST_DIRECT_SUM = 2**10
-
-# An envelope below this share of the kernel is spent.
-_SPENT = 1e-13
-_GOOD_SHARE = 1e-7
-_BLOCKS = 200
-_FARTHEST_LAG = 1e85
+_SHORTEST_DIRECT_SUM = 2**10  # the first count of lags that is tried
+_SPENT = 1e-13  # an envelope below this share of the kernel is spent
+_GOOD_SHARE = 1e-7  # the relative error at which a tail's energy is taken as it is
+_BLOCKS = 200  # geometric blocks of lags beyond the longest direct sum; more give a closer bound
+_FARTHEST_LAG = 1e85  # the modes that stand for a smooth kernel hold up to here
 
 
-def shortfall_of(law: Law, horizon: int | None) -> Shortfall:
-    last = float(horizon or math.inf)
-    if mixture := one_signed(law):
-        return partial(Envelope.shortfall, kernel=smooth_kernel(mixture, 2, last))
-    if isinstance(law, Seasonal):
-        return _seasonal(law)
-    return _Uneven(law, last).shortfall
+def shortfall_of(law: Law, horizon: int | None) -> Callable[[Envelope], float]:
+    """With a period, lag period·k meets the envelope of one season at its lag k."""
+    last, period = float(horizon or math.inf), law.period
+    if not (mixture := one_signed(law.season)):
+        return _DirectSum(law, last).shortfall
+    kernel = smooth_kernel(mixture, 1 if period > 1 else 2, last)
+    return lambda each: Envelope(float(each.at(np.array(float(period)))), each.margin * period).shortfall(kernel)
 
 
 def smooth_kernel(law: Laplace, first: float, last: float) -> SmoothKernel:
@@ -41,19 +36,8 @@ def smooth_kernel(law: Laplace, first: float, last: float) -> SmoothKernel:
     return SmoothKernel(lambda lags: np.abs(law.coefficients(lags)), first, last, law.tail_exponent, scale)
 
 
-def _seasonal(law: Seasonal) -> Shortfall:
-    """Lag period·k meets the envelope of one season at its lag k."""
-    kernel = smooth_kernel(law.season, 1 if law.period > 1 else 2, math.inf)
-
-    def shortfall(envelope: Envelope) -> float:
-        gain = float(envelope.at(np.array(float(law.period))))
-        return Envelope(gain, envelope.margin * law.period).shortfall(kernel)
-
-    return shortfall
-
-
-class _Uneven:
-    """A kernel that changes sign, oscillates or ends."""
+class _DirectSum:
+    """For a kernel that changes sign, oscillates or ends: lag by lag, until a formula can take over."""
 
     def __init__(self, law: Law, last: float) -> None:
         self._law, self._last = law, last
@@ -98,9 +82,8 @@ class _Uneven:
         def sizes(lags: Floats) -> Floats:
             return np.exp(-np.multiply.outer(lags - count - 1, modes.rates)) @ np.abs(modes.weights)
 
-        return SmoothKernel(
-            sizes, count + 1.0, self._last, 0.0, 1 / modes.rates.min() if not self._law.singularities else 1
-        )
+        scale = 1 if self._law.singularities else 1 / modes.rates.min()
+        return SmoothKernel(sizes, count + 1.0, self._last, 0.0, scale)
 
     def _in_blocks(self, count: int, envelope: Envelope) -> float:
         """A lower bound: in each block of lags, the kernel's norm minus the envelope's, squared."""
@@ -109,10 +92,8 @@ class _Uneven:
         spacings = np.geomspace(count, count + reach, _BLOCKS), np.linspace(count, count + reach, 4 * _BLOCKS)
         edges: Floats = np.unique(np.round(np.concatenate(spacings))).astype(float)
         energies, errors = _surviving(kernel.after(count).modes).tail_energies([int(edge) - count for edge in edges])
-        envelopes = envelope.at(edges + 1) ** 2
-        norms = np.sqrt(
-            envelopes[:-1] * np.expm1(-2 * envelope.margin * np.diff(edges)) / math.expm1(-2 * envelope.margin)
-        )
+        spans = np.expm1(-2 * envelope.margin * np.diff(edges)) / math.expm1(-2 * envelope.margin)
+        norms = envelope.at(edges[:-1] + 1) * np.sqrt(spans)
         blocks = np.sqrt(np.maximum(-np.diff(energies) - 2 * errors[:-1], 0))
         beyond = self._energy_beyond(int(edges[-1]))
         return float(np.sum(np.maximum(blocks - norms, 0) ** 2) + max(beyond.value - beyond.error, 0))

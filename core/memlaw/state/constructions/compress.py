@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.kinds import LawLike, as_law
-from memlaw.laws.laplace import require_one_signed
+from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST
 from memlaw.outcomes import Unresolved
 from memlaw.printing import printed
@@ -16,7 +16,7 @@ from memlaw.state.constructions.uniform import UniformFits
 SMALLEST_RELATIVE_ERROR = 1e-12
 MOST_COMPRESSED_MODES = 256
 
-_MOST_MISSES = 6
+_MOST_MISSES = 6  # the search gives up after this many larger kernels in a row that are no better
 
 
 @printed
@@ -34,7 +34,10 @@ def compress(law: LawLike, context: int, relative_error: float) -> Compression:
     law = as_law(law)
     require_whole("context", context, 1, LONGEST)
     require_between("relative_error", relative_error, SMALLEST_RELATIVE_ERROR, 0.5)
-    mixture = require_one_signed(law, "A relative error at every lag, met by modes of one sign,")
+    if not (mixture := one_signed(law)):
+        cause = "Modes of one sign can follow only a continuous mixture of decays with one sign, and this is not one."
+        remedy = "Give an algebraic, a pure fractional or a one-signed mixture law."
+        raise InputError("not_applicable", "law", cause, remedy)
     if law.is_zero:
         return Compression(NO_MODES, 0.0, 0.0)
     fits = UniformFits(mixture, int(context))

@@ -14,11 +14,10 @@ from memlaw.state.optimal.designer import slowest_first
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.samples import LagSamples
 
-_LAGS_A_MODE = 12
-_LEVELLING_ROUNDS = 10
-# Rounds are cheap for few modes.
-_SPARE_ROUNDS = 120
-_GROWTH = 1.25
+_LAGS_A_MODE = 12  # sampled lags for each mode, which makes about two ripples
+_LEVELLING_ROUNDS = 10  # of reweighting, at least; the error is measured afterwards, level or not
+_SPARE_ROUNDS = 120  # divided by the modes and added, since rounds are cheap for few modes
+_GROWTH = 1.25  # a fit starts from one with at most this factor fewer modes
 
 
 class Uniform(NamedTuple):
@@ -32,7 +31,7 @@ class UniformFits:
     def __init__(self, law: Laplace, context: int) -> None:
         self._law, self._context = law, context
         self._fits: dict[int, Uniform] = {}
-        self._rough: dict[int, Fit] = {}
+        self._unlevelled: dict[int, Fit] = {}
 
     def _lags(self, count: int) -> Floats:
         scale = 1 / self._law.rate_scales[1]
@@ -48,9 +47,9 @@ class UniformFits:
         return Fitter(LagSamples(lags, values, emphasis / np.abs(values)), slowest=1e-6 / self._context)
 
     def least_squares(self, count: int) -> Fit:
-        if count not in self._rough:
+        if count not in self._unlevelled:
             fitter = self._fitter(self._lags(count), 1.0)
-            fewer = max((known for known in self._rough if known < count), default=0)
+            fewer = max((known for known in self._unlevelled if known < count), default=0)
             if count > _GROWTH * fewer + 1:
                 fewer = math.ceil((count - 1) / _GROWTH)
             start = self._spread(self.least_squares(fewer).modes if fewer else NO_MODES, count)
@@ -59,8 +58,8 @@ class UniformFits:
                 if (useful := self._useful(fit.modes)).all() or fit.risk < (1e3 * EPSILON) ** 2:
                     break
                 fit = fitter.improved(fitter.weighted(self._spread(fit.modes[useful], count)), steps=200, progress=1e-2)
-            self._rough[count] = fit
-        return self._rough[count]
+            self._unlevelled[count] = fitter.resumed(fit, progress=1e-2)
+        return self._unlevelled[count]
 
     def _useful(self, modes: Modes) -> np.ndarray:
         return modes.weights.real * self._law.amplitude > 0

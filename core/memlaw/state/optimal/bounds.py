@@ -9,7 +9,6 @@ from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import Law, check_horizon
-from memlaw.laws.seasonal import Seasonal
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.printing import printed
 from memlaw.risk.excess import zero_memory_risk
@@ -32,8 +31,7 @@ class StateBounds:
 
 def state_bounds(law: LawLike, modes: int, horizon: int | None = None) -> StateBounds:
     """The best kernel with so many real states, its risk, and a lower bound. Only lags up to the horizon count."""
-    law = as_law(law)
-    return bounds_curve(law, horizon)(modes)
+    return bounds_curve(as_law(law), horizon)(modes)
 
 
 def bounds_curve(law: Law, horizon: int | None = None) -> Callable[[int], StateBounds]:
@@ -57,8 +55,6 @@ def bounds_curve(law: Law, horizon: int | None = None) -> Callable[[int], StateB
 
 
 def designer_of(law: Law, horizon: int | None = None) -> Designer:
-    if isinstance(law, Seasonal):
-        return SeasonalDesigner(law) if law.period > 1 else OneSignedDesigner(law.season)
-    if horizon is None and (mixture := one_signed(law)):
-        return OneSignedDesigner(mixture)
+    if horizon is None and (mixture := one_signed(law.season)):
+        return SeasonalDesigner(law, mixture) if law.period > 1 else OneSignedDesigner(mixture)
     return GeneralDesigner(law, horizon)

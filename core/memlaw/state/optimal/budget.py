@@ -51,11 +51,8 @@ def state_budget(law: Law, tolerance: float, horizon: int | None = None) -> Stat
     too_few, stride = kernel.states - 1, 1
     while too_few > 0 and is_possible(too_few):
         too_few, stride = max(too_few - stride, 0), 2 * stride
-    fewest = (
-        too_few
-        + 1
-        + bisect.bisect(range(too_few + 1, min(too_few + stride // 2, kernel.states)), False, key=is_possible)
-    )
+    undecided = range(too_few + 1, min(too_few + stride // 2, kernel.states))
+    fewest = undecided.start + bisect.bisect(undecided, False, key=is_possible)
     return StateBudget(kernel.states, fewest, scaled(risk, law.variance), kernel)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memlaw.kernels.modes import Modes
-from memlaw.outcomes import Unresolved
+from memlaw.outcomes import Unresolved, ceiling
 
 MOST_MODES = 64
 
@@ -43,6 +43,10 @@ class Designer(ABC):
     @abstractmethod
     def guess(self, risk: float) -> int:
         """Roughly how many states reach this risk."""
+
+
+def least_risky(*candidates: Scored) -> Scored:
+    return min(candidates, key=lambda each: ceiling(each.risk))
 
 
 def slowest_first(modes: Modes) -> Modes:

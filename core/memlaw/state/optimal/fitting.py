@@ -14,11 +14,11 @@ from memlaw.state.optimal.samples import Samples
 # The best weights for these columns and this target, and an orthonormal basis of the directions that they can move in.
 Solver = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
-FASTEST_FITTED_RATE = 40.0
+FASTEST_FITTED_RATE = 40.0  # such a mode is below rounding from its second lag on
 
-_LONGEST_STEP = 1.5
-_MOST_TRIALS = 8
-_STALLED = 3
+_LONGEST_STEP = 1.5  # in any log-rate
+_MOST_TRIALS = 8  # if none of so many ever more damped steps gains, the fit has converged
+_STALLED = 3  # as it has after this many steps in a row that gain little
 
 
 def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
@@ -33,7 +33,9 @@ def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
 
 
 class Fit:
-    """The best weights for the decays of `start`."""
+    """The best weights for the decays of `start`. It has `converged` once steps on the decays have stopped gaining."""
+
+    converged = False
 
     def __init__(self, samples: Samples, start: Modes, solve: Solver = least_squares) -> None:
         values, self._slopes = samples.basis(start)
@@ -44,6 +46,9 @@ class Fit:
         self.modes = Modes.from_complex(weights, start.rates, start.frequencies)
         self.residuals: Floats = samples.target - columns @ solution
         self.risk = float(self.residuals @ self.residuals)
+
+    def __lt__(self, other: "Fit") -> bool:
+        return self.risk < other.risk
 
     def unexplained(self, columns: Floats) -> Floats:
         """The part of each column that a change of the weights cannot produce."""
@@ -68,7 +73,7 @@ class Fitter:
         return Fit(self.samples, Modes(modes.weights, rates, modes.frequencies), self.solve)
 
     def improved(self, fit: Fit, *, steps: int = 60, progress: float = 1e-4) -> Fit:
-        """Stops once several steps in a row gain less than the share `progress`."""
+        """Stops once several steps in a row gain less than the share `progress`, or unconverged after `steps`."""
         damping, stalled = 1e-3, 0
         for _ in range(steps):
             if not (fit.risk > 0 and len(fit.modes)) or stalled == _STALLED:
@@ -91,7 +96,14 @@ class Fitter:
                 break
             stalled = stalled + 1 if trial.risk > (1 - progress) * fit.risk else 0
             fit, damping = trial, max(damping / 5, 1e-9)
+        else:
+            return fit
+        fit.converged = True
         return fit
+
+    def resumed(self, fit: Fit, *, progress: float = 1e-4) -> Fit:
+        """A second run for a fit that ran out of steps. Callers score what they return, so it need not converge."""
+        return fit if fit.converged else self.improved(fit, progress=progress)
 
 
 def _moved(modes: Modes, step: Floats) -> Modes:

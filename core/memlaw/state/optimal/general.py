@@ -8,26 +8,23 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from memlaw.kernels.modes import NO_MODES, Modes
-from memlaw.laws.explicit import Exponential
 from memlaw.laws.law import Law
 from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.risk.error import KernelError
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.risk.spectral import spectral_risk
-from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, slowest_first
+from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, slowest_first
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.samples import PenalisedSamples, samples_of
 from memlaw.state.optimal.weighted_hankel import WeightedHankel
 
-_REACH_FACTOR = 1000
-_DEEPEST_LEVEL = 10
-
-_USUAL_GAIN = 1.5
-_SLIGHT_PENALTY = 1e-9
-
-_POOR_SHARE = 0.1
-_MOST_GROWN = 16
-_LONGEST_GROWN = 128
+_REACH_FACTOR = 1000  # each level's Hankel matrix reaches this factor further
+_DEEPEST_LEVEL = 10  # which reaches the lag 1e30
+_USUAL_GAIN = 1.5  # the factor by which a search is expected to beat its start; it only steers `guess`
+_SLIGHT_PENALTY = 1e-9  # on the weights, where they cancel so much that the risk is lost in rounding
+_POOR_SHARE = 0.1  # a fit that leaves this share of the zero-memory risk is also grown from a smaller one
+_MOST_GROWN = 16  # states up to which that is tried
+_LONGEST_GROWN = 128  # and the law's degree up to which it is
 
 
 class GeneralDesigner(Designer):
@@ -92,9 +89,8 @@ class GeneralDesigner(Designer):
         # Score the kernel as a user will read it back.
         weights, phases = kernel.polar
         kernel = Modes.from_complex(weights * np.exp(1j * phases), kernel.rates, kernel.frequencies)
-        return Scored(
-            kernel, spectral_risk(KernelError(self._law, kernel, self._horizon, cuts_law=bool(self._horizon)))
-        )
+        error = KernelError(self._law, kernel, self._horizon, cuts_law=bool(self._horizon))
+        return Scored(kernel, spectral_risk(error))
 
     def fitter(self, near: Modes) -> Fitter:
         slowest = 1e-9 / self._horizon if self._horizon else 1e-40
@@ -103,17 +99,17 @@ class GeneralDesigner(Designer):
 
     def _search(self, states: int) -> Scored:
         law = self._law
-        if isinstance(law, Exponential) and states >= law.rank:
-            return Scored(law.modes, 0.0)
+        if states >= law.rank and not law.degree:
+            return Scored(law.expansion(1).modes, 0.0)
         searched = self._from_truncation(states)
         if 1 < states <= _MOST_GROWN and self._is_poor(searched):
-            searched = _least(searched, self._grown(states), self._best(states - 1))
+            searched = least_risky(searched, self._grown(states), self._best(states - 1))
         if (lags := min(law.window.order, self._horizon or math.inf)) > states:
             return searched
         # No modes make a delay line, but those on a small circle come as close as rounding lets them.
         angles = np.pi * (2 * np.arange(lags // 2 + 1) / lags)
         ring = Modes(np.ones(len(angles)), np.full(len(angles), 0.1 if lags == self._horizon else 18 / lags), angles)
-        return _least(searched, self.score(self.fitter(ring).weighted(ring).modes))
+        return least_risky(searched, self.score(self.fitter(ring).weighted(ring).modes))
 
     def _is_poor(self, scored: Scored) -> bool:
         """Far too few states leave many local minima, and a truncation can land in one that fewer states beat."""
@@ -133,33 +129,29 @@ class GeneralDesigner(Designer):
         if not hankel.rank:
             return self.score(NO_MODES)
         fitter = self.fitter(hankel.truncated(states) + hankel.truncated(states + 2))
-        starts = sorted(_starts(fitter, hankel, states), key=lambda fit: fit.risk)
+        starts = sorted(_starts(fitter, hankel, states))
         fits = [fitter.improved(start, steps=12) for start in starts[:3] if start.risk <= 30 * starts[0].risk]
-        return self.polished(min(fits, key=lambda fit: fit.risk).modes)
+        return self.polished(min(fits).modes)
 
     def polished(self, start: Modes) -> Scored:
         fitter = self.fitter(start)
         first = fitter.weighted(start)
-        fit = reshaped(fitter, fitter.improved(first))
+        fit = fitter.resumed(reshaped(fitter, fitter.improved(first)))
         scored = self.score(fit.modes)
         if isinstance(scored.risk, Unresolved) or scored.risk > 1.001 * fit.risk:
             # The search left the region that its samples resolve, or its weights have begun to cancel.
             again = self.score(self.fitter(fit.modes).weighted(fit.modes).modes)
-            scored = _least(scored, again, self.score(first.modes))
+            scored = least_risky(scored, again, self.score(first.modes))
             if isinstance(scored.risk, Unresolved) and fit.risk > _SLIGHT_PENALTY**2 * np.sum(fitter.samples.target**2):
-                return _least(scored, self.score(_regularised(fitter, fit.modes, _SLIGHT_PENALTY)))
+                return least_risky(scored, self.score(_regularised(fitter, fit.modes, _SLIGHT_PENALTY)))
         return scored
-
-
-def _least(*candidates: Scored) -> Scored:
-    return min(candidates, key=lambda each: ceiling(each.risk))
 
 
 def _regularised(plain: Fitter, kernel: Modes, penalty: float) -> Modes:
     """A kernel near this one that pays for the size of its weights."""
     fitter = Fitter(PenalisedSamples(plain.samples, len(kernel), penalty), plain.slowest)
     starts = [Modes(kernel.weights, np.minimum(kernel.rates, fastest), kernel.frequencies) for fastest in (2, 40)]
-    return min((fitter.improved(fitter.weighted(start)) for start in starts), key=lambda each: each.risk).modes
+    return fitter.resumed(min(fitter.improved(fitter.weighted(start)) for start in starts)).modes
 
 
 def _starts(fitter: Fitter, hankel: WeightedHankel, states: int) -> Iterator[Fit]:
@@ -177,8 +169,7 @@ def _starts(fitter: Fitter, hankel: WeightedHankel, states: int) -> Iterator[Fit
 def _without_weakest(fitter: Fitter, fit: Fit) -> Fit:
     modes = fit.modes
     strengths = np.linalg.norm((fitter.samples.basis(modes)[0] * modes.weights).real, axis=0)
-    fits = (fitter.weighted(modes[np.arange(len(modes)) != index]) for index in np.argsort(strengths)[:3])
-    return min(fits, key=lambda each: each.risk)
+    return min(fitter.weighted(modes[np.arange(len(modes)) != index]) for index in np.argsort(strengths)[:3])
 
 
 def with_another(fitter: Fitter, fit: Fit, frequencies: tuple[float, ...]) -> Fit:

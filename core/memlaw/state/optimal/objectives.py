@@ -16,13 +16,12 @@ from scipy import linalg
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.risk.frequency_grid import FrequencyGrid
 
-_COMPLEX_STEP = 1e-20
+_COMPLEX_STEP = 1e-20  # an imaginary step, which differentiates without cancellation
 
 
 class Objective(ABC):
-    """The logarithm of a squared error, as a function of log-rates, for the measure `masses` at `points`."""
+    """A squared error, as a function of log-rates, for the measure `masses` at `points`."""
 
-    value: float
     squared_error: float
 
     def __init__(self, points: Floats, masses: Floats, log_rates: Floats) -> None:
@@ -32,10 +31,6 @@ class Objective(ABC):
         self._differences[self._differences == 0] = 1e-17 * self.poles.min()
         self._inverse_sums = 1 / (points + self.poles[:, None])
         self.damped = masses * np.prod(self._differences * self._inverse_sums, axis=0) ** 2
-
-    def _set_squared_error(self, squared_error: float) -> None:
-        self.squared_error = squared_error
-        self.value = math.log(squared_error)
 
     def singular_moments(self) -> tuple[Floats, Floats]:
         """∫ B²/(p − q) dm and ∫ B²/(p − q)² dm, for each pole q."""
@@ -61,7 +56,7 @@ class WhiteObjective(Objective):
     def __init__(self, points: Floats, masses: Floats, cauchy: Floats, log_rates: Floats) -> None:
         super().__init__(points, masses, log_rates)
         self.error_response = cauchy @ self.damped
-        self._set_squared_error(float(self.damped @ self.error_response))
+        self.squared_error = float(self.damped @ self.error_response)
 
     def _pole_derivatives(self) -> tuple[Floats, Floats]:
         G, G_slope = self.singular_moments()
@@ -103,7 +98,7 @@ class ColouredObjective(Objective):
         self._triangle = triangle[:-1, :-1]
         self._fit = -linalg.solve_triangular(self._triangle, triangle[:-1, -1], check_finite=False)
         self._residual = system @ np.append(self._fit, 1)
-        self._set_squared_error(float(triangle[-1, -1] ** 2))
+        self.squared_error = float(triangle[-1, -1] ** 2)
 
     def _pole_derivatives(self) -> tuple[Floats, Floats]:
         """The Hessian omits the terms in G, which vanish at the minimum, so convergence stays quadratic."""

@@ -13,16 +13,13 @@ from memlaw.numerics.cauchy import eigenvalue_tail
 from memlaw.numerics.newton import minimise
 from memlaw.outcomes import EPSILON, error_of_squares, unless_rounded_away
 from memlaw.risk.frequency_grid import FrequencyGrid
-from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, slowest_first
+from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, slowest_first
 from memlaw.state.optimal.objectives import ColouredObjective, WhiteObjective
 from memlaw.state.optimal.spacing import Spacing
 
-# Rates this far below the slowest mode, in logarithm, move the objectives by under 1e-5.
-_SLOW_MARGIN = 15.0
-_NODES_BETWEEN_POLES = 2.5
-
-# Covers the quadrature and rounding errors of the bounds, which tests hold below a tenth of it.
-_ALLOWANCE = 1e-3
+_SLOW_MARGIN = 15.0  # rates this far below the slowest mode, in logarithm, move the objectives by under 1e-5
+_NODES_BETWEEN_POLES = 2.5  # of the law's quadrature; the tests compare the bound with that from 6
+_ALLOWANCE = 1e-3  # covers the bounds' quadrature and rounding errors, which tests hold below a tenth of it
 
 
 class OneSignedDesigner(Designer):
@@ -37,7 +34,8 @@ class OneSignedDesigner(Designer):
         return self._design(states).lower
 
     def quick_lower(self, states: int) -> float:
-        return self._design(states).white_risk
+        design = self._design(states)
+        return design.white_risk if design.converged else design.lower
 
     def guess(self, risk: float) -> int:
         return 1 + int(np.sum(self._spacing.log_risks(np.arange(1.0, MOST_MODES)) > math.log(risk)))
@@ -56,11 +54,11 @@ class Design:
         # Any spectrum is bounded below by white input with the measure times the outer factor.
         self._whitened = self._masses * law.outer(self._points)
         cauchy = 1 / (self._points[:, None] + self._points)
-        self._white = minimise(partial(WhiteObjective, self._points, self._whitened, cauchy), start)
+        self._white, self.converged = minimise(partial(WhiteObjective, self._points, self._whitened, cauchy), start)
 
     @property
     def white_risk(self) -> float:
-        """The best risk of the white problem, rounded down. It is never above the kernel's."""
+        """The best risk of the white problem, rounded down. If the search converged, it is not above the kernel's."""
         return 2 * self._law.amplitude**2 * self._white.squared_error * (1 - _ALLOWANCE)
 
     @cached_property
@@ -75,7 +73,18 @@ class Design:
         """The kernel, and its risk as it stands in doubles."""
         law, white = self._law, self._white
         grid = FrequencyGrid.of(law, float(white.poles.min()))
-        rates = self._best_rates(grid)
+        beyond_doubles = white.squared_error < (EPSILON * self._masses.sum()) ** 2
+        if law.reads_innovations or beyond_doubles:
+            return self._weighted(white.rates, grid)
+        resolvent = 1 / (grid.warped[:, None] ** 2 + self._points**2)
+        objective = partial(ColouredObjective, self._points, self._masses, grid.softened(), resolvent)
+        coloured, converged = minimise(objective, np.log(white.rates))
+        kernel = self._weighted(coloured.rates, grid)
+        # The objective is the risk only at its minimum, so a search that stopped short may be worse than its start.
+        return kernel if converged else least_risky(kernel, self._weighted(white.rates, grid))
+
+    def _weighted(self, rates: Floats, grid: FrequencyGrid) -> Scored:
+        law, white = self._law, self._white
         guess = law.amplitude * white.residues() / law.outer(white.poles) * (1 + np.exp(-white.rates))
         target = law.frequency_response(grid.warped)
         unit_modes = Modes(np.ones_like(rates), rates)
@@ -84,22 +93,10 @@ class Design:
         # Solving for a correction keeps the weights sound where crowded modes make the fit singular.
         columns = grid.rows(responses).T
         norms = linalg.norm(columns, axis=0)
-        weights = guess + _solve(columns / norms, grid.rows(target - guess @ responses)) / norms
+        misfit = grid.rows(target - guess @ responses)
+        weights = guess + linalg.lstsq(columns / norms, misfit, cond=1e-13, lapack_driver="gelsy")[0] / norms
 
         residuals = grid.root_weights * np.abs(target - weights @ responses)
         rounding = 2 * EPSILON * grid.root_weights * (np.abs(target) + np.abs(weights) @ np.abs(responses))
         risk = unless_rounded_away(float(residuals @ residuals), error_of_squares(residuals, rounding))
         return Scored(slowest_first(Modes(weights, rates)), risk)
-
-    def _best_rates(self, grid: FrequencyGrid) -> Floats:
-        beyond_doubles = self._white.squared_error < (EPSILON * self._masses.sum()) ** 2
-        if self._law.reads_innovations or beyond_doubles:
-            return self._white.rates
-        resolvent = 1 / (grid.warped[:, None] ** 2 + self._points**2)
-        objective = partial(ColouredObjective, self._points, self._masses, grid.softened(), resolvent)
-        return minimise(objective, np.log(self._white.rates)).rates
-
-
-def _solve(matrix: Floats, target: Floats) -> Floats:
-    solution: Floats = linalg.lstsq(matrix, target, cond=1e-13, lapack_driver="gelsy", check_finite=False)[0]
-    return solution

@@ -7,21 +7,20 @@ import numpy as np
 
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import WHOLE
-from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import NEGLIGIBLE_LOG, Law
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.sides import sides
 from memlaw.numerics.sums import log_panels
 from memlaw.outcomes import EPSILON
 
-_PANEL_RATIO = 16
-_BELOW_SLOWEST = 1e-5
-_DEPTH_STEP = 0.25
+_PANEL_RATIO = 16  # between neighbouring panels; coarse, since results are scored anew
+_BELOW_SLOWEST = 1e-5  # panels start at this share of the finest scale
+_DEPTH_STEP = 0.25  # of the trapezoid rule in log(−depth), for the band below the panels
 _DEPTHS = -np.exp(np.arange(-20, 43, _DEPTH_STEP))
 
-_DENSE_LAGS = 256
-LONGEST_DENSE = 16_384
-_SCATTERED_LAGS = 3072
+_DENSE_LAGS = 256  # a smooth kernel is sampled at each of these first lags, and on panels after them
+LONGEST_DENSE = 16_384  # any other is sampled at every lag of a horizon up to this
+_SCATTERED_LAGS = 3072  # and for a longer one at this many first lags, and as many scattered ones
 
 
 class Samples(ABC):
@@ -85,10 +84,6 @@ class LagSamples(Samples):
         self._steps, self._root_weights = lags[:, None] - 1, root_weights[:, None]
         self.target = root_weights * values
 
-    @classmethod
-    def of(cls, values: Floats) -> "LagSamples":
-        return cls(np.arange(1.0, len(values) + 1), values, np.ones(len(values)))
-
     def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
         exponents = 1j * modes.frequencies - modes.rates if modes.frequencies.any() else -modes.rates
         values = self._root_weights * np.exp(self._steps * exponents)
@@ -130,7 +125,7 @@ def _scattered(law: Law, horizon: int) -> LagSamples:
 
 
 def _is_smooth(law: Law) -> bool:
-    return isinstance(law, Laplace) or not (law.degree or law.peaks.real.any())
+    return law.mixture is not None or not (law.degree or law.peaks.real.any())
 
 
 def _is_finite(law: Law) -> bool:
@@ -148,8 +143,7 @@ def decay_samples(law: Law, horizon: int | None, slowest: float) -> Samples:
         return samples_of(law, horizon, Modes(np.ones(1), np.array([slowest])))
     reach = law.degree + math.ceil(NEGLIGIBLE_LOG / slowest)
     lags, weights = lag_rule(min(horizon or reach, reach), max(law.degree, _DENSE_LAGS))
-    values = law.first_coefficients(len(lags))
-    return LagSamples(lags, values, np.sqrt(weights))
+    return LagSamples(lags, law.first_coefficients(len(lags)), np.sqrt(weights))
 
 
 def samples_of(law: Law, horizon: int | None, near: Modes) -> Samples:
@@ -157,11 +151,11 @@ def samples_of(law: Law, horizon: int | None, near: Modes) -> Samples:
         return FrequencySamples(law, near)
     if _is_smooth(law):
         lags, weights = lag_rule(horizon)
-        if isinstance(law, Laplace):
-            return LagSamples(lags, law.coefficients(lags), np.sqrt(weights))
+        if law.mixture:
+            return LagSamples(lags, law.mixture.coefficients(lags), np.sqrt(weights))
         modes = law.expansion(horizon).modes
         return LagSamples(lags, np.exp(-np.outer(lags - 1, modes.rates)) @ modes.weights.real, np.sqrt(weights))
     if horizon <= LONGEST_DENSE:
-        return LagSamples.of(law.first_coefficients(horizon))
+        return LagSamples(np.arange(1.0, horizon + 1), law.first_coefficients(horizon), np.ones(horizon))
     ends_early = law.tail_energy(horizon // 100).value <= EPSILON**2 * law.tail_energy(0).value
     return FrequencySamples(law, near) if ends_early else _scattered(law, horizon)

@@ -6,24 +6,22 @@ from functools import cache
 import numpy as np
 
 from memlaw.kernels.modes import NO_MODES
-from memlaw.laws.seasonal import Seasonal
-from memlaw.outcomes import ceiling
-from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, slowest_first
+from memlaw.laws.laplace import Laplace
+from memlaw.laws.law import Law
+from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, slowest_first
 from memlaw.state.optimal.general import GeneralDesigner
 from memlaw.state.optimal.one_signed import OneSignedDesigner
 
 MOST_SEASONAL_STATES = 2000
 
-_LONGEST_SEARCHED_PERIOD = 24
-
-# A slower mode would be moved off its harmonic by the rounding of its frequency.
-_SLOWEST_RATE = 1e-11
+_LONGEST_SEARCHED_PERIOD = 24  # for longer ones only the weights are fitted, and not the decays
+_SLOWEST_RATE = 1e-11  # a slower mode would be moved off its harmonic by the rounding of its frequency
 
 
 class SeasonalDesigner(Designer):
-    def __init__(self, law: Seasonal) -> None:
+    def __init__(self, law: Law, season: Laplace) -> None:
         self._law, self._period = law, law.period
-        self._season, self._season_bound = OneSignedDesigner(law.season), GeneralDesigner(law.season)
+        self._season, self._season_bound = OneSignedDesigner(season), GeneralDesigner(season)
         self._general = GeneralDesigner(law)
         self._best = cache(self._search)
         self.stride = law.period
@@ -64,4 +62,4 @@ class SeasonalDesigner(Designer):
             scored = self._general.polished(mixed)
         else:
             scored = self._general.score(self._general.fitter(mixed).weighted(mixed).modes)
-        return min(even, scored, key=lambda each: ceiling(each.risk))
+        return least_risky(even, scored)

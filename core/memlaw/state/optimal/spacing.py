@@ -7,12 +7,10 @@ import numpy as np
 from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Floats
 
-_STEP = 0.25
-_SLOWEST_LOG_RATE = -64.0
-_FASTEST_RATE = 30.0
-
-# Fitted. It only decides where a search starts.
-_RISK_PER_SPAN = 27.0
+_STEP = 0.25  # of the grid in log-rate
+_SLOWEST_LOG_RATE = -64.0  # where that grid starts, below the law's slowest scale
+_FASTEST_RATE = 30.0  # where it ends, as a multiple of the fastest scale
+_RISK_PER_SPAN = 27.0  # fitted; it only decides where a search starts
 
 
 class Spacing:

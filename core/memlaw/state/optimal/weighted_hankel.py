@@ -17,16 +17,12 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import angle_between, rotations, unit
 from memlaw.numerics.gamma import gamma_ratio
 
-_GROWTH = 1.2
-_MOST_WAVES = 1500
-_LARGEST_DENSE = 600
-_SUBSPACE = 200
-
-# Waves that are this close to dependent on a block are left out.
-_LEAST_INDEPENDENCE = 1e-3
-
-# The matrix is exact to this share of the sizes of its terms.
-_ROUNDING = 1e-14
+_GROWTH = 1.2  # each block of lags ends this factor beyond its start
+_MOST_WAVES = 1500  # test vectors, which limits the size of the eigenproblem
+_LARGEST_DENSE = 600  # a finite kernel with more rows is projected onto a subspace
+_SUBSPACE = 200  # of this dimension, about three times the most states
+_LEAST_INDEPENDENCE = 1e-3  # waves that are this close to dependent on a block are left out
+_ROUNDING = 1e-14  # the matrix is exact to this share of the sizes of its terms
 
 
 class WeightedHankel:
@@ -84,24 +80,15 @@ class WeightedHankel:
         order = np.argsort(-np.abs(values))
         return values[order], vectors[:, order]
 
-    @property
-    def singular_values(self) -> Floats:
-        """From below."""
-        return np.maximum(np.abs(self._eigensystem[0]) - self._noise, 0)
-
     def lower(self, states: float, edge: int | None = None) -> float:
         """No kernel with so many states is closer. With an `edge`, on the lags up to 2·edges[edge] − 1.
 
         A seasonal law has each singular value of one season once for each season, so it counts states per season.
         """
-        values = self.singular_values
-        if edge is not None:
-            if self._dense > _LARGEST_DENSE:
-                return (
-                    WeightedHankel(self._kernel, self.edges[edge]).lower(states)
-                    if edge < self._dense
-                    else self.lower(states)
-                )
+        values = np.abs(self._eigensystem[0]) - self._noise
+        if edge is not None and self._dense > max(edge, _LARGEST_DENSE):
+            return WeightedHankel(self._kernel, self.edges[edge]).lower(states)
+        if edge is not None and self._dense <= _LARGEST_DENSE:
             size = self.sizes[edge]
             values = np.sort(np.abs(linalg.eigvalsh(self._pencil[0][:size, :size])))[::-1] - self._noise
         return float(np.maximum(values, 0) ** 2 @ np.clip(np.arange(1, len(values) + 1) - states, 0, 1))

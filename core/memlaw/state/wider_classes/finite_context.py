@@ -14,7 +14,6 @@ from memlaw.laws.explicit import Coefficients
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST, Law
-from memlaw.laws.seasonal import Seasonal
 from memlaw.outcomes import Approximation, Unresolved, ceiling
 from memlaw.printing import printed
 from memlaw.risk.excess import excess_risk
@@ -23,8 +22,8 @@ from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.weighted_hankel import WeightedHankel
 from memlaw.state.wider_classes.paper_curves import PaperCurves
 
-_MOST_CUTS = 3
-_LONGEST_COLOURED_CUT = 2048
+_MOST_CUTS = 3  # a kernel is designed for this many of the most promising contexts
+_LONGEST_COLOURED_CUT = 2048  # the longest that is tried for a law that reads its observations
 
 
 @printed
@@ -42,13 +41,12 @@ class FiniteContextBounds:
 
 
 def finite_context_bounds(law: LawLike, modes: int) -> FiniteContextBounds:
-    law = as_law(law)
-    return finite_context_curve(law)(modes)
+    return finite_context_curve(as_law(law))(modes)
 
 
 def finite_context_curve(law: Law) -> Callable[[int], FiniteContextBounds]:
     """`finite_context_bounds` as a function of the number of states."""
-    uncut, search = bounds_curve(law), _Cuts(law)
+    uncut, search = bounds_curve(law), _CutSearch(law)
     mixture = one_signed(law)
     curves = PaperCurves(mixture) if mixture else None
 
@@ -65,13 +63,13 @@ def finite_context_curve(law: Law) -> Callable[[int], FiniteContextBounds]:
     return bounds
 
 
-class _Cuts:
+class _CutSearch:
     """A kernel cut at L pays for the lags beyond L, and for its rank on the lags up to L."""
 
     def __init__(self, law: Law) -> None:
         self._law = law
         # A seasonal kernel's matrix is that of one season, with `period` rows for each of its rows.
-        self._season, self._period = (law.season, law.period) if isinstance(law, Seasonal) else (law, 1)
+        self._season, self._period = law.season, law.period
         self._section = cache(self._section_of)
 
     def _section_of(self, rows: int) -> tuple[WeightedHankel, list[tuple[int, int, float]]]:
@@ -88,10 +86,8 @@ class _Cuts:
         risk, kernel, best_context = endless.upper, endless.kernel, None
         cells = self._cells(states, ceiling(risk) / law.variance)
         lower = law.variance * self._least(cells)
-        contexts = {
-            2 * states,
-            *(context for context, _, _ in sorted(cells[:-1], key=lambda cell: 8 * cell[1] + cell[2])[:_MOST_CUTS]),
-        }
+        promising = sorted(cells[:-1], key=lambda cell: 8 * cell[1] + cell[2])[:_MOST_CUTS]
+        contexts = {2 * states, *(context for context, _, _ in promising)}
         if law.window.order < math.inf:
             contexts.add(int(law.window.order))
         for context in sorted(contexts):

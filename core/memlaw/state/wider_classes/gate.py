@@ -49,13 +49,8 @@ class Gate:
         states = _array("b", b, (count, None)).shape[1]
         require_whole("b", states, 1, MOST_GATE_STATES)
         inputs, weights = special.roots_hermitenorm(count)
-        shapes = {
-            "A": (A, (count, states, states)),
-            "b": (b, (count, states)),
-            "c": (c, (count, states)),
-            "d": (d, (count,)),
-        }
-        return cls(inputs, weights / weights.sum(), *(_array(name, *each) for name, each in shapes.items()))
+        shapes = (count, states, states), (count, states), (count, states), (count,)
+        return cls(inputs, weights / weights.sum(), *map(_array, "Abcd", (A, b, c, d), shapes))
 
     @classmethod
     def sigmoid(cls, bias: ArrayLike, slope: ArrayLike, inflow: ArrayLike, readout: ArrayLike) -> "Gate":
@@ -92,8 +87,7 @@ def gate_bounds_curve(law: Law) -> Callable[[int], StateBounds]:
 
 
 def gate_bounds(law: LawLike, modes: int) -> StateBounds:
-    law = as_law(law)
-    return gate_bounds_curve(law)(modes)
+    return gate_bounds_curve(as_law(law))(modes)
 
 
 def first_chaos(law: LawLike, gate: Gate, lags: int) -> FirstChaos:
@@ -127,14 +121,8 @@ def first_chaos(law: LawLike, gate: Gate, lags: int) -> FirstChaos:
     covariance = solve(injections.T * chances @ injections)
     total = float(np.einsum("n,ni,ij,nj->", chances, gate.c, covariance, gate.c) + chances @ directs**2)
     explained = first**2 + readout @ linalg.solve_discrete_lyapunov(transition, np.outer(inflow, inflow)) @ readout
-    noise = (
-        8
-        * EPSILON
-        * (
-            chances @ directs**2
-            + conditioning * (chances @ np.abs(gate.c)) @ np.abs(covariance) @ (chances @ np.abs(gate.c))
-        )
-    )
+    sizes = chances @ np.abs(gate.c)
+    noise = 8 * EPSILON * (chances @ directs**2 + conditioning * sizes @ np.abs(covariance) @ sizes)
     risk = Approximation(linear.value + law.variance * max(total - explained, 0), linear.error + law.variance * noise)
     return FirstChaos(coefficients, linear.resolved(), risk.resolved())
 
@@ -162,9 +150,8 @@ def _array(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Float
         array = np.asarray(values, dtype=float)
     except ValueError:
         array = np.empty(())
-    if array.ndim != len(shape) or any(
-        size not in (None, found) for size, found in zip(shape, array.shape, strict=True)
-    ):
+    matches = (size in (None, found) for size, found in zip(shape, array.shape, strict=True))
+    if array.ndim != len(shape) or not all(matches):
         wanted = " × ".join(str(size or "any") for size in shape)
         raise InputError("shape_mismatch", name, "Its shape does not match the others'.", f"Give {wanted} numbers.")
     require_between(name, float(np.abs(array).max(initial=0)), 0, LARGEST_WEIGHT**0.5)

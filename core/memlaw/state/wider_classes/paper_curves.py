@@ -1,7 +1,7 @@
 """The two curves of the paper's Fig. 1(a), for a mixture of one sign."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import linalg, optimize
@@ -13,7 +13,7 @@ from memlaw.outcomes import EPSILON, Unresolved
 from memlaw.risk.excess import excess_risk
 from memlaw.risk.frequency_grid import FrequencyGrid
 
-SECTION_ORDER = 1200
+SECTION_ORDER = 1200  # rows of the Hankel section, which holds the lags up to 2,399
 
 
 class PaperCurves:
@@ -53,8 +53,6 @@ class PaperCurves:
             return math.log(np.sum(grid.rows(target - kernel(shape).frequency_response(grid.warped)) ** 2))
 
         starts = [np.array([math.log(step), fastest]) for step in steps for fastest in np.arange(-1, 4.1, 0.5)]
-        searches = [
-            optimize.minimize(log_risk, start, method="Nelder-Mead", options={"xatol": 1e-3, "fatol": 1e-4})
-            for start in sorted(starts, key=log_risk)[:2]
-        ]
-        return excess_risk(law, kernel(min(searches, key=lambda search: search.fun).x))
+        search = partial(optimize.minimize, log_risk, method="Nelder-Mead", options={"xatol": 1e-3, "fatol": 1e-4})
+        best = min(map(search, sorted(starts, key=log_risk)[:2]), key=lambda found: found.fun)
+        return excess_risk(law, kernel((best if best.success else search(best.x)).x))

@@ -17,13 +17,12 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import angle_between, unit
 from memlaw.outcomes import EPSILON
 
-# From the first modal lag on, the integrands fall at least like x to this power.
-_SPARE_POWERS = 16
-_FASTEST_RATE = 3.0
+_SPARE_POWERS = 16  # from the first modal lag on, the integrands fall at least like x to this power
+_FASTEST_RATE = 3.0  # beyond it, that power is below e^−48
 
 # Repeated decays have no separate residues, so a ring of this many modes surrounds them.
 _RING = np.exp(2j * np.pi * (np.arange(32) + 0.5) / 32)
-_RING_RADIUS = 1 / 64
+_RING_RADIUS = 1 / 64  # as a share of the decay's distance from 0 or from the circle
 
 
 def head_length(factors: Factors) -> int:
@@ -31,7 +30,7 @@ def head_length(factors: Factors) -> int:
     return _SPARE_POWERS + len(factors.phi) - 1 + math.ceil(max(factors.strengths.sum(), 0))
 
 
-class Radial:
+class BranchCutQuadrature:
     """Nodes `step` apart in log t, from `slowest_log_rate` up."""
 
     def __init__(self, factors: Factors, slowest_log_rate: float, step: float) -> None:
@@ -58,10 +57,9 @@ class Radial:
             poles, own_crowding = self._poles()
             modes, crowding = modes + poles, np.append(crowding, own_crowding)
         phi = self._factors.phi[::-1]
+        sizes = polynomial.polyval(np.exp(-modes.rates), np.abs(phi))
         with np.errstate(divide="ignore"):
-            cancellation = polynomial.polyval(np.exp(-modes.rates), np.abs(phi)) / np.abs(
-                polynomial.polyval(modes.decays, phi)
-            )
+            cancellation = sizes / np.abs(polynomial.polyval(modes.decays, phi))
         return modes, EPSILON * np.minimum(cancellation + crowding, 1e30)
 
     def _numerator(self, decays: Complexes) -> Complexes:
