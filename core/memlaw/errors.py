@@ -5,9 +5,25 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """A refusal that names the field, the cause and the remedy.
+    """A refusal of input that cannot be answered, which names the field, the cause and the remedy.
 
-    `code` is stable, so that programs can branch on it.
+    Attributes
+    ----------
+    code : str
+        A stable name for programs to branch on, such as ``out_of_range``.
+    field : str
+        The argument at fault, such as ``law.terms[0].alpha``.
+    cause : str
+        What is wrong with it.
+    remedy : str
+        What to give instead.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Algebraic(alpha=0.5)
+    Traceback (most recent call last):
+    memlaw.errors.InputError: alpha: 0.5 is out of range. Give a number from 1 to 10.
     """
 
     def __init__(self, code: str, field: str, cause: str, remedy: str) -> None:

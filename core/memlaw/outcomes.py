@@ -22,7 +22,22 @@ EXACT_SHARE = 1e-6
 
 @dataclass(frozen=True)
 class Unresolved:
-    """A non-negative value that is lost in rounding. All that is known is a cap."""
+    """Stands in for a risk or a gap that is lost in rounding, of which only a cap is known.
+
+    A function returns this in place of a float whose digits would be noise. The true value is not negative.
+
+    Attributes
+    ----------
+    at_most : float
+        The true value is no larger.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> gap = memlaw.context_gap(memlaw.arfima(0, ma=[0.5]), 10_000)
+    >>> isinstance(gap, memlaw.Unresolved), gap.at_most < 1e-200
+    (True, True)
+    """
 
     at_most: float
 
@@ -64,7 +79,7 @@ class Approximation(NamedTuple):
 
     def resolved(self, factor: float = 1.0) -> float | Unresolved:
         if self.is_within(EXACT_SHARE):
-            return factor * self.value
+            return float(factor * self.value)
         estimate = abs(self.value) + self.error
         # An estimate of the error is only good while it is small.
         doubtful = not estimate < self.cap or (self.cap < math.inf and not self.is_within(0.5))

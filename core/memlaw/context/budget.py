@@ -18,7 +18,24 @@ _FARTHEST = 1e90  # a tolerance that needs a longer context is refused
 @printed
 @dataclass(frozen=True)
 class ContextBudget:
-    """The best predictor from `length` values meets the tolerance; the cut kernel needs `length_if_cut`."""
+    """The look-back window that a tolerance needs: the `context` of a `Plan`.
+
+    Attributes
+    ----------
+    length : int
+        The fewest past values from which the best predictor meets the tolerance.
+    gap : float or Unresolved
+        That predictor's excess risk.
+    length_if_cut : int
+        The window that is needed if the law's own kernel is simply cut off.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> budget = memlaw.plan(memlaw.Fractional(0.3), 1e-4).context
+    >>> budget.length, budget.length_if_cut
+    (900, 1314)
+    """
 
     length: int
     gap: float | Unresolved

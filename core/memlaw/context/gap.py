@@ -18,13 +18,59 @@ _FEWEST_FOR_A_CURVE = 32  # starting a curve is priced as this many gaps
 
 
 def context_gap(law: LawLike, context: int) -> float | Unresolved:
+    """What a finite look-back window costs: the excess error of the best predictor that sees only so much.
+
+    It is V_L − V_∞, where V_L is the least mean squared error from the last L inputs. For fractional noise it is
+    (41), which is close to σ²d²/L (Cor. 3).
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    context : int
+        How many of the latest inputs the predictor sees, from 0 to 1e15.
+
+    Returns
+    -------
+    float or Unresolved
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.context_gap(memlaw.Fractional(0.3), 100), 6)
+    0.000899
+    """
     law = as_law(law)
     require_whole("context", context, 0, LONGEST)
     return law.flagged_gap(int(context), law.window.gap(int(context)))
 
 
 def context_gaps(law: LawLike, contexts: ArrayLike) -> Floats:
-    """`context_gap` for an array of contexts. It refuses if doubles cannot resolve one of them."""
+    """`context_gap` for many contexts at once.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    contexts : array_like
+        Whole numbers from 0 to 1e15, in any shape.
+
+    Returns
+    -------
+    ndarray
+        The gaps, in that shape.
+
+    Raises
+    ------
+    InputError
+        If one of them is lost in rounding. `context_gap` then gives a cap on it.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.context_gaps(memlaw.Fractional(0.3), [1, 10, 100]).round(4)
+    array([0.0747, 0.0089, 0.0009])
+    """
     law = as_law(law)
     lengths = _checked(contexts)
     gaps = law.window.closed_gaps(lengths.ravel())
@@ -57,7 +103,26 @@ def flagged_curve(law: Law, contexts: Floats, gaps: Floats, errors: Floats) -> l
 
 
 def leading_order(law: LawLike, context: int) -> float | None:
-    """What the gap is asymptotically equal to, such as σ²d²/L. None if it falls faster than any power."""
+    """The simple formula that `context_gap` approaches for long contexts, such as σ²d²/L (Cor. 3).
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    context : int
+        The context L at which to evaluate it.
+
+    Returns
+    -------
+    float or None
+        None if the gap falls faster than any power. At context 0 a power is infinite.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.leading_order(memlaw.Fractional(0.3), 100), 6)
+    0.0009
+    """
     law = as_law(law)
     if law.is_zero:
         return 0.0

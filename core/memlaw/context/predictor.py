@@ -16,7 +16,27 @@ from memlaw.printing import printed
 @printed
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Entry j − 1 of each array belongs to lag j. A gap is unresolved where its error is above 1e-6 of it."""
+    """The best predictor from a finite past, as `finite_predictor` gives it.
+
+    Entry j − 1 of each array belongs to lag j, or to the context j.
+
+    Attributes
+    ----------
+    weights : ndarray
+        The forecast is Σ weights[j − 1]·input_(t−j).
+    partial_autocorrelations : ndarray
+        The correlation of the next value with the input at each lag, given the newer ones.
+    gaps : ndarray
+        `context_gap` at each context.
+    gap_errors : ndarray
+        Their estimated errors. A gap is unresolved where its error is above 1e-6 of it.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.finite_predictor(memlaw.Fractional(0.3), 3).gaps.round(4)
+    array([0.0747, 0.0412, 0.0283])
+    """
 
     weights: Floats
     partial_autocorrelations: Floats
@@ -25,7 +45,33 @@ class Predictor:
 
 
 def finite_predictor(law: LawLike, context: int) -> Predictor:
-    """The weights for this context, and the partial autocorrelations and gaps of all contexts up to it."""
+    """The weights of the best forecast from the last few values, with the gap of every shorter window.
+
+    For a law that reads the series itself they are not its kernel cut short: they also make up for the values that
+    are out of sight (Cor. 3).
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    context : int
+        How many of the latest inputs it sees, from 1 to 2²⁰.
+
+    Returns
+    -------
+    Predictor
+
+    Raises
+    ------
+    InputError
+        If the law is too close to a non-stationary one for doubles.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.finite_predictor(memlaw.Fractional(0.3), 3).weights.round(4)
+    array([0.3333, 0.1373, 0.1111])
+    """
     law = as_law(law)
     require_whole("context", context, 1, LONGEST_CURVE)
     reflections = law.window.reflections(int(context))

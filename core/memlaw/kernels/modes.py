@@ -28,10 +28,32 @@ _BLOCK = 256  # frequencies at a time, to limit memory
 @printed
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """The kernel b_j = Re Σ weight·x^(j−1), with the decays x = exp(−rate + i·frequency).
+    """The kernel of a diagonal linear recurrence: a sum of decaying exponentials.
 
-    Rates are kept rather than decays, because exp(−rate) rounds to 1 for the slow modes. A mode whose
-    frequency is 0 or π has a real weight. Any other stands for a conjugate pair, and takes two states.
+    b_j = Re Σ weight·x^(j−1), with the decays x = exp(−rate + i·frequency). Rates are kept rather than decays,
+    because exp(−rate) rounds to 1 for the slow modes. Build one with `Modes.of`, which checks its input.
+
+    Attributes
+    ----------
+    weights : ndarray
+        One for each mode. It is real where the frequency is 0 or π.
+    rates : ndarray
+        A mode lasts about 1/rate steps.
+    frequencies : ndarray
+        In radians a step. A mode strictly between 0 and π stands for a conjugate pair.
+    states : int
+        The real numbers that the recurrence keeps: one for a mode, and two for a pair.
+    gain : float
+        Σ |weight|.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> kernel = memlaw.Modes.of([0.5, 0.1], rates=[1.0, 0.01], frequencies=[0, 0.3])
+    >>> len(kernel), kernel.states
+    (2, 3)
+    >>> kernel.coefficients(3).round(4)
+    array([0.6   , 0.2785, 0.1486])
     """
 
     weights: Complexes
@@ -44,7 +66,28 @@ class Modes:
 
     @classmethod
     def of(cls, weights: ArrayLike, rates: ArrayLike, frequencies: ArrayLike = (), phases: ArrayLike = ()) -> "Modes":
-        """A user's kernel Σ weight·exp(−rate·(j−1))·cos(frequency·(j−1) + phase), checked."""
+        """The kernel Σ weight·exp(−rate·(j−1))·cos(frequency·(j−1) + phase), with its input checked.
+
+        Parameters
+        ----------
+        weights : array_like
+            The size of each mode at lag 1.
+        rates : array_like
+            How fast each one fades. They are positive, and a mode lasts about 1/rate steps.
+        frequencies : array_like, optional
+            In radians a step, from 0 to π. The default is no oscillation.
+        phases : array_like, optional
+            In radians. The default is 0.
+
+        Returns
+        -------
+        Modes
+
+        Raises
+        ------
+        InputError
+            If the lengths differ, a rate is not positive, or a number is out of range.
+        """
         sizes = np.asarray(weights, dtype=float)
         columns = []
         for name, given, low, high in [

@@ -17,9 +17,31 @@ _RECURRENCE_DIGITS = 70  # leaves a double's digits after a transient has cancel
 
 
 class StateSpace:
-    """The kernel b_j = uᵀA^(j−1)v of a stable real matrix A.
+    """The kernel b_j = uᵀA^(j−1)v of any stable linear recurrence, as a candidate for `excess_risk`.
 
-    It is held in Schur form, which exists for defective matrices too, and is exact for triangular ones.
+    The recurrence is state_t = A·state_(t−1) + v·input_t, and uᵀ·state_t forecasts the next value. It is held in
+    Schur form, which exists for defective matrices too, and is exact for triangular ones.
+
+    Parameters
+    ----------
+    A : array_like
+        The real n × n transition matrix.
+    u : array_like
+        The n weights that read the state.
+    v : array_like
+        The n weights with which the input enters it.
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, or an eigenvalue of A is not inside the unit circle.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> system = memlaw.StateSpace([[0.5, 0], [0, 0.95]], u=[0.25, 0.05], v=[1, 1])
+    >>> round(memlaw.excess_risk(memlaw.Fractional(0.3), system), 4)
+    0.1221
     """
 
     def __init__(self, A: ArrayLike, u: ArrayLike, v: ArrayLike) -> None:

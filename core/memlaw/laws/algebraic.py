@@ -27,7 +27,23 @@ _WORST_CANCELLATION = 1e3  # terms that cancel by more than this factor are adde
 
 
 class Term(NamedTuple):
-    """c·(j + shift)^−alpha."""
+    """One power law c·(j + shift)^−alpha of a `Mixture`.
+
+    Attributes
+    ----------
+    c : float
+        Its size, of either sign.
+    alpha : float
+        How fast it falls, from 1 to 10. It must be given.
+    shift : float
+        Roughly the lag up to which it is flat, from −0.9 to 1e9.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Mixture([memlaw.Term(c=1, alpha=2, shift=1)]).first_coefficients(3).round(4)
+    array([0.25  , 0.1111, 0.0625])
+    """
 
     c: float = 1.0
     alpha: float = math.nan
@@ -107,7 +123,32 @@ class _PowerSum(Laplace):
 
 @dataclass(frozen=True)
 class Algebraic(_PowerSum):
-    """a_j = c·j^−alpha, reading white noise or, as its own autoregression, the observations."""
+    """The power-law kernel a_j = c·j^−alpha, which the paper's Thm. 1 is about.
+
+    Parameters
+    ----------
+    alpha : float
+        How fast the weights fall, from 1 to 10. The smaller it is, the longer the memory.
+    c : float
+        The weight of lag 1.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression. With c
+        = 1 it never is.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Algebraic(2).first_coefficients(4).round(4)
+    array([1.    , 0.25  , 0.1111, 0.0625])
+    """
 
     alpha: float
     c: float = 1.0
@@ -154,7 +195,33 @@ class Algebraic(_PowerSum):
 
 @dataclass(frozen=True)
 class Mixture(_PowerSum):
-    """a_j = Σ c·(j + shift)^−alpha. It is in the paper's class when every c is positive."""
+    """A sum of shifted power laws, a_j = Σ c·(j + shift)^−alpha, for memory on several timescales.
+
+    It is in the paper's class (B.9) when every c is positive. Terms of both signs are allowed, and get a weaker
+    lower bound on the states.
+
+    Parameters
+    ----------
+    terms : sequence of Term
+        As `Term`s, tuples or dicts.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Mixture([memlaw.Term(1, 2), memlaw.Term(0.5, 1.1, shift=100)])
+    >>> law.first_coefficients(3).round(4)
+    array([1.0031, 0.2531, 0.1142])
+    """
 
     terms: Sequence[Term]
     input: Input = "innovations"

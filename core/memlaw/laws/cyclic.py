@@ -48,7 +48,24 @@ _OPERATOR_NOISE = 2e-14  # the relative error that this quadrature is taken to a
 
 
 class Pole(NamedTuple):
-    """(1 ∓ B)^d at the frequencies 0 and π, and (1 − 2·cos(frequency)·B + B²)^d between them."""
+    """Long memory at one frequency: a term of a `Cyclic` law.
+
+    Its factor in the filter is (1 ∓ B)^d at the frequencies 0 and π, and (1 − 2·cos(frequency)·B + B²)^d between
+    them.
+
+    Attributes
+    ----------
+    frequency : float
+        In radians a step, from 0 to π. A cycle of p steps has 2π/p.
+    d : float
+        The strength of the memory, between −0.5 and 0.5. Above 0 it is long, and 0 is none.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Cyclic([memlaw.Pole(frequency=0.5, d=0.2)]).poles
+    (Pole(frequency=0.5, d=0.2),)
+    """
 
     frequency: float
     d: float
@@ -56,7 +73,38 @@ class Pole(NamedTuple):
 
 @dataclass(frozen=True)
 class Cyclic(Law):
-    """φ = 1 − Σ ar_k·B^k and θ = 1 + Σ ma_k·B^k. The kernel is the process's own autoregression."""
+    """Long memory in cycles of any frequencies, with ARMA terms. `Poles` is the same class.
+
+    The process is φ(B)·Π (1 − B/ζ)^d X = θ(B)·ε, where ζ runs over exp(±i·frequency) for each pole. One pole
+    between 0 and π gives a Gegenbauer process, one at 0 gives ARFIMA, and none gives ARMA. The kernel reads the
+    series itself.
+
+    Parameters
+    ----------
+    poles : sequence of Pole
+        Up to 12, as `Pole`s, pairs or dicts. Those at one frequency are merged.
+    ar : sequence of float
+        The autoregressive terms, in φ(B) = 1 − Σ ar_k·B^k.
+    ma : sequence of float
+        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k.
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+    differences : int
+        The law is about the series differenced this often: 0, 1 or 2.
+
+    Raises
+    ------
+    InputError
+        If a pole is out of range, or φ or θ has a root on or inside the unit circle.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> import math
+    >>> yearly = memlaw.Cyclic([memlaw.Pole(2 * math.pi / 12, 0.2)])
+    >>> round(memlaw.context_gap(yearly, 100), 6)
+    0.000805
+    """
 
     poles: Sequence[Pole] = ()
     ar: Sequence[float] = ()
@@ -197,7 +245,32 @@ class Cyclic(Law):
 
 
 def arfima(d: float, ar: Sequence[float] = (), ma: Sequence[float] = (), variance: float = 1.0) -> Fractional | Cyclic:
-    """ARFIMA(p, d, q). Without ARMA terms it is fractional noise, which has closed forms."""
+    """The ARFIMA(p, d, q) law: long memory with short-term dynamics on top.
+
+    φ(B)·(1 − B)^d X = θ(B)·ε. It is `Fractional`, with the ARMA terms as positional arguments.
+
+    Parameters
+    ----------
+    d : float
+        The strength of the memory, between −0.5 and 0.5. Above 0 it is long, and 0 is none.
+    ar : sequence of float
+        The autoregressive terms, in φ(B) = 1 − Σ ar_k·B^k.
+    ma : sequence of float
+        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k.
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Returns
+    -------
+    Fractional or Cyclic
+        Without ARMA terms it is fractional noise, which has closed forms.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.context_gap(memlaw.arfima(0.3, ar=[0.5]), 100), 6)
+    0.000881
+    """
     return Fractional(d, variance, ar=ar, ma=ma)
 
 

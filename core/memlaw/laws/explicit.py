@@ -28,7 +28,38 @@ _MOST_PRECISE_STATES = 128  # that sum is quadratic in the states, so larger ker
 
 @dataclass(frozen=True, eq=False)
 class Exponential(Law):
-    """A sum of modes, as a law."""
+    """Short memory as a finite sum of decaying exponentials, which may oscillate.
+
+    a_j = Σ weight·exp(−rate·(j−1))·cos(frequency·(j−1) + phase). A finite recurrence generates it exactly.
+
+    Parameters
+    ----------
+    weights : array_like or Modes
+        The size of each mode at lag 1. Or a whole `Modes`, in place of this and the next three.
+    rates : array_like
+        How fast each one fades. They are positive, and a mode lasts about 1/rate steps.
+    frequencies : array_like, optional
+        In radians a step, from 0 to π. The default is no oscillation.
+    phases : array_like, optional
+        In radians. The default is 0.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Exponential(weights=[0.5, 0.1], rates=[1.0, 0.01])
+    >>> memlaw.plan(law, 1e-12).state.modes
+    2
+    """
 
     weights: ArrayLike | Modes
     rates: ArrayLike = ()
@@ -93,7 +124,29 @@ class Exponential(Law):
 
 @dataclass(frozen=True, eq=False)
 class Coefficients(Law):
-    """The finite kernel a_j = values[j − 1]."""
+    """A finite kernel that is given lag by lag, such as a fitted filter.
+
+    Parameters
+    ----------
+    values : array_like
+        a_1, a_2, …, up to 16,384 of them. Later lags are 0.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.context_gap(memlaw.Coefficients([0.5, 0.4, 0.3]), 2), 6)
+    0.09
+    """
 
     values: Sequence[float] | Floats
     input: Input = "innovations"

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,12 +18,43 @@ from memlaw.numerics.gamma import gamma_ratio
 from memlaw.numerics.sums import infinite_sum
 from memlaw.outcomes import Approximation
 from memlaw.prediction.fractional import FractionalProcess, early_log_variances
-from memlaw.prediction.process import Process, White
+from memlaw.prediction.process import Process
 
 
 @dataclass(frozen=True)
 class Fractional(Laplace):
-    """Fractional noise with memory parameter d. Its kernel is its own autoregression."""
+    """Fractional noise, the standard model of long memory: (1 − B)^d X = ε.
+
+    B shifts the series back one step. Autocorrelations fall like lag^(2d−1), and the kernel, which reads the series
+    itself, like j^−(1+d). With `ar` or `ma` this is ARFIMA, φ(B)·(1 − B)^d X = θ(B)·ε, and the object that comes
+    back is a `Cyclic` with one pole at frequency 0.
+
+    Parameters
+    ----------
+    d : float
+        The strength of the memory, between −0.5 and 0.5. Above 0 it is long, and 0 is none.
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+    ar : sequence of float
+        The autoregressive terms, in φ(B) = 1 − Σ ar_k·B^k.
+    ma : sequence of float
+        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k.
+    differences : int
+        The law is about the series differenced this often: 0, 1 or 2.
+
+    Raises
+    ------
+    InputError
+        If d is out of range, or φ or θ has a root on or inside the unit circle.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Fractional(0.3).first_coefficients(3).round(4)
+    array([0.3   , 0.105 , 0.0595])
+    >>> memlaw.Fractional(0.3, ar=[0.5]).first_coefficients(3).round(4)
+    array([ 0.8  , -0.045,  0.007])
+    """
 
     d: float
     variance: float = 1.0
@@ -94,9 +124,8 @@ class Fractional(Laplace):
     def leading_gap(self, context: Any) -> Any:
         return self.d**2 / context
 
-    @cached_property
-    def process(self) -> Process:
-        return FractionalProcess(self.d) if self.d else White()
+    def _autoregression(self) -> Process:
+        return FractionalProcess(self.d)
 
     def closed_cut_risk(self, context: int) -> Approximation:
         """[sin(πd)/π·Γ(L+1−d)/L!]²·Σ [Γ(m+d)/(Γ(m)·(m+L))]² over m ≥ 1."""

@@ -46,11 +46,36 @@ Input = Literal["innovations", "observations"]
 
 
 class Law(ABC):
-    """A kernel a_j, and the input that it reads. Methods answer for unit variance.
+    """How a series depends on its past: the base class of every memory law.
 
-    With A = Σ a_j·z^j, the law's process has the whitening filter W = 1 − A if the kernel reads its
-    observations, and W = 1/(1 + A) if it reads its innovations. The defaults here derive everything from
-    the kernel. A law overrides them where it has a faster or more accurate answer.
+    A law has a kernel a_j, the weights that the best one-step forecast Σ a_j·input_(t−j) gives to the past. The
+    input is either the series itself or its innovations. Build one with `Fractional`, `Cyclic`, `Seasonal`,
+    `Algebraic`, `Mixture`, `Exponential` or `Coefficients`, or from a dict with `as_law`.
+
+    To subclass it: with A = Σ a_j·z^j, the law's process has the whitening filter W = 1 − A if the kernel reads its
+    observations, and W = 1/(1 + A) if it reads its innovations. The defaults here derive everything from the
+    kernel, and a law overrides them where it has a faster or more accurate answer. Methods answer for unit
+    variance.
+
+    Attributes
+    ----------
+    kind : str
+        Its name in dicts and requests.
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+    input : {'innovations', 'observations'}
+        What the kernel reads.
+    differences : int
+        The law is about the series differenced this often: 0, 1 or 2.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Fractional(0.3)
+    >>> isinstance(law, memlaw.Law), law.kind, law.input
+    (True, 'fractional', 'observations')
+    >>> law.first_coefficients(3).round(4)
+    array([0.3   , 0.105 , 0.0595])
     """
 
     # Each law is a dataclass whose fields are the keywords of its wire model, so that the SDK can send it as it is.

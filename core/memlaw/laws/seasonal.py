@@ -17,7 +17,7 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between, unit
 from memlaw.outcomes import Approximation
 from memlaw.prediction.fractional import FractionalProcess
-from memlaw.prediction.process import Process, White
+from memlaw.prediction.process import Process
 
 LONGEST_PERIOD = 1_000_000
 
@@ -27,7 +27,25 @@ LONGEST_LISTED_PERIOD = 1024
 
 @dataclass(frozen=True)
 class Seasonal(Law):
-    """Fractional noise in each season, independent from one season to the next."""
+    """Long memory from one season to the same season of later cycles: (1 − B^period)^d X = ε.
+
+    Each season is fractional noise, independent of the other seasons.
+
+    Parameters
+    ----------
+    d : float
+        The strength of the memory, between −0.5 and 0.5. Above 0 it is long, and 0 is none.
+    period : int
+        The steps in a cycle, such as 12 for monthly values.
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Seasonal(0.3, period=2).first_coefficients(4).round(4)
+    array([0.   , 0.3  , 0.   , 0.105])
+    """
 
     d: float
     period: int = field()  # required here, though `Law` has a default
@@ -113,9 +131,8 @@ class Seasonal(Law):
     def leading_gap(self, context: Any) -> Any:
         return self.period * self.d**2 / context
 
-    @cached_property
-    def process(self) -> Process:
-        return FractionalProcess(self.d, self.period) if self.d else White()
+    def _autoregression(self) -> Process:
+        return FractionalProcess(self.d, self.period)
 
     def closed_cut_risk(self, context: int) -> Approximation:
         return self.season.closed_cut_risk(context // self.period)

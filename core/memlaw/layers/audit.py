@@ -27,10 +27,36 @@ _PENALTY = 1e-6
 @printed
 @dataclass(frozen=True)
 class Audit:
-    """No weights on the layer's decays have less than `risk`. `readout` has moderate weights, and `readout_risk`.
+    """What a layer's timescales can reach under a law, as `audit` gives it.
 
-    `optimum` is for as many states, up to 64. `floor` is the stability floor at the layer's `margin`, its slowest
-    rate, and at `gain`.
+    Attributes
+    ----------
+    states : int
+        The layer's real states.
+    risk : float or Unresolved
+        No weights on its decays have less excess risk.
+    optimum : StateBounds
+        The best recurrence with as many states, up to 64.
+    readout : Modes
+        The layer's decays with good weights of moderate size, which survive float32.
+    readout_risk : float or Unresolved
+        The excess risk of `readout`.
+    margin : float
+        The layer's slowest rate.
+    gain : float
+        The gain at which `floor` is taken.
+    floor : float
+        The `stability_floor` at that margin and gain.
+    ratio : float or None
+        `risk` over the optimum's, if doubles resolve both.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> decays = memlaw.Modes.of([1, 1, 1, 1], rates=[0.1, 0.2, 0.3, 0.4])
+    >>> found = memlaw.audit(memlaw.Fractional(0.3), decays)
+    >>> found.states, found.margin, round(found.ratio)
+    (4, 0.1, 62)
     """
 
     states: int
@@ -50,7 +76,35 @@ class Audit:
 
 
 def audit(law: LawLike, decays: Modes, *, gain: float | None = None, horizon: int | None = None) -> Audit:
-    """The weights of `decays` play no part. The gain defaults to that of the best kernel of this size."""
+    """Says how well a trained layer's timescales suit a memory, beside the best ones of the same number.
+
+    It finds the least risk of any weights on the layer's decays, and compares that with `state_bounds` (Thm. 1) and
+    `stability_floor` (Thm. 6).
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    decays : Modes
+        The layer's modes. Their weights play no part. `memlaw.layers.parameters` makes them from the parameters of
+        S4D, Mamba and LRU.
+    gain : float, optional
+        The gain for the stability floor. The default is that of the best kernel of this size.
+    horizon : int, optional
+        Count only the lags up to this one. It needs a law that reads innovations. At most 65,536.
+
+    Returns
+    -------
+    Audit
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> decays = memlaw.Modes.of([1, 1, 1, 1], rates=[0.1, 0.2, 0.3, 0.4])
+    >>> found = memlaw.audit(memlaw.Fractional(0.3), decays)
+    >>> print(f"{found.risk:.1e} against {found.optimum.upper:.1e}")
+    5.5e-03 against 9.0e-05
+    """
     return auditor(as_law(law), gain, horizon)(decays)
 
 

@@ -35,7 +35,32 @@ _NO_TURN_LOG = -80.0  # exp of this is a turn too small to matter, and still a n
 @printed
 @dataclass(frozen=True, eq=False)
 class Export:
-    """`kernel` is what the rounded `parameters` compute, and has the `risk`. `exact_risk` is without rounding."""
+    """A kernel as another tool's parameters, as `export` gives them.
+
+    Attributes
+    ----------
+    parameters : dict of ndarray
+        By that tool's names, rounded to `precision` and held as doubles.
+    precision : {'float64', 'float32', 'bfloat16'}
+        The type that holds them exactly.
+    recurrence : str
+        How the tool is to run them.
+    step : float
+        The time step that they were made for.
+    kernel : Modes
+        What the rounded parameters compute.
+    risk : float or Unresolved
+        Its excess risk.
+    exact_risk : float or Unresolved
+        The excess risk before rounding.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.export(memlaw.Fractional(0.3), 4, "s4d")
+    >>> print(found.precision, f"{found.risk:.1e}", f"{found.exact_risk:.1e}")
+    float32 9.0e-05 9.0e-05
+    """
 
     parameters: Arrays
     precision: Precision
@@ -69,9 +94,42 @@ def export(
     tolerance: float | None = None,
     horizon: int | None = None,
 ) -> Export:
-    """`modes` is a kernel, or a number of states to design one for. A designed one gets weights for its rounded decays.
+    """Turns a kernel into parameters that SciPy, S4D, Mamba or LRU can load, with its risk after rounding.
 
-    It is refused if rounding takes the risk above `tolerance`, which defaults to twice the exact risk.
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    modes : int or Modes
+        A number of states to design a kernel for, or a kernel. A designed one gets new weights for its rounded
+        decays.
+    format : {'scipy', 'sections', 's4d', 'mamba', 'lru'}
+        The tool. ``scipy`` is a state-space system, and ``sections`` a sum of first-order filters.
+    precision : {'float64', 'float32', 'bfloat16'}, optional
+        The type to round to. The default is float64 for the first two formats, and float32 for the layers.
+    step : float
+        The time step of S4D or Mamba.
+    tolerance : float, optional
+        The most excess risk to accept after rounding. The default is twice that before rounding.
+    horizon : int, optional
+        Count only the lags up to this one. It needs a law that reads innovations.
+
+    Returns
+    -------
+    Export
+
+    Raises
+    ------
+    InputError
+        If the risk is above the tolerance, rounding makes a mode unstable, or the format cannot hold the kernel's
+        negative or complex decays.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.export(memlaw.Fractional(0.3), 4, "s4d")
+    >>> sorted(found.parameters)
+    ['B', 'C', 'log_A_real', 'log_dt']
     """
     law = as_law(law)
     check_horizon(law, horizon)

@@ -28,10 +28,33 @@ _OTHER_CANDIDATES: dict[str, Callable[..., Candidate | None]] = {
 
 
 def excess_risk(law: LawLike, candidate: Candidate | LawLike | None, context: int | None = None) -> float | Unresolved:
-    """The mean squared error that predicting with `candidate` adds to the best predictor's. It can be infinite.
+    """The mean squared error that forecasting with a given kernel adds to the best predictor's.
 
-    A law as the candidate stands for its kernel, and None for predicting zero. With a `context`,
-    the candidate's lags beyond it are dropped.
+    For the law's kernel a and the candidate b it is E[(Σ (a_j − b_j)·input_(t−j))²], the spectral integral (2).
+    Thm. 2 and Prop. 17 are about a wrong kernel, and Thm. 19 about a wrong d.
+
+    Parameters
+    ----------
+    law : Law
+        The true memory.
+    candidate : Modes, StateSpace, Law, dict or None
+        The kernel to forecast with. A law stands for its kernel, and None for predicting zero.
+    context : int, optional
+        Drop the candidate's lags beyond this one.
+
+    Returns
+    -------
+    float or Unresolved
+        It is infinite if an uncut candidate's d is ½ or more below the law's.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Fractional(0.3)
+    >>> round(memlaw.excess_risk(law, memlaw.Fractional(0.2)), 5)
+    0.01949
+    >>> round(memlaw.excess_risk(law, law, context=100), 5)
+    0.00131
     """
     law = as_law(law)
     candidate = _as_candidate(candidate, law)
@@ -46,7 +69,27 @@ def excess_risk(law: LawLike, candidate: Candidate | LawLike | None, context: in
 
 
 def zero_memory_risk(law: LawLike, horizon: int | None = None) -> float | Unresolved:
-    """The risk of always predicting zero."""
+    """What ignoring the past costs: the excess mean squared error of always predicting zero.
+
+    It is the variance of the series minus that of its innovations. Any larger tolerance needs no memory (Prop. 26).
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    horizon : int, optional
+        Give σ²·Σ a_j² over the lags up to this one. That is a risk only if the law reads innovations.
+
+    Returns
+    -------
+    float or Unresolved
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.zero_memory_risk(memlaw.Fractional(0.3)), 4)
+    0.3165
+    """
     law = as_law(law)
     return law.energy_between(0, horizon).resolved(law.variance) if horizon else law.flagged_gap(0, law.window.gap(0))
 

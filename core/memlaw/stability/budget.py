@@ -18,7 +18,28 @@ _LOG_MARGINS = (-150.0, 7.0)  # margins beyond these act like 0 and like infinit
 @printed
 @dataclass(frozen=True)
 class StabilityBudget:
-    """A margin is −log ρ. `max_margin` is infinite if any margin may do, and None if none can at this gain."""
+    """How close to instability a recurrence must run to meet a tolerance: the `stability` of a `Plan`.
+
+    A recurrence that forgets by the factor ρ at each step has the margin −log ρ. Long memory forces it towards 0
+    (Cor. 7).
+
+    Attributes
+    ----------
+    max_margin : float or None
+        No recurrence of this gain with a larger margin meets the tolerance. It is infinite if no margin is ruled
+        out, and None if all are.
+    gain : float
+        The gain at which that holds: lag j has a weight of at most gain·ρ^(j−1).
+    kernel_margin : float
+        The margin of the plan's own kernel, which is its slowest rate.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> budget = memlaw.plan(memlaw.Fractional(0.3), 1e-4).stability
+    >>> round(budget.kernel_margin, 4), round(budget.max_margin, 4)
+    (0.0017, 0.2077)
+    """
 
     max_margin: float | None
     gain: float

@@ -34,7 +34,26 @@ _RATES_A_UNIT = 16  # candidate rates in each unit of log-rate
 @printed
 @dataclass(frozen=True)
 class Capped:
-    """`kernel` has the risk `upper`, and no member of the class has less than `lower`. `floor` is the envelope's."""
+    """The best kernel under a cap on its decays and its gain, as `capped_kernel` gives it.
+
+    Attributes
+    ----------
+    upper : float or Unresolved
+        The excess risk of `kernel`, so the best possible is no larger.
+    lower : float
+        No kernel of that size within the caps has less.
+    floor : float
+        The `stability_floor`, which holds for any size and for recurrences that are not diagonal.
+    kernel : Modes
+        The best kernel that was found.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.capped_kernel(memlaw.Algebraic(1.1), 4, contraction=0.9, gain=1)
+    >>> round(float(found.kernel.decays.max()), 6), round(found.kernel.gain, 6)
+    (0.9, 1.0)
+    """
 
     upper: float | Unresolved
     lower: float
@@ -43,6 +62,35 @@ class Capped:
 
 
 def capped_kernel(law: LawLike, modes: int, contraction: float, gain: float, horizon: int | None = None) -> Capped:
+    """The best diagonal recurrence that keeps a stability margin, with a bound that no other beats.
+
+    Its kernel is Σ weight·decay^(j−1), with every decay from 0 to `contraction` and Σ |weight| ≤ gain. It shows how
+    close to the floor of Thm. 6 a real recurrence comes.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    modes : int
+        The most modes to use, from 0 to 64.
+    contraction : float
+        The factor ρ by which the state forgets at each step, at least 0 and below 1.
+    gain : float
+        The cap on Σ |weight|.
+    horizon : int, optional
+        Count only the lags up to this one. It needs a law that reads innovations.
+
+    Returns
+    -------
+    Capped
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.capped_kernel(memlaw.Algebraic(1.1), 4, contraction=0.9, gain=1)
+    >>> round(found.floor, 4), round(found.lower, 4), round(found.upper, 4)
+    (0.0068, 0.0125, 0.0125)
+    """
     return CappedSearch(as_law(law), gain, horizon).best(modes, contraction)
 
 

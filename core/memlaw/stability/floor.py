@@ -19,9 +19,24 @@ LARGEST_GAIN = 1e60
 @printed
 @dataclass(frozen=True)
 class StabilityFloor:
-    """`floor` is all that the envelope implies.
+    """The excess risk that a stability margin forces, as `stability_floor` gives it.
 
-    The crossing values are the paper's weaker Lem. 30, which needs a mixture of one sign.
+    Attributes
+    ----------
+    floor : float
+        No recurrence with that contraction and gain has less.
+    crossing_lag : int or None
+        The lag from which the envelope gain·ρ^(j−1) stays below half the kernel. This and the next are None unless
+        the law is a mixture of decays with one sign.
+    crossing_floor : float or None
+        The paper's weaker floor, from the lags beyond that one (Lem. 30).
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.stability_floor(memlaw.Algebraic(1.1), contraction=0.9, gain=1)
+    >>> found.crossing_lag, found.crossing_floor < found.floor
+    (48, True)
     """
 
     floor: float
@@ -30,9 +45,32 @@ class StabilityFloor:
 
 
 def stability_floor(law: LawLike, contraction: float, gain: float, horizon: int | None = None) -> StabilityFloor:
-    """The floor for recurrences whose lag-j weight is at most gain·contraction^(j−1).
+    """The least excess risk of any recurrence that forgets at a given rate, however many states it has.
 
-    With innovations as input it binds nonlinear recurrences too. Otherwise it binds linear ones.
+    Such a recurrence gives lag j a weight of at most gain·ρ^(j−1), so it loses σ²·Σ max(|a_j| − gain·ρ^(j−1), 0)²
+    over j ≥ 2 (Thm. 6). With innovations as input this binds nonlinear recurrences too. Otherwise the sum is
+    multiplied by the least value of the spectrum, and binds linear ones.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    contraction : float
+        The factor ρ by which the state forgets at each step, at least 0 and below 1.
+    gain : float
+        The largest weight that it can give to lag 1.
+    horizon : int, optional
+        Count only the lags up to this one. It needs a law that reads innovations.
+
+    Returns
+    -------
+    StabilityFloor
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.stability_floor(memlaw.Algebraic(1.1), contraction=0.9, gain=1).floor, 4)
+    0.0068
     """
     return floor_curve(as_law(law), gain, horizon)(contraction)
 

@@ -22,7 +22,23 @@ _MOST_MISSES = 6  # the search gives up after this many larger kernels in a row 
 @printed
 @dataclass(frozen=True)
 class Compression:
-    """`relative_error` is the largest over the lags up to the context. `risk` is that of the kernel cut there."""
+    """A few modes that follow a long kernel, as `compress` gives them.
+
+    Attributes
+    ----------
+    kernel : Modes
+        Its weights have the sign of the law's kernel.
+    relative_error : float
+        The largest |b_j/a_j − 1| over the lags up to the context.
+    risk : float or Unresolved
+        The excess risk of the kernel, cut at the context.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.compress(memlaw.Algebraic(1.1), 1000, 0.01).relative_error <= 0.01
+    True
+    """
 
     kernel: Modes
     relative_error: float
@@ -30,7 +46,35 @@ class Compression:
 
 
 def compress(law: LawLike, context: int, relative_error: float) -> Compression:
-    """The weights have the kernel's own sign."""
+    """Replaces a long filter by a few decaying modes that match each of its lags to a relative error.
+
+    The modes b_j satisfy |b_j − a_j| ≤ relative_error·|a_j| up to the context. Their number grows only with the
+    logarithms of the context and of the error (Thm. 12, Cor. 25). The search returns the fewest that it finds.
+
+    Parameters
+    ----------
+    law : Law
+        An algebraic law, pure fractional noise, or a mixture whose terms have one sign.
+    context : int
+        The last lag to match.
+    relative_error : float
+        The error to allow at each lag, from 1e-12 to 0.5.
+
+    Returns
+    -------
+    Compression
+
+    Raises
+    ------
+    InputError
+        For any other law, or if no kernel of up to 256 modes is found that reaches this error.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> len(memlaw.compress(memlaw.Algebraic(1.1), 1000, 0.01).kernel)
+    6
+    """
     law = as_law(law)
     require_whole("context", context, 1, LONGEST)
     require_between("relative_error", relative_error, SMALLEST_RELATIVE_ERROR, 0.5)

@@ -24,7 +24,26 @@ Regime = Literal["no_memory", "harmonic", "exact_kernel"]
 @printed
 @dataclass(frozen=True)
 class Construction:
-    """Modes that follow d/j to `relative_error` up to `context`, and are cut there."""
+    """The paper's kernel for weak memory (Thm. 5): modes that follow d/j, and are then cut off.
+
+    Attributes
+    ----------
+    kernel : Modes
+        The modes.
+    context : int
+        The last lag that they keep.
+    relative_error : float
+        Their largest relative error from d/j up to there.
+    risk : float or Unresolved
+        Their excess risk under fractional noise.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.short_memory(0.01, 1e-5).construction
+    >>> len(found.kernel), found.context
+    (2, 20)
+    """
 
     kernel: Modes
     context: int
@@ -35,7 +54,30 @@ class Construction:
 @printed
 @dataclass(frozen=True)
 class ShortMemory:
-    """`scale` is [1 + log(σ²d²/τ)]², which bounds the states in Thm. 5 up to a constant that it leaves open."""
+    """What a tolerance needs when the memory is weak, as `short_memory` gives it.
+
+    Attributes
+    ----------
+    zero_memory_risk : float or Unresolved
+        The excess risk of predicting zero.
+    harmonic_risk : float or Unresolved
+        That of the harmonic kernel d/j.
+    regime : {'no_memory', 'harmonic', 'exact_kernel'}
+        The simplest that meets the tolerance: predicting zero, the harmonic kernel, or neither.
+    scale : float
+        [1 + log(σ²d²/tolerance)]², which bounds the states up to a constant that Thm. 5 leaves open.
+    best : StateBudget
+        The states that are really needed.
+    construction : Construction or None
+        The paper's own kernel, in the harmonic regime if one is found.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.short_memory(0.01, 1e-5)
+    >>> found.regime, found.best.modes
+    ('harmonic', 2)
+    """
 
     zero_memory_risk: float | Unresolved
     harmonic_risk: float | Unresolved
@@ -46,6 +88,30 @@ class ShortMemory:
 
 
 def short_memory(d: float, tolerance: float, variance: float = 1.0) -> ShortMemory:
+    """Says whether weak fractional memory is worth modelling at a tolerance, and with how many states.
+
+    As d nears 0, predicting zero loses about σ²π²d²/6, and the harmonic kernel d/j loses only a multiple of d⁴
+    (Prop. 26, Lem. 27). For tolerances between the two, Thm. 5 builds a small recurrence from d/j.
+
+    Parameters
+    ----------
+    d : float
+        The strength of the memory, between −0.5 and 0.5. Above 0 it is long, and 0 is none.
+    tolerance : float
+        The mean squared error to allow above the best predictor's.
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Returns
+    -------
+    ShortMemory
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> [memlaw.short_memory(0.01, tolerance).regime for tolerance in (1e-3, 1e-5, 1e-10)]
+    ['no_memory', 'harmonic', 'exact_kernel']
+    """
     require_between("tolerance", tolerance, 1e-280, 1e280)
     law, harmonic = Fractional(d, variance), Algebraic(1, d)
     zero_risk, harmonic_risk = zero_memory_risk(law), _harmonic_risk(law, harmonic)

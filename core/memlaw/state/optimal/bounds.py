@@ -21,7 +21,26 @@ from memlaw.state.optimal.seasonal import SeasonalDesigner
 @printed
 @dataclass(frozen=True)
 class StateBounds:
-    """`kernel` has the risk `upper`, and no linear recurrence with `modes` real states has less than `lower`."""
+    """A bracket on the least excess risk of a number of states, as `state_bounds` gives it.
+
+    Attributes
+    ----------
+    modes : int
+        The number of real states.
+    upper : float or Unresolved
+        The excess risk of `kernel`, so the best possible is no larger.
+    lower : float or Unresolved
+        No linear recurrence with so many states has less.
+    kernel : Modes
+        The best kernel that was found.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.state_bounds(memlaw.Fractional(0.3), 2)
+    >>> found.kernel.rates.round(3), found.lower < found.upper
+    (array([0.053, 0.966]), True)
+    """
 
     modes: int
     upper: float | Unresolved
@@ -30,7 +49,32 @@ class StateBounds:
 
 
 def state_bounds(law: LawLike, modes: int, horizon: int | None = None) -> StateBounds:
-    """The best kernel with so many real states, its risk, and a lower bound. Only lags up to the horizon count."""
+    """The best linear recurrence with so many states, its excess risk, and a bound that none of that size beats.
+
+    For long memory the least risk of r states falls like exp(−const·√r) (Thm. 1). The paper leaves the constants
+    open, and these bounds hold at the very parameters given. The lower one covers every kernel uᵀA^(j−1)v with a
+    real r × r matrix A.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    modes : int
+        The number of real states, from 0 to 64. A mode that oscillates takes two.
+    horizon : int, optional
+        Count only the lags up to this one. It needs a law that reads innovations.
+
+    Returns
+    -------
+    StateBounds
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.state_bounds(memlaw.Fractional(0.3), 8)
+    >>> print(f"{found.lower:.1e} to {found.upper:.1e}")
+    4.1e-07 to 8.0e-07
+    """
     return bounds_curve(as_law(law), horizon)(modes)
 
 

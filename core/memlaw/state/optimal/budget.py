@@ -16,7 +16,26 @@ from memlaw.state.optimal.designer import Designer
 @printed
 @dataclass(frozen=True)
 class StateBudget:
-    """`modes` real states meet the tolerance with `kernel`. No linear recurrence with fewer than `modes_lower` does."""
+    """The recurrent state that a tolerance needs: the `state` of a `Plan` (Thm. 1, Cor. 4).
+
+    Attributes
+    ----------
+    modes : int
+        So many real states meet the tolerance.
+    modes_lower : int
+        No linear recurrence with fewer does.
+    risk : float or Unresolved
+        The excess risk of `kernel`.
+    kernel : Modes
+        A kernel with `modes` states that meets it.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> budget = memlaw.plan(memlaw.Fractional(0.3), 1e-4).state
+    >>> budget.modes_lower, budget.modes
+    (4, 4)
+    """
 
     modes: int
     modes_lower: int

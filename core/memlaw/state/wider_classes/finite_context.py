@@ -29,7 +29,32 @@ _LONGEST_COLOURED_CUT = 2048  # the longest that is tried for a law that reads i
 @printed
 @dataclass(frozen=True)
 class FiniteContextBounds:
-    """`kernel`, cut at `context` if that is not None, has the risk `upper`. No member of A_r has less than `lower`."""
+    """A bracket on the least risk of a recurrence that may be cut off, from `finite_context_bounds`.
+
+    Attributes
+    ----------
+    modes : int
+        The number of real states.
+    upper : float or Unresolved
+        The excess risk of `kernel`, cut at `context`.
+    lower : float
+        No kernel of so many states has less, wherever it is cut.
+    kernel : Modes
+        The best kernel that was found.
+    context : int or None
+        The last lag that it keeps, or None if it is best left uncut.
+    quadrature_upper : float, Unresolved or None
+        The risk of the paper's own construction (26), the upper curve of its Fig. 1(a). This and the next are None
+        unless the law is a mixture of decays with one sign.
+    hankel_lower : float, Unresolved or None
+        The lower curve of that figure (Lem. 9). It is a bound for contexts from 2,399.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.finite_context_bounds(memlaw.Coefficients([1.0] * 10), 1).context
+    10
+    """
 
     modes: int
     upper: float | Unresolved
@@ -41,6 +66,29 @@ class FiniteContextBounds:
 
 
 def finite_context_bounds(law: LawLike, modes: int) -> FiniteContextBounds:
+    """`state_bounds` for recurrences that may also drop all the lags beyond a context of their choice.
+
+    This is the paper's class A_r (Thm. 1). It is wider than that of `state_bounds`, because the window that a cut
+    needs is not counted as state.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    modes : int
+        The number of real states, from 0 to 64. A mode that oscillates takes two.
+
+    Returns
+    -------
+    FiniteContextBounds
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.finite_context_bounds(memlaw.Algebraic(1.1), 4)
+    >>> print(f"{found.lower:.1e} to {found.upper:.1e}")
+    4.1e-05 to 3.6e-04
+    """
     return finite_context_curve(as_law(law))(modes)
 
 

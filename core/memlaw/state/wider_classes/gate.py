@@ -31,7 +31,27 @@ _WHY_INNOVATIONS = "The first-chaos argument holds for a gate that reads white n
 
 @dataclass(frozen=True, eq=False)
 class Gate:
-    """The four maps at the nodes `inputs` of a quadrature rule for Z, along their first axis."""
+    """A recurrence whose update depends on the current input, as in a gated or selective layer.
+
+    S_t = A(Z_t)·S_(t−1) + b(Z_t), with the forecast c(Z_t)ᵀ·S_(t−1) + d(Z_t), for standard Gaussian input Z (B.10).
+    Build one with `Gate.sigmoid` or `Gate.sampled`, and score it with `first_chaos`.
+
+    Attributes
+    ----------
+    inputs : ndarray
+        The n nodes of a quadrature rule for Z.
+    probabilities : ndarray
+        That rule's weights.
+    A, b, c, d : ndarray
+        The four maps at those nodes, along the first axis.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> gate = memlaw.Gate.sigmoid(bias=[0.0], slope=[1.0], inflow=[1.0], readout=[1.0])
+    >>> gate.A.shape
+    (51, 1, 1)
+    """
 
     inputs: Floats
     probabilities: Floats
@@ -42,7 +62,26 @@ class Gate:
 
     @classmethod
     def sampled(cls, A: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> "Gate":
-        """Maps given at the n nodes of the Gauss–Hermite rule for a standard Gaussian, in rising order."""
+        """Any gate, from its four maps at the nodes of the Gauss–Hermite rule.
+
+        The n ≥ 2 nodes are those of ``scipy.special.roots_hermitenorm(n)``, in rising order. There may be up to 32
+        states.
+
+        Parameters
+        ----------
+        A : array_like
+            The transitions, n × states × states.
+        b : array_like
+            What is added to the state, n × states.
+        c : array_like
+            The weights that read the previous state, n × states.
+        d : array_like
+            What is added to the forecast, n numbers.
+
+        Returns
+        -------
+        Gate
+        """
         count = len(_array("d", d, (None,)))
         if count < 2:
             raise InputError("too_short", "d", "One node cannot see the input.", "Give at least two.")
@@ -54,7 +93,25 @@ class Gate:
 
     @classmethod
     def sigmoid(cls, bias: ArrayLike, slope: ArrayLike, inflow: ArrayLike, readout: ArrayLike) -> "Gate":
-        """S_t = sigmoid(bias + slope·Z_t) ⊙ S_(t−1) + inflow·Z_t, read after the update as readoutᵀ·S_t."""
+        """A diagonal forget gate: S_t = sigmoid(bias + slope·Z_t) ⊙ S_(t−1) + inflow·Z_t.
+
+        Each argument has one entry for each of up to 32 states.
+
+        Parameters
+        ----------
+        bias : array_like
+            Sets each state's decay at zero input.
+        slope : array_like
+            How strongly the input moves that decay, at most 50 in size.
+        inflow : array_like
+            The weights with which the input enters.
+        readout : array_like
+            The forecast is readoutᵀ·S_t, after the update.
+
+        Returns
+        -------
+        Gate
+        """
         biases = _array("bias", bias, (None,))
         require_whole("bias", len(biases), 1, MOST_GATE_STATES)
         given = {"slope": slope, "inflow": inflow, "readout": readout}
@@ -73,7 +130,24 @@ class Gate:
 @printed
 @dataclass(frozen=True, eq=False)
 class FirstChaos:
-    """`risk` is the gate's own. `first_chaos_risk`, the error in its `coefficients`, is a lower bound on it."""
+    """The linear part of a gate's forecast and the gate's risk, as `first_chaos` gives them.
+
+    Attributes
+    ----------
+    coefficients : ndarray
+        The weights of the linear filter closest to the gate, from lag 1.
+    first_chaos_risk : float or Unresolved
+        That filter's excess risk, over all lags. It is a lower bound on `risk`.
+    risk : float or Unresolved
+        The gate's own excess risk. Its nonlinear part is all error.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> gate = memlaw.Gate.sigmoid(bias=[0.0], slope=[1.0], inflow=[1.0], readout=[1.0])
+    >>> memlaw.first_chaos(memlaw.Algebraic(1.1), gate, lags=3).coefficients.round(4)
+    array([1.  , 0.5 , 0.25])
+    """
 
     coefficients: Floats
     first_chaos_risk: float | Unresolved
@@ -87,11 +161,65 @@ def gate_bounds_curve(law: Law) -> Callable[[int], StateBounds]:
 
 
 def gate_bounds(law: LawLike, modes: int) -> StateBounds:
+    """What any gated recurrence with so many states can reach, which is little more than a linear one.
+
+    From lag 2 on, the linear part of a gate is a linear recurrence of the same size (B.10). So gating gains lag 1
+    for free, and nothing else.
+
+    Parameters
+    ----------
+    law : Law
+        A law that reads innovations.
+    modes : int
+        The number of real states, from 0 to 64. A mode that oscillates takes two.
+
+    Returns
+    -------
+    StateBounds
+        Its kernel is for the lags from 2 on.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.gate_bounds(memlaw.Algebraic(1.1), 4)
+    >>> print(f"{found.lower:.1e} to {found.upper:.1e}")
+    1.2e-04 to 1.9e-04
+    """
     return gate_bounds_curve(as_law(law))(modes)
 
 
 def first_chaos(law: LawLike, gate: Gate, lags: int) -> FirstChaos:
-    """The coefficients (36) of lags 1 to `lags`, and the gate's risk against the law."""
+    """Scores a gated recurrence against a law, and finds the linear filter hidden in it.
+
+    The first Wiener chaos of a forecast is its projection onto linear filters of the input. Its coefficients are
+    (36).
+
+    Parameters
+    ----------
+    law : Law
+        A law that reads innovations.
+    gate : Gate
+        The recurrence.
+    lags : int
+        How many coefficients to return, up to 65,536.
+
+    Returns
+    -------
+    FirstChaos
+
+    Raises
+    ------
+    InputError
+        If the law reads observations, or the variance of the gate's state grows without bound.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> gate = memlaw.Gate.sigmoid(bias=[0.0], slope=[1.0], inflow=[1.0], readout=[1.0])
+    >>> found = memlaw.first_chaos(memlaw.Algebraic(1.1), gate, lags=3)
+    >>> round(found.first_chaos_risk, 3), round(found.risk, 3)
+    (0.117, 0.199)
+    """
     law = as_law(law)
     require_innovations(law, "law", _WHY_INNOVATIONS)
     require_whole("lags", lags, 1, MOST_GATE_LAGS)
