@@ -1,5 +1,6 @@
 """Compression, weak memory, capped kernels and gates."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -150,7 +151,7 @@ def test_a_sampled_gate_matches_a_sum_over_every_path():
 
 @each_law(2, random_laws.EXPLICIT)
 def test_a_gate_gets_its_first_lag_for_free(law):
-    law = type(law)(next(iter(vars(law).values())))
+    law = dataclasses.replace(law, input="innovations")
     found = gate_bounds(law, 2)
     errors = dense.coefficients(law, 4001)[1:] - dense.mode_coefficients(found.kernel, 4000)
     assert found.lower <= found.upper == close_to(errors @ errors, 1e-7)

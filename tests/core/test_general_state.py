@@ -19,6 +19,7 @@ from memlaw import (
     Term,
     Unresolved,
     arfima,
+    capped_kernel,
     context_gap,
     excess_risk,
     finite_context_bounds,
@@ -27,8 +28,10 @@ from memlaw import (
     state_bounds,
 )
 from memlaw.outcomes import ceiling
+from memlaw.state.optimal.fitting import Fitter
 from memlaw.state.optimal.general import GeneralDesigner
-from tests.random_laws import each_law
+from memlaw.state.wider_classes.paper_curves import PaperCurves
+from tests.random_laws import EXPLICIT, SPECTRAL, draw, each_law
 from tests.support import close_to
 from tests.twins import dense
 
@@ -83,6 +86,7 @@ def test_no_optimised_recurrence_goes_below_the_bound(law):
         assert found.kernel.states <= states
         assert found.lower <= rival
         assert isinstance(found.upper, Unresolved) or found.upper <= 1.3 * rival
+        assert isinstance(found.upper, float) or states >= law.rank
 
 
 @each_law(2)
@@ -93,8 +97,57 @@ def test_upper_is_the_risk_of_the_kernel(law):
         assert ceiling(found.lower) <= ceiling(found.upper)
         if isinstance(found.upper, Unresolved):
             assert expected <= found.upper.at_most < 1e-20
+            assert states >= law.rank, "only a kernel that can be met exactly may be lost in rounding"
         else:
             assert found.upper == pytest.approx(expected, rel=1e-9, abs=1e-14 * math.sqrt(expected) + 1e-30)
+
+
+def test_most_bounds_are_numbers():
+    laws = [draw(kind, seed) for kind in (*SPECTRAL, *EXPLICIT) for seed in range(2)]
+    found = [state_bounds(law, states) for law in laws for states in (2, 7)]
+    assert np.mean([isinstance(each.upper, float) and ceiling(each.lower) > 0 for each in found]) >= 0.75
+
+
+def test_a_fit_says_whether_it_converged_and_is_resumed_if_not():
+    start = Modes.of([1, 1, 1], [0.5, 1, 2])
+    fitter = GeneralDesigner(Algebraic(1.1), 500).fitter(start)
+    early = fitter.improved(fitter.weighted(start), steps=2)
+    resumed = fitter.resumed(early)
+    assert not early.converged and resumed.converged and resumed.risk < early.risk / 2
+    assert fitter.resumed(resumed) is resumed
+
+
+@pytest.mark.parametrize(
+    "risk",
+    [
+        lambda: state_bounds(arfima(0.3, ar=[0.5]), 4).upper,
+        lambda: capped_kernel(Algebraic(1.1), 3, 0.99, 2).upper,
+    ],
+)
+def test_searches_that_run_out_of_steps_are_resumed(risk, monkeypatch):
+    expected, improved, resumed = risk(), Fitter.improved, Fitter.resumed
+
+    def with_steps(fitter, fit, **options):
+        with monkeypatch.context() as patch:
+            patch.setattr(Fitter, "improved", improved)
+            return resumed(fitter, fit, **options)
+
+    monkeypatch.setattr(Fitter, "improved", lambda fitter, fit, **_: improved(fitter, fit, steps=0))
+    monkeypatch.setattr(Fitter, "resumed", with_steps)
+    assert risk() == close_to(expected, 1e-3)
+
+
+def test_an_unfinished_search_for_the_papers_quadrature_is_resumed(monkeypatch):
+    curves, minimize, runs = PaperCurves(Algebraic(1.1)), optimize.minimize, []
+    expected = curves.quadrature_upper(4)
+
+    def first_two_cut_short(*given, options, **rest):
+        runs.append(minimize(*given, options=options | ({"maxiter": 1} if len(runs) < 2 else {}), **rest))
+        return runs[-1]
+
+    monkeypatch.setattr(optimize, "minimize", first_two_cut_short)
+    assert curves.quadrature_upper(4) == close_to(expected, 1e-3)
+    assert [run.success for run in runs] == [False, False, True]
 
 
 def test_the_close_bound_is_not_used_with_arma_terms():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from memlaw import Coefficients, Unresolved, arfima, context_gap, kl_divergence
+from memlaw import Coefficients, InputError, Unresolved, arfima, context_gap, kl_divergence
 from memlaw.numerics.arithmetic import with_digits
 from memlaw.numerics.roots import decays_of
 from tests.support import close_to
@@ -51,6 +51,19 @@ def test_crowded_decays_are_right_to_rounding():
     exact = np.array(mp.polyroots(terms.tolist(), maxsteps=500, extraprec=300), dtype=complex)
     assert np.abs(np.sort(decays_of(terms)) - np.sort(exact)).max() < 3e-16
     assert decays_of(np.poly([0.875] * 6)) == pytest.approx([0.875] * 6, abs=0.01)
+
+
+@pytest.mark.parametrize("decays", [[0.875] * 6, [0.875] * 4 + [-0.5] * 2, [0.9375] * 4 + [0.875]])
+def test_exactly_repeated_decays_are_right_to_rounding(decays):
+    terms = np.poly(decays)
+    assert np.abs(np.sort(decays_of(terms)) - np.sort(decays)).max() < 3e-16
+    assert context_gap(arfima(0, ma=terms[1:]), 700) == close_to(moving_average_gaps(terms, 700)[700], 1e-9)
+
+
+def test_roots_that_cannot_be_told_apart_are_refused():
+    with pytest.raises(InputError) as refusal:
+        arfima(0, ma=[*np.poly([0.875] * 6)[1:], 1e-100])
+    assert (refusal.value.code, refusal.value.field) == ("unresolved", "ma")
 
 
 def test_a_long_autoregression_next_to_a_unit_root_is_resolved():

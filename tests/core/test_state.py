@@ -17,7 +17,7 @@ from memlaw import (
     state_bounds,
     zero_memory_risk,
 )
-from memlaw.numerics import cauchy
+from memlaw.numerics import cauchy, newton
 from memlaw.outcomes import ceiling
 from memlaw.state.optimal import one_signed as design
 from tests.support import autoregression, close_to, fractional_laws, innovation_laws, laws, log_uniform, reference_rows
@@ -25,6 +25,10 @@ from tests.twins import precise
 from tests.twins.precise import mp
 
 KINDS = {"algebraic": Algebraic, "fractional": Fractional}
+
+
+def resolved_share(risks):
+    return np.mean([isinstance(risk, float) for risk in risks])
 
 
 def assert_true_risk(law, bounds):
@@ -45,10 +49,17 @@ def test_the_best_known_risks_are_reached(row):
     assert_true_risk(law, bounds)
 
 
-@given(fractional_laws | innovation_laws, st.integers(1, 64))
-@settings(max_examples=30)
-def test_upper_is_the_risk_of_the_returned_kernel(law, modes):
-    assert_true_risk(law, state_bounds(law, modes))
+def test_upper_is_the_risk_of_the_returned_kernel():
+    uppers = []
+
+    @given(fractional_laws | innovation_laws, st.integers(1, 64))
+    @settings(max_examples=30, derandomize=True)
+    def check(law, modes):
+        assert_true_risk(law, bounds := state_bounds(law, modes))
+        uppers.append(bounds.upper)
+
+    check()
+    assert resolved_share(uppers) >= 0.5
 
 
 @pytest.mark.parametrize(
@@ -56,16 +67,25 @@ def test_upper_is_the_risk_of_the_returned_kernel(law, modes):
 )
 def test_upper_is_the_true_risk_for_autoregressions(alpha, share, modes):
     law = autoregression(alpha, share)
-    assert_true_risk(law, state_bounds(law, modes))
+    assert_true_risk(law, bounds := state_bounds(law, modes))
+    assert isinstance(bounds.upper, float) or modes == 40
 
 
-@given(laws, st.integers(1, 64))
-@settings(max_examples=150)
-def test_the_bracket_is_narrow(law, modes):
-    bounds = state_bounds(law, modes)
-    assert len(bounds.kernel) == modes
-    assert 0 < bounds.lower <= ceiling(bounds.upper)
-    assert isinstance(bounds.upper, Unresolved) or bounds.upper <= 2.7 * bounds.lower
+def test_the_bracket_is_narrow():
+    uppers = []
+
+    @given(laws, st.integers(1, 64))
+    @settings(max_examples=150)
+    def check(law, modes):
+        bounds = state_bounds(law, modes)
+        assert len(bounds.kernel) == modes
+        assert 0 < bounds.lower <= ceiling(bounds.upper)
+        assert isinstance(bounds.upper, Unresolved) or bounds.upper <= 2.7 * bounds.lower
+        assert isinstance(bounds.upper, float) or bounds.lower < 1e-24 * zero_memory_risk(law)
+        uppers.append(bounds.upper)
+
+    check()
+    assert resolved_share(uppers) >= 0.4
 
 
 @given(laws, st.integers(1, 64))
@@ -169,6 +189,41 @@ def test_the_design_converges_at_the_very_edge_of_stationarity():
     assert state_bounds(Fractional(0.5 - 1e-13), 32).upper == close_to(
         state_bounds(Fractional(0.499999), 32).upper, 1e-4
     )
+
+
+def test_every_search_for_a_usual_law_converges(monkeypatch):
+    searches = []
+
+    def recorded(objective, start):
+        searches.append(newton.minimise(objective, start))
+        return searches[-1]
+
+    monkeypatch.setattr(design, "minimise", recorded)
+    for law in (Fractional(0.3), Fractional(-0.49), Algebraic(1.1), autoregression(1.5, 0.999)):
+        for modes in (1, 8, 32, 64):
+            state_bounds(law, modes)
+    assert len(searches) > 16 and all(converged for _, converged in searches)
+
+
+@pytest.mark.parametrize("law", [Fractional(0.3), Algebraic(1.1)], ids=str)
+def test_a_search_that_stops_short_still_gives_true_bounds(law, monkeypatch):
+    best = state_bounds(law, 8)
+    monkeypatch.setattr(newton, "_MOST_STEPS", 0)
+    short = state_bounds(law, 8)
+    assert short.lower < best.upper < short.upper
+    assert_true_risk(law, short)
+    # The objective at the start is above the best risk, so it must not rule out a tolerance.
+    assert design.OneSignedDesigner(law).quick_lower(8) == short.lower
+
+
+def test_a_search_that_diverges_falls_back_on_its_start(monkeypatch):
+    def astray(objective, start):
+        is_white = objective.func is design.WhiteObjective
+        return newton.minimise(objective, start) if is_white else (objective(start - 3), False)
+
+    best = state_bounds(Fractional(0.3), 8)
+    monkeypatch.setattr(design, "minimise", astray)
+    assert best.upper < state_bounds(Fractional(0.3), 8).upper < 2 * best.upper
 
 
 def test_risks_scale_with_variance_and_amplitude():
