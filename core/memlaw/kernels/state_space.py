@@ -12,14 +12,36 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, one_minus_z
 from memlaw.outcomes import EPSILON
 
-_BLOCK = 2048
-_RECURRENCE_DIGITS = 70
+_BLOCK = 2048  # frequencies at a time, to limit memory
+_RECURRENCE_DIGITS = 70  # leaves a double's digits after a transient has cancelled 50
 
 
 class StateSpace:
-    """The kernel b_j = uᵀA^(j−1)v of a stable real matrix A.
+    """The kernel b_j = uᵀA^(j−1)v of any stable linear recurrence, as a candidate for `excess_risk`.
 
-    It is held in Schur form, which exists for defective matrices too, and is exact for triangular ones.
+    The recurrence is state_t = A·state_(t−1) + v·input_t, and uᵀ·state_t forecasts the next value. It is held in
+    Schur form, which exists for defective matrices too, and is exact for triangular ones.
+
+    Parameters
+    ----------
+    A : array_like
+        The real n × n transition matrix.
+    u : array_like
+        The n weights that read the state.
+    v : array_like
+        The n weights with which the input enters it.
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, or an eigenvalue of A is not inside the unit circle.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> system = memlaw.StateSpace([[0.5, 0], [0, 0.95]], u=[0.25, 0.05], v=[1, 1])
+    >>> round(memlaw.excess_risk(memlaw.Fractional(0.3), system), 4)
+    0.1221
     """
 
     def __init__(self, A: ArrayLike, u: ArrayLike, v: ArrayLike) -> None:
@@ -31,6 +53,8 @@ class StateSpace:
         # LAPACK drops tiny entries, so a basis that only permutes does not prove that nothing was lost.
         exact = np.count_nonzero(basis) == len(basis) and (basis @ self._triangle @ basis.conj().T == matrix).all()
         self._backward_error = 0.0 if exact else 4 * EPSILON * float(linalg.norm(matrix, 2))
+        # Cut at this lag or sooner, the recurrence is cheap enough to be simply run: two million multiplications.
+        self.longest_run = min(2_000_000 // len(matrix) ** 2, 4096)
         radius = float(np.abs(self._eigenvalues).max())
         if radius >= 1 - self._backward_error:
             cause = f"The spectral radius is {radius:.15g}, so the recurrence does not forget its input."

@@ -1,9 +1,8 @@
 """The algebraic law a_j = c·j^−α, and sums of shifted ones (B.9)."""
 
 import math
-from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -24,11 +23,27 @@ from memlaw.prediction.process import Window
 
 LARGEST_SHIFT = 1e9
 
-_WORST_CANCELLATION = 1e3
+_WORST_CANCELLATION = 1e3  # terms that cancel by more than this factor are added with more digits
 
 
 class Term(NamedTuple):
-    """c·(j + shift)^−alpha."""
+    """One power law c·(j + shift)^−alpha of a `Mixture`.
+
+    Attributes
+    ----------
+    c : float
+        Its size, of either sign.
+    alpha : float
+        How fast it falls, from 1 to 10. It must be given.
+    shift : float
+        Roughly the lag up to which it is flat, from −0.9 to 1e9.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Mixture([memlaw.Term(c=1, alpha=2, shift=1)]).first_coefficients(3).round(4)
+    array([0.25  , 0.1111, 0.0625])
+    """
 
     c: float = 1.0
     alpha: float = math.nan
@@ -36,26 +51,19 @@ class Term(NamedTuple):
 
 
 class _PowerSum(Laplace):
-    input: Input
-
-    @abstractmethod
-    def _given_terms(self) -> Iterable[Term]: ...
+    terms: Sequence[Term]
 
     @cached_property
     def _terms(self) -> list[Term]:
         """Like terms merged, zeros dropped, slowest first."""
         groups = defaultdict(list)
-        for c, alpha, shift in self._given_terms():
+        for c, alpha, shift in self.terms:
             groups[alpha, shift].append(c)
         return [Term(c, *key) for key in sorted(groups) if (c := math.fsum(groups[key]))]
 
     @property
     def kernel_key(self) -> object:
         return self._terms
-
-    @property
-    def reads_innovations(self) -> bool:
-        return self.input == "innovations"
 
     @cached_property
     def powers(self) -> list[tuple[float, float]]:
@@ -77,8 +85,7 @@ class _PowerSum(Laplace):
         return float(at_one), -float(self.modes_down_to(1).residues.sum())
 
     def without_first_lag(self) -> "Mixture":
-        terms = [Term(c, alpha, shift + 1) for c, alpha, shift in self._terms]
-        return Mixture(terms, variance=self.variance)
+        return Mixture([Term(c, alpha, shift + 1) for c, alpha, shift in self._terms], variance=self.variance)
 
     def coefficients(self, lags: Floats) -> Floats:
         return sum((c * (lags + shift) ** -alpha for c, alpha, shift in self._terms), 0 * lags)
@@ -116,7 +123,32 @@ class _PowerSum(Laplace):
 
 @dataclass(frozen=True)
 class Algebraic(_PowerSum):
-    """a_j = c·j^−alpha, reading white noise or, as its own autoregression, the observations."""
+    """The power-law kernel a_j = c·j^−alpha, which the paper's Thm. 1 is about.
+
+    Parameters
+    ----------
+    alpha : float
+        How fast the weights fall, from 1 to 10. The smaller it is, the longer the memory.
+    c : float
+        The weight of lag 1.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression. With c
+        = 1 it never is.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Algebraic(2).first_coefficients(4).round(4)
+    array([1.    , 0.25  , 0.1111, 0.0625])
+    """
 
     alpha: float
     c: float = 1.0
@@ -125,7 +157,8 @@ class Algebraic(_PowerSum):
     kind: str = kind_of_law("algebraic")
 
     def __post_init__(self) -> None:
-        _check_term(Term(self.c, self.alpha), self.variance)
+        object.__setattr__(self, "terms", (Term(self.c, self.alpha),))
+        _check_term(self.terms[0], self.variance)
         if self.input == "observations" and self.extremes.margin < SMALLEST_MARGIN:
             zeta, eta = self._unit_sums
             raise InputError(
@@ -135,10 +168,7 @@ class Algebraic(_PowerSum):
                 f"{instability(self.extremes.margin)}.",
                 f"Keep c strictly between {-1 / eta:.6g} and {1 / zeta:.6g}, or use input 'innovations'.",
             )
-        check_input(self, self.input, "c")
-
-    def _given_terms(self) -> Iterable[Term]:
-        return [Term(self.c, self.alpha)]
+        check_input(self, "c")
 
     @cached_property
     def _unit_sums(self) -> tuple[float, float]:
@@ -165,7 +195,33 @@ class Algebraic(_PowerSum):
 
 @dataclass(frozen=True)
 class Mixture(_PowerSum):
-    """a_j = Σ c·(j + shift)^−alpha. It is in the paper's class when every c is positive."""
+    """A sum of shifted power laws, a_j = Σ c·(j + shift)^−alpha, for memory on several timescales.
+
+    It is in the paper's class (B.9) when every c is positive. Terms of both signs are allowed, and get a weaker
+    lower bound on the states.
+
+    Parameters
+    ----------
+    terms : sequence of Term
+        As `Term`s, tuples or dicts.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Mixture([memlaw.Term(1, 2), memlaw.Term(0.5, 1.1, shift=100)])
+    >>> law.first_coefficients(3).round(4)
+    array([1.0031, 0.2531, 0.1142])
+    """
 
     terms: Sequence[Term]
     input: Input = "innovations"
@@ -178,10 +234,7 @@ class Mixture(_PowerSum):
         for index, term in enumerate(self.terms):
             with inside(f"terms[{index}]"):
                 _check_term(term, self.variance)
-        check_input(self, self.input, "terms")
-
-    def _given_terms(self) -> Iterable[Term]:
-        return self.terms
+        check_input(self, "terms")
 
     def tail_energy(self, context: int) -> Approximation:
         """Terms of opposite signs can cancel."""

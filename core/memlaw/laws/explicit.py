@@ -22,13 +22,44 @@ from memlaw.prediction.process import Process, Window
 
 MOST_COEFFICIENTS = 16_384
 
-_GOOD_SHARE = 1e-10
-_MOST_PRECISE_STATES = 128
+_GOOD_SHARE = 1e-10  # an energy with a larger relative error is summed again with more digits
+_MOST_PRECISE_STATES = 128  # that sum is quadratic in the states, so larger kernels go without
 
 
 @dataclass(frozen=True, eq=False)
 class Exponential(Law):
-    """A sum of modes, as a law."""
+    """Short memory as a finite sum of decaying exponentials, which may oscillate.
+
+    a_j = Σ weight·exp(−rate·(j−1))·cos(frequency·(j−1) + phase). A finite recurrence generates it exactly.
+
+    Parameters
+    ----------
+    weights : array_like or Modes
+        The size of each mode at lag 1. Or a whole `Modes`, in place of this and the next three.
+    rates : array_like
+        How fast each one fades. They are positive, and a mode lasts about 1/rate steps.
+    frequencies : array_like, optional
+        In radians a step, from 0 to π. The default is no oscillation.
+    phases : array_like, optional
+        In radians. The default is 0.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> law = memlaw.Exponential(weights=[0.5, 0.1], rates=[1.0, 0.01])
+    >>> memlaw.plan(law, 1e-12).state.modes
+    2
+    """
 
     weights: ArrayLike | Modes
     rates: ArrayLike = ()
@@ -46,7 +77,7 @@ class Exponential(Law):
         kernel = given if isinstance(given, Modes) else Modes.of(given, self.rates, self.frequencies, self.phases)
         vars(self).update({name: tuple(each) for name, each in kernel.to_dict().items()}, kernel=kernel)
         check_scales(self.variance, "weights", float(np.abs(self.modes.weights).max(initial=0)))
-        check_input(self, self.input, "weights")
+        check_input(self, "weights")
 
     @cached_property
     def modes(self) -> Modes:
@@ -55,10 +86,6 @@ class Exponential(Law):
         weights = np.zeros(len(keys), dtype=self.kernel.weights.dtype)
         np.add.at(weights, places, self.kernel.weights)
         return Modes.from_complex(weights, keys.real, keys.imag)[weights != 0]
-
-    @property
-    def reads_innovations(self) -> bool:
-        return self.input == "innovations"
 
     @property
     def is_zero(self) -> bool:
@@ -97,7 +124,29 @@ class Exponential(Law):
 
 @dataclass(frozen=True, eq=False)
 class Coefficients(Law):
-    """The finite kernel a_j = values[j − 1]."""
+    """A finite kernel that is given lag by lag, such as a fitted filter.
+
+    Parameters
+    ----------
+    values : array_like
+        a_1, a_2, …, up to 16,384 of them. Later lags are 0.
+    input : {'innovations', 'observations'}
+        What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
+        ε_t + Σ a_j·X_(t−j).
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range, or the kernel reads observations and is not a stable autoregression.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.context_gap(memlaw.Coefficients([0.5, 0.4, 0.3]), 2), 6)
+    0.09
+    """
 
     values: Sequence[float] | Floats
     input: Input = "innovations"
@@ -112,15 +161,11 @@ class Coefficients(Law):
         largest = float(np.abs(self.values).max(initial=0))
         require_between("values", largest, 0, LARGEST_WEIGHT)
         check_scales(self.variance, "values", largest)
-        check_input(self, self.input, "values")
+        check_input(self, "values")
 
     @cached_property
     def _kernel(self) -> Expansion:
         return Expansion(np.trim_zeros(np.array(self.values, dtype=float), "b"))
-
-    @property
-    def reads_innovations(self) -> bool:
-        return self.input == "innovations"
 
     @property
     def is_zero(self) -> bool:
@@ -147,11 +192,7 @@ class Coefficients(Law):
     def whitened(self, longest: float) -> Expansion:
         """a′_j = a_j + Σ a_k·a′_(j+k), from the last lag back."""
         head = self._kernel.head
-        return (
-            self._kernel
-            if self.reads_innovations
-            else Expansion(scipy.signal.lfilter([1], [1, *-head], head[::-1])[::-1])
-        )
+        return Expansion(head if self.reads_innovations else scipy.signal.lfilter([1], [1, *-head], head[::-1])[::-1])
 
     def _autoregression(self) -> Process:
         return Autoregression(self._kernel.head, self.extremes.condition)

@@ -1,7 +1,7 @@
 """Seasonal fractional noise, (1 − B^period)^d X = ε."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between, unit
 from memlaw.outcomes import Approximation
 from memlaw.prediction.fractional import FractionalProcess
-from memlaw.prediction.process import Process, White
+from memlaw.prediction.process import Process
 
 LONGEST_PERIOD = 1_000_000
 
@@ -27,10 +27,28 @@ LONGEST_LISTED_PERIOD = 1024
 
 @dataclass(frozen=True)
 class Seasonal(Law):
-    """Fractional noise in each season, independent from one season to the next."""
+    """Long memory from one season to the same season of later cycles: (1 − B^period)^d X = ε.
+
+    Each season is fractional noise, independent of the other seasons.
+
+    Parameters
+    ----------
+    d : float
+        The strength of the memory, between −0.5 and 0.5. Above 0 it is long, and 0 is none.
+    period : int
+        The steps in a cycle, such as 12 for monthly values.
+    variance : float
+        The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.Seasonal(0.3, period=2).first_coefficients(4).round(4)
+    array([0.   , 0.3  , 0.   , 0.105])
+    """
 
     d: float
-    period: int
+    period: int = field()  # required here, though `Law` has a default
     variance: float = 1.0
     kind: str = kind_of_law("seasonal")
 
@@ -43,12 +61,7 @@ class Seasonal(Law):
 
     @cached_property
     def season(self) -> Fractional:
-        """The law of one season's values."""
         return Fractional(self.d, self.variance)
-
-    @property
-    def reads_innovations(self) -> bool:
-        return False
 
     @property
     def is_zero(self) -> bool:
@@ -73,16 +86,7 @@ class Seasonal(Law):
     def spectrum_floor(self) -> float:
         return self.season.spectrum_floor
 
-    @property
-    def resonance(self) -> float:
-        return 1.0
-
-    @property
-    def process_peaks(self) -> Complexes:
-        return self.peaks
-
     def spread(self, modes: Modes) -> Modes:
-        """The kernel that gives lag period·k what one season's modes give lag k, with `period` states for each."""
         angles = np.array(list(self.singularities))[:, None]
         rates = modes.rates / self.period
         weights = modes.weights * np.exp(modes.rates - rates) * unit(angles) * (1 + (angles % np.pi != 0)) / self.period
@@ -124,15 +128,11 @@ class Seasonal(Law):
     def log_whitening(self, frequencies: Frequencies) -> Complexes:
         return self.season.log_whitening(self._in_season(frequencies))
 
-    def log_whitening_below(self, edge: Frequencies, depths: Floats) -> Complexes:
-        return self.log_whitening(edge) + 0 * depths
-
     def leading_gap(self, context: Any) -> Any:
         return self.period * self.d**2 / context
 
-    @cached_property
-    def process(self) -> Process:
-        return FractionalProcess(self.d, self.period) if self.d else White()
+    def _autoregression(self) -> Process:
+        return FractionalProcess(self.d, self.period)
 
     def closed_cut_risk(self, context: int) -> Approximation:
         return self.season.closed_cut_risk(context // self.period)

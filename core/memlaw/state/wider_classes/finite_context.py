@@ -14,7 +14,6 @@ from memlaw.laws.explicit import Coefficients
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST, Law
-from memlaw.laws.seasonal import Seasonal
 from memlaw.outcomes import Approximation, Unresolved, ceiling
 from memlaw.printing import printed
 from memlaw.risk.excess import excess_risk
@@ -23,14 +22,39 @@ from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.weighted_hankel import WeightedHankel
 from memlaw.state.wider_classes.paper_curves import PaperCurves
 
-_MOST_CUTS = 3
-_LONGEST_COLOURED_CUT = 2048
+_MOST_CUTS = 3  # a kernel is designed for this many of the most promising contexts
+_LONGEST_COLOURED_CUT = 2048  # the longest that is tried for a law that reads its observations
 
 
 @printed
 @dataclass(frozen=True)
 class FiniteContextBounds:
-    """`kernel`, cut at `context` if that is not None, has the risk `upper`. No member of A_r has less than `lower`."""
+    """A bracket on the least risk of a recurrence that may be cut off, from `finite_context_bounds`.
+
+    Attributes
+    ----------
+    modes : int
+        The number of real states.
+    upper : float or Unresolved
+        The excess risk of `kernel`, cut at `context`.
+    lower : float
+        No kernel of so many states has less, wherever it is cut.
+    kernel : Modes
+        The best kernel that was found.
+    context : int or None
+        The last lag that it keeps, or None if it is best left uncut.
+    quadrature_upper : float, Unresolved or None
+        The risk of the paper's own construction (26), the upper curve of its Fig. 1(a). This and the next are None
+        unless the law is a mixture of decays with one sign.
+    hankel_lower : float, Unresolved or None
+        The lower curve of that figure (Lem. 9). It is a bound for contexts from 2,399.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> memlaw.finite_context_bounds(memlaw.Coefficients([1.0] * 10), 1).context
+    10
+    """
 
     modes: int
     upper: float | Unresolved
@@ -42,13 +66,35 @@ class FiniteContextBounds:
 
 
 def finite_context_bounds(law: LawLike, modes: int) -> FiniteContextBounds:
-    law = as_law(law)
-    return finite_context_curve(law)(modes)
+    """`state_bounds` for recurrences that may also drop all the lags beyond a context of their choice.
+
+    This is the paper's class A_r (Thm. 1). It is wider than that of `state_bounds`, because the window that a cut
+    needs is not counted as state.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    modes : int
+        The number of real states, from 0 to 64. A mode that oscillates takes two.
+
+    Returns
+    -------
+    FiniteContextBounds
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> found = memlaw.finite_context_bounds(memlaw.Algebraic(1.1), 4)
+    >>> print(f"{found.lower:.1e} to {found.upper:.1e}")
+    4.1e-05 to 3.6e-04
+    """
+    return finite_context_curve(as_law(law))(modes)
 
 
 def finite_context_curve(law: Law) -> Callable[[int], FiniteContextBounds]:
     """`finite_context_bounds` as a function of the number of states."""
-    uncut, search = bounds_curve(law), _Cuts(law)
+    uncut, search = bounds_curve(law), _CutSearch(law)
     mixture = one_signed(law)
     curves = PaperCurves(mixture) if mixture else None
 
@@ -65,13 +111,13 @@ def finite_context_curve(law: Law) -> Callable[[int], FiniteContextBounds]:
     return bounds
 
 
-class _Cuts:
+class _CutSearch:
     """A kernel cut at L pays for the lags beyond L, and for its rank on the lags up to L."""
 
     def __init__(self, law: Law) -> None:
         self._law = law
         # A seasonal kernel's matrix is that of one season, with `period` rows for each of its rows.
-        self._season, self._period = (law.season, law.period) if isinstance(law, Seasonal) else (law, 1)
+        self._season, self._period = law.season, law.period
         self._section = cache(self._section_of)
 
     def _section_of(self, rows: int) -> tuple[WeightedHankel, list[tuple[int, int, float]]]:
@@ -88,10 +134,8 @@ class _Cuts:
         risk, kernel, best_context = endless.upper, endless.kernel, None
         cells = self._cells(states, ceiling(risk) / law.variance)
         lower = law.variance * self._least(cells)
-        contexts = {
-            2 * states,
-            *(context for context, _, _ in sorted(cells[:-1], key=lambda cell: 8 * cell[1] + cell[2])[:_MOST_CUTS]),
-        }
+        promising = sorted(cells[:-1], key=lambda cell: 8 * cell[1] + cell[2])[:_MOST_CUTS]
+        contexts = {2 * states, *(context for context, _, _ in promising)}
         if law.window.order < math.inf:
             contexts.add(int(law.window.order))
         for context in sorted(contexts):
