@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -14,7 +14,7 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
-from memlaw.printing import printed
+from memlaw.printing import Result, printed
 from memlaw.series.estimate import estimate_memory
 from memlaw.series.holdout import Check, Holdout
 from memlaw.series.options import Fitting
@@ -26,9 +26,7 @@ from memlaw.state.optimal.budget import StateBudget, state_budget
 _MOST_TERMS_ACROSS = 16
 
 
-@printed
-@dataclass(frozen=True)
-class Plan:
+class Plan(Result):
     """What a tolerance costs. The budgets, and what they rule out, are about `law`.
 
     Attributes

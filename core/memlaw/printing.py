@@ -3,7 +3,7 @@
 import dataclasses
 import html
 import sys
-from typing import Any, TypeVar
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 
@@ -17,6 +17,14 @@ def printed(result: T) -> T:
     """Decorates a dataclass or a named tuple. Long arrays and lists are cut short, and numbers have six digits."""
     result.__repr__, result._repr_html_ = _as_text, _as_html  # type: ignore[assignment, attr-defined, method-assign]
     return result
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
+class Result:
+    """A subclass is a frozen dataclass that is `printed`. One that holds arrays needs `eq=False`."""
+
+    def __init_subclass__(cls, eq: bool = True) -> None:
+        printed(dataclasses.dataclass(cls, frozen=True, eq=eq))
 
 
 def _fields(result: Any) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def client(service):
 def concrete_laws(base):
     for each in base.__subclasses__():
         yield from concrete_laws(each)
-        if not inspect.isabstract(each) and each.__module__.startswith("memlaw."):
+        if not inspect.isabstract(each) and each.__module__.startswith("memlaw.") and each.__name__[0] != "_":
             yield each
 
 

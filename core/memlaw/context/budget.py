@@ -2,22 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 from memlaw.errors import InputError
 from memlaw.laws.law import Law
 from memlaw.numerics.search import first_at_or_below
 from memlaw.outcomes import Unresolved, ceiling, scaled
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import unit_risk, zero_memory_risk
 
 _FARTHEST = 1e90  # a tolerance that needs a longer context is refused
 
 
-@printed
-@dataclass(frozen=True)
-class ContextBudget:
+class ContextBudget(Result):
     """The look-back window that a tolerance needs: the `context` of a `Plan`.
 
     Attributes

@@ -1,7 +1,5 @@
 """The best predictor from a finite past, with every shorter one's risk."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from memlaw.errors import InputError, require_whole
@@ -10,12 +8,10 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EXACT_SHARE
 from memlaw.prediction.polynomials import predictor_weights
 from memlaw.prediction.process import LONGEST_CURVE
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Predictor:
+class Predictor(Result, eq=False):
     """The best predictor from a finite past, as `finite_predictor` gives it.
 
     Entry j − 1 of each array belongs to lag j, or to the context j.

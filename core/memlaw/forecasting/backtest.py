@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, require_whole
 from memlaw.forecasting.rivals import HAR_LAGS, LongMemory, autoregression, har, last_value
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.series.estimate import estimate_memory, screened
 from memlaw.series.holdout import Loss, loss_beside
 from memlaw.series.model import Model
@@ -36,9 +36,7 @@ _OF_THE_LAW = ("modes", "exact", "window")
 _Fitted = tuple[Model, list[tuple[int, float]]]
 
 
-@printed
-@dataclass(frozen=True)
-class Score:
+class Score(Result):
     """The losses of one forecaster at one horizon, beside those of ``"modes"``.
 
     Attributes
@@ -69,9 +67,7 @@ class Score:
     qlike: Loss | None
 
 
-@printed
-@dataclass(frozen=True)
-class Backtest:
+class Backtest(Result):
     """What `backtest` measured.
 
     Attributes

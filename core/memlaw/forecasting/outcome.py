@@ -1,21 +1,17 @@
 """Gaussian forecasts, brought back to the scale of the series."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from memlaw.errors import require_between
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.series.transforms import Transform, scale_of
 
 LONGEST_HORIZON = 100_000
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Forecast:
+class Forecast(Result, eq=False):
     """Forecasts for the next steps. Entry h − 1 of each array is for h steps ahead.
 
     Attributes

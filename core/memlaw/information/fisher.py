@@ -1,7 +1,6 @@
 """Fisher information, and what estimation costs (C.9, E.3, E.4, Cor. 32)."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -16,7 +15,7 @@ from memlaw.laws.law import LONGEST
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.sides import sides
 from memlaw.outcomes import Approximation, Unresolved
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import excess_risk
 
 FRACTIONAL_INFORMATION = math.pi**2 / 6
@@ -25,9 +24,7 @@ FRACTIONAL_INFORMATION = math.pi**2 / 6
 _WORST_CONDITION = 1e10
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Fisher:
+class Fisher(Result, eq=False):
     """How much one observation tells about each parameter of a law.
 
     Attributes
@@ -52,9 +49,7 @@ class Fisher:
     standard_errors: Floats | None
 
 
-@printed
-@dataclass(frozen=True)
-class EstimationRisk:
+class EstimationRisk(Result):
     """The excess risk of a law that is first estimated, and then used on a finite context.
 
     Attributes

@@ -1,7 +1,6 @@
 """The log-determinant of a block beside its Fisher–Hartwig expansion (73), and the crossover as poles merge."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -12,12 +11,10 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import LONGEST
 from memlaw.numerics.circle import angle_between
 from memlaw.outcomes import EPSILON, Approximation, Unresolved, unless_underflowed
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 
-@printed
-@dataclass(frozen=True)
-class Expanded:
+class Expanded(Result):
     """The log-determinant of a block's covariance, beside its Fisher–Hartwig expansion.
 
     A block of T values cannot tell apart singularities within 1/T of each other. They form a cluster.

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,16 +12,14 @@ from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.gamma import exp_remainder
 from memlaw.outcomes import EPSILON, EXACT_SHARE, Approximation, Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.prediction.process import LONGEST_CURVE, Process
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.error import WhiteningError, is_infinite
 from memlaw.risk.spectral import spectral_risk
 
 Value = float | Unresolved
 
 
-@printed
-@dataclass(frozen=True)
-class Divergence:
+class Divergence(Result):
     """How distinguishable a block of one law is from a block of another, in nats.
 
     `kl` = length·`rate` − `remainder` (Thm. 31). All but `kl` can be infinite.

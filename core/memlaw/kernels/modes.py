@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from memlaw.kernels.transfer import Transfer
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between, one_minus_z, rotations, unit
 from memlaw.outcomes import EPSILON
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 SLOWEST_RATE = 1e-60
 LARGEST_WEIGHT = 1e50
@@ -25,9 +25,7 @@ FASTEST_RATE = 1e3
 _BLOCK = 256  # frequencies at a time, to limit memory
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Modes:
+class Modes(Result, eq=False):
     """The kernel of a diagonal linear recurrence: a sum of decaying exponentials.
 
     b_j = Re Σ weight·x^(j−1), with the decays x = exp(−rate + i·frequency). Rates are kept rather than decays,

@@ -1,7 +1,6 @@
 """What a trained layer's timescales can reach, beside the best ones of the same number."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -12,7 +11,7 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
 from memlaw.layers.readout import LONGEST_AUDITED_HORIZON, best_readout_risk, distinct
 from memlaw.outcomes import Unresolved, scaled
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.stability.floor import floor_by_margin
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
@@ -24,9 +23,7 @@ from memlaw.state.optimal.samples import PenalisedSamples
 _PENALTY = 1e-6
 
 
-@printed
-@dataclass(frozen=True)
-class Audit:
+class Audit(Result):
     """What a layer's timescales can reach under a law, as `audit` gives it.
 
     Attributes

@@ -17,7 +17,7 @@ from memlaw.layers import parameters
 from memlaw.layers.audit import moderate_readout
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.outcomes import Unresolved, ceiling, scaled
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.state.optimal.bounds import state_bounds
 from memlaw.state.optimal.general import GeneralDesigner
 
@@ -32,9 +32,7 @@ _ALLOWED_GROWTH = 2.0  # without a tolerance, rounding may multiply the risk by 
 _NO_TURN_LOG = -80.0  # exp of this is a turn too small to matter, and still a normal float32
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Export:
+class Export(Result, eq=False):
     """A kernel as another tool's parameters, as `export` gives them.
 
     Attributes

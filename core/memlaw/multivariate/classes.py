@@ -1,18 +1,15 @@
 """Parameter counts and risk scales of the three model classes (F.3 to F.6)."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal
 
 from memlaw.errors import InputError, require_between, require_whole
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 ClassName = Literal["unrestricted", "low_rank", "shared_subspace"]
 
 
-@printed
-@dataclass(frozen=True)
-class ModelClass:
+class ModelClass(Result):
     """What it costs to estimate a matrix memory within one class of models.
 
     The three scales hold up to constants that the paper does not give, so they are not bounds.

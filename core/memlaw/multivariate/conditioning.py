@@ -1,7 +1,6 @@
 """How well a fit's heads can be told apart, and where it has left the regular charts (F.7, F.8)."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -13,7 +12,7 @@ from memlaw.multivariate.memory import MatrixMemory
 from memlaw.multivariate.regression import Factors, Moments, solve
 from memlaw.multivariate.spectrum import Spectrum, Unstable, suprema, whitening
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.series.diagnostics import Diagnostic
 
 _COLLIDING_COSINE = 0.999  # Two heads closer than this are named as colliding.
@@ -23,9 +22,7 @@ _SIGNIFICANCE = 1e-3  # Of the Wald tests that a matrix is zero.
 _WALK_TURNS = 60
 
 
-@printed
-@dataclass(frozen=True)
-class Conditioning:
+class Conditioning(Result):
     """How well the heads of a fit can be told apart (F.7).
 
     The first three are condition numbers of Gram matrices: 1 for orthogonal heads, and infinite for dependent ones.

@@ -1,7 +1,7 @@
 """Fitting a matrix memory to several series (F.3, F.5)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import MatrixMemory, checked_series, inverse_root, is_singular
 from memlaw.multivariate.regression import Factors, Moments, Source, require_size, shared_factors, whitener
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.series.diagnostics import Diagnostic
 
 _MOST_CHOSEN = 6  # BIC tries up to so many heads.
@@ -28,9 +28,7 @@ _FIRST_ROWS = 32  # So many rows are checked for the want of a past, unless the 
 _OUTLIER_CHANCE = 1e-5  # That a row with Gaussian errors is taken for an outlier.
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Result, eq=False):
     """A matrix memory that was fitted to several series, and how far to trust it.
 
     Attributes

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +13,7 @@ from memlaw.laws.kinds import LawLike, as_kernel
 from memlaw.multivariate.grid import SIDES, Grid, slices
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.panels import Panels
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 MOST_HEADS = 64
 MOST_LAGS = 2048
@@ -25,9 +24,7 @@ SLOWEST_RATE = 1e-30
 _DECADES = 16
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Heads:
+class Heads(Result, eq=False):
     """The shapes in time that a matrix memory is built from.
 
     A head is one sequence of weights k_q(j) over the lags j = 1, 2, …, which all pairs of series share (App. F):

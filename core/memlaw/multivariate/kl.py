@@ -22,16 +22,14 @@ from memlaw.multivariate.spectrum import Spectrum, resolving_panels
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.gamma import exp_remainder
 from memlaw.outcomes import EPSILON, Approximation, Unresolved, scaled
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 MOST_STATES = 1024
 
 _MOST_WORK = 64 * MOST_STATES**3  # The largest state may take one length of 64 bits, at a few products a bit.
 
 
-@printed
-@dataclass(frozen=True)
-class Divergence:
+class Divergence(Result):
     """How distinguishable the paths of one matrix memory are from those of another, in nats.
 
     Attributes

@@ -1,6 +1,5 @@
 """A matrix memory A_j = Σ_q k_q(j)·B_q, with the noise that drives it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from memlaw.laws.law import Input
 from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.heads import MOST_LAGS, Heads
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 MOST_SERIES = 64
 MOST_ENTRIES = 2**18
@@ -21,9 +20,7 @@ _LARGEST_ENTRY = 1e30  # Keeps the products in a risk inside the range of double
 _LEAST_CORRELATION_EIGENVALUE = 1e-10  # Below it, one series counts as a combination of the others.
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class MatrixMemory:
+class MatrixMemory(Result, eq=False):
     """The memory of several series: a matrix of weights at each lag, and the noise that drives them.
 
     It forecasts X_(t+1) by Σ_j A_j·X_(t+1−j), with A_j = Σ_q k_q(j)·B_q (App. F). Row i of a matrix forecasts series i,

@@ -1,7 +1,6 @@
 """Running a matrix memory forward: on noise to simulate, and on nothing to forecast."""
 
 from collections import deque
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,14 +11,12 @@ from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import MatrixMemory, checked_array, checked_series
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 LONGEST_HORIZON = 1000
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Forecast:
+class Forecast(Result, eq=False):
     """Forecasts of several series, with a row for each step ahead and a column for each series.
 
     Attributes

@@ -10,7 +10,7 @@ from memlaw.errors import InputError
 from memlaw.multivariate.heads import Heads
 from memlaw.multivariate.memory import inverse_root
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 MOST_REGRESSORS = 1024
 
@@ -69,9 +69,7 @@ class Moments:
 Source = Callable[[Heads], Moments]
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Factors:
+class Factors(Result, eq=False):
     """The subspaces that the heads of a fitted memory share: B_q = output·cores[q]·basisᵀ, which is (77).
 
     Attributes

@@ -1,7 +1,5 @@
 """The excess risk (75) of one matrix memory under another, and the stability that it rests on."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from memlaw.multivariate.grid import Grid
@@ -9,12 +7,10 @@ from memlaw.multivariate.memory import MatrixMemory
 from memlaw.multivariate.spectrum import Spectrum, Unstable, noise_range, suprema
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Unresolved, ceiling, error_of_squares, scaled, unless_rounded_away
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 
-@printed
-@dataclass(frozen=True)
-class Risk:
+class Risk(Result):
     """The excess risk of forecasting several series with the wrong memory, between the bounds of Thm. 34.
 
     Attributes
@@ -44,9 +40,7 @@ class Risk:
     spectrum_range: tuple[float, float]
 
 
-@printed
-@dataclass(frozen=True)
-class Stability:
+class Stability(Result):
     """Whether a matrix memory has stationary paths, and how much it amplifies its noise.
 
     Attributes

@@ -1,7 +1,7 @@
 """How many heads and how wide a subspace a coefficient tensor needs (F.9)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -17,7 +17,7 @@ from memlaw.multivariate.risk import filtered_error
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Unresolved, ceiling
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 HeadShape = Literal["free", "exponential"]
 
@@ -26,9 +26,7 @@ _TUCKER_SWEEPS = 10  # They only choose the heads. The subspaces are then fitted
 _TUCKER_GAIN = 1e-4  # They have converged if the last one took less than this share off the squared error.
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Size:
+class Size(Result, eq=False):
     """What a model with so many heads and such a width loses: floors that none can beat, and one that was fitted.
 
     The first three floors are the least eigenvalue of the spectrum, times the squared singular values that an

@@ -1,13 +1,13 @@
 """What a user should know about an estimate."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.series.likelihoods.exact import Fitted
 from memlaw.series.likelihoods.gaussian import Stretch, fit_law
 from memlaw.series.likelihoods.whittle import local_whittle
@@ -30,9 +30,7 @@ _APART = 3.0
 _ROOT_AT_ONE = 5.0
 
 
-@printed
-@dataclass(frozen=True)
-class Diagnostic:
+class Diagnostic(Result):
     """Something that a user should know about a fit.
 
     Attributes

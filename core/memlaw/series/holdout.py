@@ -1,7 +1,6 @@
 """One-step errors of a model along a series, and how they compare with simple rivals' on its last values."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import fft
 
 from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result, printed
 from memlaw.series.autoregression import UNIT_ROOT, Autoregression, with_gaps_drawn
 from memlaw.series.likelihoods.gaussian import error_filter
 from memlaw.series.model import Model
@@ -55,9 +54,7 @@ class Loss(NamedTuple):
     standard_error: float
 
 
-@printed
-@dataclass(frozen=True)
-class Check:
+class Check(Result):
     """Mean squared one-step errors on the last values of a series, with everything fitted to the earlier ones alone.
 
     Attributes

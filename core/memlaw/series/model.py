@@ -1,7 +1,7 @@
 """A law, together with what ties it to a series."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,16 +10,14 @@ from memlaw.errors import InputError, require_between, require_whole
 from memlaw.laws.kinds import as_law
 from memlaw.laws.law import MOST_DIFFERENCES, Law
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.series.observations import checked
 from memlaw.series.outliers import Outlier
 from memlaw.series.regressors import Regressors
 from memlaw.series.transforms import Transform
 
 
-@printed
-@dataclass(frozen=True)
-class Model:
+class Model(Result):
     """All that a forecast needs: after `transform`, a fixed part plus something whose `differences` follow `law`.
 
     The fixed part is a constant or a line, with sinusoids and steps. Forecasts estimate it from the series, and their

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
-from memlaw.printing import printed
+from memlaw.printing import Result, printed
 from memlaw.series.diagnostics import Diagnostic
 from memlaw.series.holdout import residuals
 from memlaw.series.model import Model
@@ -109,9 +109,7 @@ class Alternative(NamedTuple):
     cycles: int
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Estimate:
+class Estimate(Result, eq=False):
     """What `estimate_memory` found in a series.
 
     Attributes

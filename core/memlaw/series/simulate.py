@@ -1,7 +1,6 @@
 """Exact Gaussian paths of a law."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import scipy
@@ -15,14 +14,12 @@ from memlaw.laws.law import MOST_DIFFERENCES
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.polynomials import filter_sums
 from memlaw.prediction.process import LONGEST_CURVE, Process
-from memlaw.printing import printed
+from memlaw.printing import Result
 
 MOST_SIMULATED = 20_000_000
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class Paths:
+class Paths(Result, eq=False):
     """What `simulate` drew.
 
     Attributes

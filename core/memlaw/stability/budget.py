@@ -2,22 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 from scipy import optimize
 
 from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.stability.floor import floor_by_margin
 
 _LOG_MARGINS = (-150.0, 7.0)  # margins beyond these act like 0 and like infinity
 
 
-@printed
-@dataclass(frozen=True)
-class StabilityBudget:
+class StabilityBudget(Result):
     """How close to instability a recurrence must run to meet a tolerance: the `stability` of a `Plan`.
 
     A recurrence that forgets by the factor ρ at each step has the margin −log ρ. Long memory forces it towards 0

@@ -5,7 +5,6 @@ number of modes it is convex, so any residual gives a lower bound by duality.
 """
 
 import math
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -18,7 +17,7 @@ from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.search import zoomed_maximum
 from memlaw.outcomes import EPSILON, Unresolved, ceiling, scaled
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.stability.floor import floor_by_margin, margin_of
 from memlaw.state.optimal.bounds import bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
@@ -31,9 +30,7 @@ _SPARE_MODES = 3  # the dual bound takes its residual from a fit with this many 
 _RATES_A_UNIT = 16  # candidate rates in each unit of log-rate
 
 
-@printed
-@dataclass(frozen=True)
-class Capped:
+class Capped(Result):
     """The best kernel under a cap on its decays and its gain, as `capped_kernel` gives it.
 
     Attributes

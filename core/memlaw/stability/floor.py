@@ -2,23 +2,20 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from memlaw.errors import InputError, require_between
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.sums import infinite_integral, log_panels
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.stability.envelope import Envelope
 from memlaw.stability.shortfall import shortfall_of, smooth_kernel
 
 LARGEST_GAIN = 1e60
 
 
-@printed
-@dataclass(frozen=True)
-class StabilityFloor:
+class StabilityFloor(Result):
     """The excess risk that a stability margin forces, as `stability_floor` gives it.
 
     Attributes

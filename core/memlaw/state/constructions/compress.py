@@ -1,7 +1,6 @@
 """The fewest positive modes that follow a kernel to a relative error over a finite context (Thm. 12, Cor. 25)."""
 
 import math
-from dataclasses import dataclass
 
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.modes import NO_MODES, Modes
@@ -9,7 +8,7 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST
 from memlaw.outcomes import Unresolved
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import excess_risk
 from memlaw.state.constructions.uniform import UniformFits
 
@@ -19,9 +18,7 @@ MOST_COMPRESSED_MODES = 256
 _MOST_MISSES = 6  # the search gives up after this many larger kernels in a row that are no better
 
 
-@printed
-@dataclass(frozen=True)
-class Compression:
+class Compression(Result):
     """A few modes that follow a long kernel, as `compress` gives them.
 
     Attributes

@@ -1,7 +1,6 @@
 """Fractional noise as d nears 0: when no state is needed, and when the harmonic kernel d/j will do (Thm. 5)."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
@@ -12,7 +11,7 @@ from memlaw.laws.fractional import Fractional
 from memlaw.laws.law import LONGEST
 from memlaw.numerics.search import first_at_or_below
 from memlaw.outcomes import Unresolved, ceiling, unless_underflowed
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import excess_risk, zero_memory_risk
 from memlaw.state.constructions.compress import MOST_COMPRESSED_MODES, SMALLEST_RELATIVE_ERROR
 from memlaw.state.constructions.uniform import UniformFits
@@ -21,9 +20,7 @@ from memlaw.state.optimal.budget import StateBudget, state_budget
 Regime = Literal["no_memory", "harmonic", "exact_kernel"]
 
 
-@printed
-@dataclass(frozen=True)
-class Construction:
+class Construction(Result):
     """The paper's kernel for weak memory (Thm. 5): modes that follow d/j, and are then cut off.
 
     Attributes
@@ -51,9 +48,7 @@ class Construction:
     risk: float | Unresolved
 
 
-@printed
-@dataclass(frozen=True)
-class ShortMemory:
+class ShortMemory(Result):
     """What a tolerance needs when the memory is weak, as `short_memory` gives it.
 
     Attributes

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from memlaw.errors import require_whole
 from memlaw.kernels.modes import NO_MODES, Modes
@@ -10,7 +9,7 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import Law, check_horizon
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.state.optimal.designer import MOST_MODES, Designer
 from memlaw.state.optimal.general import GeneralDesigner
@@ -18,9 +17,7 @@ from memlaw.state.optimal.one_signed import OneSignedDesigner
 from memlaw.state.optimal.seasonal import SeasonalDesigner
 
 
-@printed
-@dataclass(frozen=True)
-class StateBounds:
+class StateBounds(Result):
     """A bracket on the least excess risk of a number of states, as `state_bounds` gives it.
 
     Attributes

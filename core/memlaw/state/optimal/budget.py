@@ -1,21 +1,18 @@
 """How many states a tolerance needs."""
 
 import bisect
-from dataclasses import dataclass
 
 from memlaw.errors import InputError
 from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.law import Law
 from memlaw.outcomes import Unresolved, ceiling, scaled
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.state.optimal.bounds import designer_of
 from memlaw.state.optimal.designer import Designer
 
 
-@printed
-@dataclass(frozen=True)
-class StateBudget:
+class StateBudget(Result):
     """The recurrent state that a tolerance needs: the `state` of a `Plan` (Thm. 1, Cor. 4).
 
     Attributes

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -15,7 +14,7 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST, Law
 from memlaw.outcomes import Approximation, Unresolved, ceiling
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import excess_risk
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve, state_bounds
 from memlaw.state.optimal.designer import MOST_MODES
@@ -26,9 +25,7 @@ _MOST_CUTS = 3  # a kernel is designed for this many of the most promising conte
 _LONGEST_COLOURED_CUT = 2048  # the longest that is tried for a law that reads its observations
 
 
-@printed
-@dataclass(frozen=True)
-class FiniteContextBounds:
+class FiniteContextBounds(Result):
     """A bracket on the least risk of a recurrence that may be cut off, from `finite_context_bounds`.
 
     Attributes

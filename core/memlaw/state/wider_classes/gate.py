@@ -18,7 +18,7 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, require_innovations
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Approximation, Unresolved, ceiling
-from memlaw.printing import printed
+from memlaw.printing import Result
 from memlaw.risk.excess import excess_risk
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve
 
@@ -127,9 +127,7 @@ class Gate:
         return cls(inputs, weights / weights.sum(), transitions, injections, decays * readouts, injections @ readouts)
 
 
-@printed
-@dataclass(frozen=True, eq=False)
-class FirstChaos:
+class FirstChaos(Result, eq=False):
     """The linear part of a gate's forecast and the gate's risk, as `first_chaos` gives them.
 
     Attributes
