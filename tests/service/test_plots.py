@@ -2,6 +2,7 @@
 
 import io
 from itertools import combinations
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -40,7 +41,11 @@ BODIES = [
 def charts(monkeypatch):
     """Draws here, and gives the chart and its figure."""
     seen, build = [], render.figure
-    monkeypatch.setattr(render, "figure", lambda *given: seen.append((given[0], build(*given))) or seen[-1][1])
+    monkeypatch.setattr(
+        render,
+        "figure",
+        lambda *given: seen.append((SimpleNamespace(panels=given[0], title=given[1]), build(*given))) or seen[-1][1],
+    )
 
     def draw(name, body):
         assert not isinstance(outcome := answer(f"plots/{name}", body), Problem), outcome

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from typing import Self
+from contextlib import AbstractContextManager
 
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.opening import open_store
@@ -19,7 +19,7 @@ _IDLE_SECONDS = 0.02
 _SHUTDOWN_SECONDS = 10.0
 
 
-class EmbeddedWorkers:
+class EmbeddedWorkers(AbstractContextManager["EmbeddedWorkers"]):
     """A child stops when its standard input closes, which also happens if the parent is killed."""
 
     def __init__(self, settings: Settings) -> None:
@@ -37,9 +37,6 @@ class EmbeddedWorkers:
             # In a group of its own, a child is safe from Ctrl-C even during its imports.
             child = subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment, process_group=0)
             self._children.append(child)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         for child in self._children:

@@ -50,7 +50,7 @@ def batch(
 
 
 def _requests(file: Path) -> list[Any]:
-    lines = [line for line in read_text(file, errors="strict").split("\n") if line.strip()]
+    lines = [line for line in read_text(file).split("\n") if line.strip()]
     if not lines:
         raise UsageError(f"{file} has no requests.")
     requests = [_parse(line) for line in lines]

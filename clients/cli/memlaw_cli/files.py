@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from memlaw_cli.errors import UsageError
 
@@ -22,12 +22,8 @@ def read_bytes(path: Path) -> bytes:
     return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
 
 
-def read_text(path: Path, errors: Literal["strict", "replace"]) -> str:
-    return decoded(read_bytes(path), str(path), errors)
-
-
-def decoded(data: bytes, name: str, errors: Literal["strict", "replace"]) -> str:
+def read_text(path: Path) -> str:
     with suppress(UnicodeDecodeError):
-        if b"\0" not in data:
-            return data.decode("utf-8-sig", errors)
-    raise UsageError(f"{name} is not UTF-8 text. Save it as plain text in UTF-8, or as 'CSV UTF-8'.")
+        if b"\0" not in (data := read_bytes(path)):
+            return data.decode("utf-8-sig")
+    raise UsageError(f"{path} is not UTF-8 text. Save it as plain text in UTF-8.")

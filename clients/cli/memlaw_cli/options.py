@@ -18,7 +18,7 @@ def json_option(name: str, text: str) -> Any:
     if text.isidentifier():
         return {"kind": text}
     try:
-        value = json.loads(read_text(Path(text[1:]), errors="strict") if text.startswith("@") else text)
+        value = json.loads(read_text(Path(text[1:])) if text.startswith("@") else text)
     except json.JSONDecodeError as error:
         raise UsageError(f"--{name} is not JSON: {error}. Give an object with a kind, or @FILE.") from None
     if isinstance(value, dict) and "kind" not in value:

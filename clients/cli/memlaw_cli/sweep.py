@@ -132,7 +132,7 @@ def _word_or_json(name: str, text: str) -> Any:
 
 def _request(file: Path) -> dict[str, Any]:
     try:
-        body = json.loads(read_text(file, errors="strict"))
+        body = json.loads(read_text(file))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{file} is not JSON: {error}. For a preset, give --preset.") from None
     if not isinstance(body, dict):

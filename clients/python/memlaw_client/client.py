@@ -3,8 +3,8 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, Self
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, closing, contextmanager, suppress
+from typing import Any
 
 import httpx
 import stamina
@@ -76,14 +76,15 @@ def _pause_after(error: BaseException) -> bool | float:
     return isinstance(error, httpx.NetworkError | httpx.ConnectTimeout | httpx.RemoteProtocolError)
 
 
-class Client(_Connection, Blocking):
+class Client(_Connection, Blocking, AbstractContextManager["Client"]):
     """Calls a memlaw service and waits for each answer."""
 
     def _open(self, **options: Any) -> None:
         self._http = httpx.Client(**options)
 
     def run(self, flow: Flow[T]) -> T:
-        with Stepper(flow) as stepper:
+        stepper = Stepper(flow)
+        with closing(flow):
             try:
                 while exchange := stepper.advance():
                     with stepper.catching():
@@ -92,7 +93,7 @@ class Client(_Connection, Blocking):
                 if stepper.cleanup:
                     with suppress(MemlawError):
                         self._send(stepper.cleanup)
-            return stepper.result
+        return stepper.result
 
     def _send(self, exchange: Exchange) -> httpx.Response:
         with self._reporting_failures():
@@ -105,21 +106,19 @@ class Client(_Connection, Blocking):
     def close(self) -> None:
         self._http.close()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
 
-class AsyncClient(_Connection, Awaiting):
+class AsyncClient(_Connection, Awaiting, AbstractAsyncContextManager["AsyncClient"]):
     """`Client`, with methods to await."""
 
     def _open(self, **options: Any) -> None:
         self._http = httpx.AsyncClient(**options)
 
     async def run(self, flow: Flow[T]) -> T:
-        with Stepper(flow) as stepper:
+        stepper = Stepper(flow)
+        with closing(flow):
             try:
                 while exchange := stepper.advance():
                     with stepper.catching():
@@ -128,7 +127,7 @@ class AsyncClient(_Connection, Awaiting):
                 if stepper.cleanup:
                     with suppress(MemlawError):
                         await self._send(stepper.cleanup)
-            return stepper.result
+        return stepper.result
 
     async def _send(self, exchange: Exchange) -> httpx.Response:
         with self._reporting_failures():
@@ -140,9 +139,6 @@ class AsyncClient(_Connection, Awaiting):
 
     async def aclose(self) -> None:
         await self._http.aclose()
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()

@@ -20,8 +20,8 @@ def _job_from(exchange: Exchange) -> Flow[Job]:
     return Job.model_validate_json((yield exchange).content)
 
 
-def _known(job: JobLike) -> Flow[Job]:
-    return (yield from _job_from(Exchange("GET", job_path(job)))) if isinstance(job, str) else job
+def _known(given: JobLike) -> Flow[Job]:
+    return (yield from job(given)) if isinstance(given, str) else given
 
 
 def of_operation(job: JobLike, operation: str) -> Flow[Job]:

@@ -1,5 +1,6 @@
 """The channels of a layer, from its parameters as it stores them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,6 @@ def channels_of(kind: str, **given: Any) -> list[Modes]:
         raise InputError("conflicting_fields", "dt", "The step is not settled.", "Give dt or dt_bias.")
     if "dt_bias" in arrays:
         arrays["dt"] = np.logaddexp(0, arrays.pop("dt_bias")).tolist()
-    build, options = (
-        getattr(parameters, f"from_{kind}"),
-        {name: each for name, each in given.items() if isinstance(each, str)},
-    )
-    return [
-        build(**{name: each[index % len(each)] for name, each in arrays.items()}, **options) for index in range(count)
-    ]
+    options = {name: each for name, each in given.items() if isinstance(each, str)}
+    build = partial(getattr(parameters, f"from_{kind}"), **options)
+    return [build(**{name: each[index % len(each)] for name, each in arrays.items()}) for index in range(count)]

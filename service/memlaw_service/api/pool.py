@@ -1,6 +1,7 @@
 """The processes that compute for the event loop. Run as a module, this is one of them.
 
-anyio's pool would do, except that its processes share the service's process group, and so die of its Ctrl-C.
+A process may die or be ended at any time. That breaks the whole of a ProcessPoolExecutor or of loky's pool, and
+Pebble's if the process was idle. anyio's processes share the service's process group, and so die of its Ctrl-C.
 """
 
 import asyncio
@@ -11,8 +12,8 @@ import struct
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Self, TypeVar
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import TypeVar
 
 import anyio
 from anyio.abc import Process
@@ -38,7 +39,7 @@ class Overtime(Exception):
     """A call used up its processor time, and its process was ended."""
 
 
-class Pool:
+class Pool(AbstractAsyncContextManager["Pool"]):
     """Keeps the processes that calls have needed at once, up to `most`. Each ends when its standard input closes.
 
     `prepare` makes a process quick on its first call. It is run in advance, never while a call waits.
@@ -88,9 +89,6 @@ class Pool:
                 raise outcome
             return outcome
         raise Unavailable(_LOST)
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         for task in self._replacing:

@@ -5,11 +5,12 @@ import itertools
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import ProblemError
 from memlaw_service.jobs.record import ENDED, JobRecord, Queue, Unit
-from memlaw_service.jobs.store import Store, StoreUnavailable, Usage
+from memlaw_service.jobs.store import Store, StoreUnavailable
 from memlaw_service.logs import log
 from memlaw_service.settings import Settings
 
@@ -72,7 +73,7 @@ class JobManager:
             reserved_bytes=2 * len(text) + reply_bytes,
             units=units,
         )
-        stored = self.store.create(job, blocks, lambda usage: self._admit(job, usage))
+        stored = self.store.create(job, blocks, partial(self._admit, job))
         if stored.fingerprint != job.fingerprint:
             raise ProblemError(_KEY_REUSED)
         self._announce()
@@ -88,12 +89,12 @@ class JobManager:
             job.waiting_for = None if any(unit.lease_until > now for unit in job.units) else _WAITING_FOR[job.queue]
         return job
 
-    def _admit(self, job: JobRecord, usage: Usage) -> None:
-        if usage.active_jobs >= (most := self._settings.max_active_jobs):
+    def _admit(self, job: JobRecord, stored_bytes: int, active_jobs: int) -> None:
+        if active_jobs >= (most := self._settings.max_active_jobs):
             cause = f"You have {most} jobs waiting or running, which is the limit."
             problem = Problem.of(429, "too_many_jobs", cause, "Wait for one to end, cancel one, or send a batch.")
             raise ProblemError(problem, _RETRY_AFTER_SECONDS)
-        if job.size > (free := max(self._settings.max_stored_bytes - usage.stored_bytes, 0)):
+        if job.size > (free := max(self._settings.max_stored_bytes - stored_bytes, 0)):
             cause = f"The job may need {job.size:,} bytes of storage, and {free:,} are free."
             remedy = "Delete old jobs, send less at once, or have the operator raise MEMLAW_MAX_STORED_BYTES."
             raise ProblemError(Problem.of(413, "storage_full", cause, remedy))

@@ -98,17 +98,8 @@ class JobRecord(BaseModel):
         return f"{round(self.created_at * 1e6):017d}-{self.id}"
 
     def public(self) -> Job:
-        def moment(seconds: float | None) -> datetime | None:
-            return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
-
-        return Job(
-            id=self.id,
-            operation=self.operation,
-            status=self.status,
-            progress=Progress(completed=self.completed, failed=self.failed, total=self.total),
-            waiting_for=self.waiting_for,
-            error=self.error,
-            created_at=datetime.fromtimestamp(self.created_at, UTC),
-            started_at=moment(self.started_at),
-            finished_at=moment(self.finished_at),
-        )
+        times = {name: getattr(self, name) for name in ("created_at", "started_at", "finished_at")}
+        moments = {name: datetime.fromtimestamp(each, UTC) for name, each in times.items() if each is not None}
+        progress = Progress(completed=self.completed, failed=self.failed, total=self.total)
+        shared = {name: getattr(self, name) for name in ("id", "operation", "status", "waiting_for", "error")}
+        return Job(progress=progress, **shared, **moments)

@@ -9,7 +9,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from memlaw_service.jobs.record import ENDED, JobRecord
-from memlaw_service.jobs.store import Change, Chunk, Store, StoreUnavailable, Usage
+from memlaw_service.jobs.store import Admit, Change, Chunk, Store, StoreUnavailable
 
 T = TypeVar("T")
 
@@ -46,13 +46,13 @@ class RedisStore(Store):
         with self.connected() as client:
             return _time(client)
 
-    def create(self, job: JobRecord, blocks: Mapping[int, bytes], admit: Callable[[Usage], None]) -> JobRecord:
+    def create(self, job: JobRecord, blocks: Mapping[int, bytes], admit: Admit) -> JobRecord:
         active = _key("active", job.queue, job.owner)
 
         def body(pipe: Any) -> JobRecord:
             if existing := _get(pipe, job.id):
                 return existing
-            admit(Usage(int(pipe.get(_BYTES) or 0), pipe.scard(active)))
+            admit(int(pipe.get(_BYTES) or 0), pipe.scard(active))
             pipe.multi()
             for start, lines in blocks.items():
                 pipe.hset(_key("blocks", job.id), start, lines)

@@ -3,13 +3,13 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from memlaw_service.jobs.record import ENDED, FORMAT, JobRecord, NewerFormat
-from memlaw_service.jobs.store import Change, Chunk, Store, StoreUnavailable, Usage
+from memlaw_service.jobs.store import Admit, Change, Chunk, Store, StoreUnavailable
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -80,12 +80,12 @@ class SqliteStore(Store):
         self._scalar("PRAGMA user_version")
         return time.time()
 
-    def create(self, job: JobRecord, blocks: Mapping[int, bytes], admit: Callable[[Usage], None]) -> JobRecord:
+    def create(self, job: JobRecord, blocks: Mapping[int, bytes], admit: Admit) -> JobRecord:
         with self._transaction() as database:
             if existing := self.get(job.id):
                 return existing
             active = self._scalar("SELECT count(*) FROM jobs WHERE lane = ? AND +owner = ?", job.queue, job.owner)
-            admit(Usage(self.stored_bytes(), active))
+            admit(self.stored_bytes(), active)
             values = job.id, job.owner, job.position, job.lane, job.due_at, job.size, job.encode()
             database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)", values)
             database.executemany("INSERT INTO blocks VALUES (?, ?, ?)", [(job.id, *block) for block in blocks.items()])

@@ -19,14 +19,8 @@ class Chunk:
     rows: bytes
 
 
-@dataclass(frozen=True)
-class Usage:
-    """The bytes of all jobs, and how many jobs one owner has waiting or running in one queue."""
-
-    stored_bytes: int
-    active_jobs: int
-
-
+# Is given the stored bytes, and the number of active jobs that the owner has in that queue.
+Admit = Callable[[int, int], None]
 Change = Callable[[JobRecord, float], Chunk | None]
 
 
@@ -45,7 +39,7 @@ class Store(ABC):
         """The one clock that all workers share. Reading it shows that the store answers."""
 
     @abstractmethod
-    def create(self, job: JobRecord, blocks: Mapping[int, bytes], admit: Callable[[Usage], None]) -> JobRecord:
+    def create(self, job: JobRecord, blocks: Mapping[int, bytes], admit: Admit) -> JobRecord:
         """Store a job and its input if `admit` does not raise. If its id is taken, return that job instead."""
 
     @abstractmethod

@@ -70,12 +70,6 @@ class Panel:
     name: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Chart:
-    title: str
-    panels: list[Panel]
-
-
 def numbers(values: Iterable[object]) -> Floats:
     """NaN stands for what is absent, infinite or unresolved."""
     return np.array([value if isinstance(value, int | float) else math.nan for value in values], dtype=float)

@@ -3,7 +3,7 @@
 import base64
 
 from memlaw_client.contract.plots import Drawing, Picture
-from memlaw_service.plots.chart import Chart, Panel
+from memlaw_service.plots.chart import Panel
 
 # No picture's JSON is longer.
 PICTURE_BYTES = 2 * 2**20
@@ -13,5 +13,5 @@ def picture(panels: list[Panel], title: str, drawing: Drawing) -> Picture:
     # Imported here because loading matplotlib takes longer than most answers.
     from memlaw_service.plots.render import render
 
-    data = render(Chart(drawing.title or title, panels), drawing.format, stacked=drawing.stacked)
+    data = render(panels, drawing.title or title, drawing.format, stacked=drawing.stacked)
     return Picture(format=drawing.format, data=base64.b64encode(data).decode())

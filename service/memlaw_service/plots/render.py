@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from memlaw.numerics.arrays import Floats
 from memlaw_client.contract.plots import Format
-from memlaw_service.plots.chart import GREY, Band, Chart, Curve, Level, Panel, Part, Scale
+from memlaw_service.plots.chart import GREY, Band, Curve, Level, Panel, Part, Scale
 
 _PANEL_INCHES = 4.3
 _PLOT_INCHES = 3.3
@@ -52,10 +52,10 @@ _METADATA: dict[Format, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "p
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def render(chart: Chart, format: Format, *, stacked: bool = False) -> bytes:
+def render(panels: list[Panel], title: str, format: Format, *, stacked: bool = False) -> bytes:
     with matplotlib.rc_context(matplotlib.rcParamsDefault | _SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        drawing, output = figure(chart, stacked), io.BytesIO()
+        drawing, output = figure(panels, title, stacked), io.BytesIO()
         drawing.savefig(output, format=format, dpi=150, metadata=_METADATA[format])
     data = output.getvalue()
     for axes in drawing.axes if format == "svg" else ():
@@ -65,21 +65,21 @@ def render(chart: Chart, format: Format, *, stacked: bool = False) -> bytes:
     return data
 
 
-def figure(chart: Chart, stacked: bool) -> Figure:
+def figure(panels: list[Panel], title: str, stacked: bool) -> Figure:
     """Each legend has a strip of its own under its panel, so that it can cover nothing."""
-    count = len(chart.panels)
+    count = len(panels)
     columns = 1 if stacked else 2 if count == 4 else count
-    rows = [chart.panels[start : start + columns] for start in range(0, count, columns)]
+    rows = [panels[start : start + columns] for start in range(0, count, columns)]
     heights = [
         inches for row in rows for inches in (_PLOT_INCHES, _LEGEND_LINE_INCHES * (1 + max(map(_legend_lines, row))))
     ]
     scale = 1.5 if count == 1 and not stacked else 1
-    title = _wrapped(chart.title, int(_LETTERS_A_PANEL * columns * scale * 0.85))
+    title = _wrapped(title, int(_LETTERS_A_PANEL * columns * scale * 0.85))
     size = _PANEL_INCHES * columns * scale, sum(heights) + 0.75 * len(rows) + 0.25 * (1 + title.count("\n"))
     drawing = Figure(figsize=size, layout="constrained")
     drawing.suptitle(title)
     grid = drawing.add_gridspec(len(heights), columns, height_ratios=heights)
-    for index, panel in enumerate(chart.panels):
+    for index, panel in enumerate(panels):
         row, place = divmod(index, columns)
         axes, strip = (drawing.add_subplot(grid[2 * row + each, place]) for each in (0, 1))
         handles = _draw(axes, panel)

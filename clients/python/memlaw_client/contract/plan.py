@@ -2,15 +2,7 @@
 
 from typing import Literal
 
-from memlaw_client.contract.base import (
-    Gain,
-    Horizon,
-    Infinite,
-    Positive,
-    Quantity,
-    Reply,
-    Unattainable,
-)
+from memlaw_client.contract.base import Gain, Horizon, Infinite, Positive, Quantity, Reply, Unattainable
 from memlaw_client.contract.laws import Kernel, Law
 from memlaw_client.contract.series import Estimate, Reporting, Series
 from memlaw_client.contract.stability import Scoped

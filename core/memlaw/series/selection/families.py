@@ -54,11 +54,8 @@ class Family:
             self.autoregression = Autoregression.chosen(rest, math.log(self.length), lowest=2)
         else:
             self.autoregression = Autoregression.of_order(rest, order)
-        self.rest, periodogram = (
-            rest,
-            Periodogram.prewhitened(rest, self.autoregression, inflation_by_gaps(observations)),
-        )
-        self.search = Search(periodogram)
+        self.rest = rest
+        self.search = Search(Periodogram.prewhitened(rest, self.autoregression, inflation_by_gaps(observations)))
         self.fits: list[SpectralFit] = []
 
     def on(self, regressors: Regressors) -> "Family":
