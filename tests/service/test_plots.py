@@ -41,11 +41,12 @@ BODIES = [
 def charts(monkeypatch):
     """Draws here, and gives the chart and its figure."""
     seen, build = [], render.figure
-    monkeypatch.setattr(
-        render,
-        "figure",
-        lambda *given: seen.append((SimpleNamespace(panels=given[0], title=given[1]), build(*given))) or seen[-1][1],
-    )
+
+    def record(panels, title, stacked):
+        seen.append((SimpleNamespace(panels=panels, title=title), build(panels, title, stacked)))
+        return seen[-1][1]
+
+    monkeypatch.setattr(render, "figure", record)
 
     def draw(name, body):
         assert not isinstance(outcome := answer(f"plots/{name}", body), Problem), outcome
