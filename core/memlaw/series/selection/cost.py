@@ -61,8 +61,9 @@ def _price_under(truth: SpectralFit, fit: SpectralFit) -> float:
     ratios = bins.spectrum(truth.shape, truth.vector) / fit.spectrum
     ratios /= math.exp(shares @ np.log(ratios))
     price = periodogram.length * (shares @ ratios - 1)
-    if fit.d < 0.5 and (truth.d < 0.5 or (truth.shape.fixed_d is None and fit.shape.fixed_d is None)):
+    if fit.d < 0.5 and fit.shape.fixed_d is None and (truth.d < 0.5 or truth.shape.fixed_d is None):
         # A kernel's gain is flat below the lowest frequency, where long memory still has much of its power.
+        # Beside d = 0 this doubled the price for ARMA series, in simulations, and mended no other.
         price += max(ratios[0] * _tail(truth.d) - _tail(fit.d), 0)
     return float(price)
 
