@@ -10,7 +10,7 @@ from memlaw import Fractional, estimate_memory, simulate
 _TEN_MILLION = """
 import numpy as np, memlaw
 values = memlaw.difference(np.random.default_rng(0).standard_normal(10**7), -{d})
-memlaw.estimate_memory(values, method="{method}")
+memlaw.estimate_memory(values, method="{method}", orders={orders})
 """
 
 
@@ -33,6 +33,7 @@ def run(seed: int) -> None:
                 f"  {length:>9,} {method:13} {ours * 1e3:6.1f} ms, d {estimate.d:.5f}; "
                 f"{name} {theirs * 1e3:.1f} ms, d {their_d:.5f}: ratio {ours / theirs:.2f}"
             )
-    for method in peers:
-        seconds, megabytes = timed(lambda m=method: peak_memory(_TEN_MILLION.format(d=d, method=m)))
-        print(f"  1e7 values, {method}: {megabytes} MB and {seconds:.1f} s for a process that also makes them")
+    for method, orders in [("local_whittle", None), ("whittle", (0, 0)), ("exact", (0, 0)), ("exact", None)]:
+        script = _TEN_MILLION.format(d=d, method=method, orders=orders)
+        seconds, megabytes = timed(lambda each=script: peak_memory(each))
+        print(f"  1e7 values, {method}, orders {orders}: {megabytes} MB and {seconds:.1f} s, with making them")
