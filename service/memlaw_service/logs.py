@@ -14,4 +14,6 @@ def configure_logs(settings: Settings) -> None:
     logging.basicConfig(
         format="%(asctime)s %(levelname)s %(message)s", datefmt=_TIME_FORMAT, level=logging.WARNING, force=True
     )
+    # No line shows these, and finding them is much of what a line costs.
+    logging._srcfile, logging.logThreads, logging.logProcesses, logging.logMultiprocessing = None, False, False, False
     log.setLevel(settings.log_level.upper())

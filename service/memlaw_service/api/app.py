@@ -43,6 +43,8 @@ def create_app(
         summary="What long memory costs: the states, context and stability margin that a forecast risk needs.",
         version=__version__,
         lifespan=lifespan,
+        # `Monitoring` does this job, and records nothing that a caller wrote.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         separate_input_output_schemas=False,
     )
     install_error_handlers(app)
