@@ -17,7 +17,7 @@ from memlaw_cli.render import (
     text,
     thinned,
 )
-from memlaw_client.contract.base import Infinite, Reply, Unattainable
+from memlaw_client.contract.base import Infinite, Reply, Unattainable, Unresolved
 from memlaw_client.contract.forecast import BacktestReply, ForecastReply
 from memlaw_client.contract.layers import ExportReply
 from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
@@ -78,7 +78,8 @@ def _show_plan(plan: PlanReply, source: Source | None) -> None:
     show_grid(facts + series_report.plan_facts(plan) + series_report.notes(estimate))
 
     state, context = plan.state, plan.context
-    states = f"The kernel below reaches {text(state.risk, 3)}."
+    reached = f"{state.risk.at_most:.2g} or less" if isinstance(state.risk, Unresolved) else text(state.risk, 3)
+    states = f"The kernel below reaches {reached}."
     if state.modes_lower > 1:
         states += f" No linear recurrence with fewer than {state.modes_lower} states meets the tolerance."
     window = f"With the best weights for that window. Cutting the endless kernel needs {context.length_if_cut:,}."
