@@ -14,14 +14,15 @@ from memlaw.series.likelihoods.whittle import local_whittle
 from memlaw.series.observations import Observations
 from memlaw.series.regressors import Regressors
 from memlaw.series.selection.choice import Choice
+from memlaw.series.selection.families import HIGHEST_D_WITH_A_SLOPE
 from memlaw.series.shape import Shape
 from memlaw.series.transforms import Transform, scale_of
 
 _SIGNIFICANCE = 1e-3
 _SHORT_LENGTH = 250
 _TREND_POINTS = 512
-# From d = 1½ on, a slope cannot be told from the noise.
-_HIGHEST_D_WITH_A_SLOPE = 1.45
+# Nearer to HIGHEST_D_WITH_A_SLOPE, no slope is tested for.
+_HIGHEST_TESTED_D = 1.45
 _SKEW_POINTS = 20_000
 _STRONG_SKEW = 1.0
 # In standard errors.
@@ -106,7 +107,7 @@ def diagnose(
         and shape.ma
         and 1 + shape.terms(fitted.vector)[1].sum() < _ROOT_AT_ONE / fitted.count,
         "short_series": observations.count < _SHORT_LENGTH and shape.fixed_d is None,
-        "trend": may_miss_a_trend and best.d < _HIGHEST_D_WITH_A_SLOPE and _has_trend(observations, best.d),
+        "trend": may_miss_a_trend and best.d < _HIGHEST_TESTED_D and _has_trend(observations, best.d),
         "skewed": better_scale is not None,
         "cycle": best.line is not None and not shape.frequencies,
         "persistent_cycle": (shape.split(fitted.vector)[0] > 0.49).any(),
@@ -136,7 +137,7 @@ def _has_trend(observations: Observations, d: float) -> bool:
     residuals = means - times * (times @ means) / (times @ times)
     beside = local_whittle(replace(observations, values=residuals), max(len(means) // 4, 7))
     # The slope's error depends steeply on d, so allow for an estimate that is one standard error too low.
-    cautious = np.clip(beside.vector + beside.errors, min(d, 0), 1.499)
+    cautious = np.clip(beside.vector + beside.errors, min(d, 0), HIGHEST_D_WITH_A_SLOPE)
     fit = fit_law(*Shape().law(cautious), [Stretch(means, np.empty(0, dtype=int))], Regressors(2))
     return bool(special.chdtrc(1, fit.last_score) < _SIGNIFICANCE)
 

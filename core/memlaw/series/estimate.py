@@ -13,7 +13,6 @@ from memlaw.series.model import Model
 from memlaw.series.observations import Observations, checked
 from memlaw.series.options import Method, Options
 from memlaw.series.outliers import Outlier, find_outliers
-from memlaw.series.regressors import Regressors
 from memlaw.series.results import Estimate
 from memlaw.series.selection.choice import Candidate, Choice, choose, fractional_choice, plain_choice
 from memlaw.series.selection.cycles import Cycles
@@ -125,7 +124,7 @@ def _estimated(
     if options.method == "local_whittle":
         bandwidth = int(options.bandwidth or max(observations.count**0.65, 7))
         options, fit = replace(options, bandwidth=bandwidth), local_whittle(observations, bandwidth)
-        choice = Choice([Candidate(fit, Regressors(1 + bool(options.detrend)))])
+        choice = Choice([Candidate(fit, observations.regressors)])
     else:
         if options.cycles in (None, "auto"):
             observations, waves = without_waves(observations)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
 from memlaw.series.likelihoods.periodogram import Periodogram
+from memlaw.series.regressors import Regressors
 from memlaw.series.transforms import Transform, scale_of
 
 SHORTEST_SERIES = 20
@@ -82,6 +83,11 @@ class Observations:
     @property
     def count(self) -> int:
         return len(self.values) - len(self.missing)
+
+    @property
+    def regressors(self) -> Regressors:
+        """What has been taken out: the mean, and the line if one was asked for."""
+        return Regressors(1 + (self.trend is not None))
 
     @property
     def is_nearly_complete(self) -> bool:

@@ -100,7 +100,7 @@ def _fitted(observations: Observations, candidate: Candidate, waves: tuple[float
     fit, method = candidate.fit, options.method
     if method == "exact":
         return exact_fit(observations, fit, replace(candidate.regressors, waves=waves), is_given=not options.chooses)
-    is_plain = fit.shape == Shape() and candidate.regressors == Regressors(1 + (observations.trend is not None))
+    is_plain = fit.shape == Shape() and candidate.regressors == observations.regressors
     return Fitted.of(plain_whittle(observations) if is_plain and method == "whittle" else fit, observations.count)
 
 

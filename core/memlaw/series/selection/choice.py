@@ -73,7 +73,7 @@ class Choice:
 
 def choose(observations: Observations, orders: Orders, cycles: Cycles, detrend: bool | None) -> Choice:
     """Given `orders` leave only the cycles to choose."""
-    first = Family(observations, Regressors(2 if detrend else 1))
+    first = Family(observations, observations.regressors)
     frequencies = find_cycles(first.search, orders, cycles)
     first.fit_all(orders, cycles, frequencies)
     families = [first]
@@ -95,12 +95,12 @@ def fractional_choice(observations: Observations, cycles: Cycles) -> Choice | No
         return None
     recent = observations.values[-_VOLATILITY_POINTS:]
     volatility = volatility_inflation(Autoregression.of_order(recent, min(len(recent) // 10, 8)).errors(recent))
-    return Choice([Candidate(fit, Regressors(1 + (observations.trend is not None)))], volatility, volatility)
+    return Choice([Candidate(fit, observations.regressors)], volatility, volatility)
 
 
 def plain_choice(observations: Observations, autoregression: Autoregression) -> Candidate:
     """This autoregression's order, fitted to the whole series. A first partial of 1 is a difference."""
-    family = Family(observations, Regressors(1 + (observations.trend is not None)))
+    family = Family(observations, observations.regressors)
     roots = autoregression.unit_roots
     return Candidate(family.search.long_autoregression(autoregression.partials, roots, roots), family.regressors)
 
