@@ -22,6 +22,7 @@ from memlaw.laws.fractional import Fractional
 from memlaw.laws.kinds import as_law
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
+from memlaw.laws.seasonal_arfima import SeasonalArfima, SeasonalTerms
 from memlaw.layers.audit import Audit, audit
 from memlaw.layers.export import Export, export
 from memlaw.outcomes import Unresolved
@@ -95,6 +96,8 @@ __all__ = [
     "Predictor",
     "Score",
     "Seasonal",
+    "SeasonalArfima",
+    "SeasonalTerms",
     "ShortMemory",
     "StabilityBudget",
     "StabilityFloor",

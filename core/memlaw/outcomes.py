@@ -77,8 +77,8 @@ class Approximation(NamedTuple):
     def is_within(self, share: float) -> bool:
         return self.error <= share * self.value
 
-    def resolved(self, factor: float = 1.0) -> float | Unresolved:
-        if self.is_within(EXACT_SHARE):
+    def resolved(self, factor: float = 1.0, share: float = EXACT_SHARE) -> float | Unresolved:
+        if self.is_within(share):
             return float(factor * self.value)
         estimate = abs(self.value) + self.error
         # An estimate of the error is only good while it is small.

@@ -26,6 +26,7 @@ KEYWORDS = [
     ("Fractional", {"d": 0.3, "ar": [0.5], "ma": np.array([0.2]), "differences": 1}),
     ("Poles", {"poles": [{"frequency": 1.0, "d": 0.2}, memlaw.Pole(2.0, 0.1), memlaw_client.Pole(frequency=0, d=0.1)]}),
     ("Seasonal", {"d": 0.2, "period": 4}),
+    ("SeasonalArfima", {"d": 0.1, "seasons": [{"period": 2, "d": 0.2}, memlaw.SeasonalTerms(4, ar=[0.5])]}),
     ("Algebraic", {"alpha": 1.5, "c": 0.2, "input": "observations"}),
     ("Mixture", {"terms": [{"alpha": 2.0}, memlaw.Term(alpha=1.5, c=0.1), memlaw_client.Term(alpha=3, shift=1)]}),
     ("Exponential", {"weights": [0.3, 0.1], "rates": np.array([0.5, 0.1]), "frequencies": [0, 1], "phases": [0, 0.5]}),

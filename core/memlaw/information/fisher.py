@@ -1,6 +1,7 @@
 """Fisher information, and what estimation costs (C.9, E.3, E.4, Cor. 32)."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -12,7 +13,9 @@ from memlaw.information.kl import kl_divergence
 from memlaw.laws.fractional import Fractional
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import LONGEST
+from memlaw.laws.seasonal import in_season
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import one_minus_z
 from memlaw.numerics.sides import sides
 from memlaw.outcomes import Approximation, Unresolved
 from memlaw.printing import Result
@@ -119,13 +122,17 @@ def fisher_information(law: LawLike) -> Fisher:
     # Its keywords are its parameters, those that are 0 included. A lone d belongs to frequency 0, or to all seasons.
     keywords = law.to_dict()
     poles = [pole["frequency"] for pole in keywords.get("poles", [{"frequency": 0.0}])]
-    ar, ma = keywords.get("ar", []), keywords.get("ma", [])
-    if poles == [0] and not (ar or ma):
-        return Fisher(["d"], np.array([[FRACTIONAL_INFORMATION]]), np.array([FRACTIONAL_INFORMATION**-0.5]))
-    root = _score_factor(poles, ar, ma, law.process_peaks)
-    matrix = root.T @ root
+    steps = {"period": 1, "ar": keywords.get("ar", []), "ma": keywords.get("ma", [])}
+    parts = {"": steps} | {f"seasons[{index}].": each for index, each in enumerate(keywords.get("seasons", []))}
     names = [f"d at frequency {frequency!r}" if frequency else "d" for frequency in poles]
-    names += [f"{name}[{index}]" for name, terms in (("ar", ar), ("ma", ma)) for index in range(len(terms))]
+    for prefix, part in parts.items():
+        names += [f"{prefix}d"] * bool(prefix)
+        names += [f"{prefix}{name}[{index}]" for name in ("ar", "ma") for index in range(len(part[name]))]
+    if names == ["d"]:
+        return Fisher(["d"], np.array([[FRACTIONAL_INFORMATION]]), np.array([FRACTIONAL_INFORMATION**-0.5]))
+
+    root = _score_factor(poles, list(parts.values()), law.process_peaks, len(names))
+    matrix = root.T @ root
     if not names:
         return Fisher(names, matrix, np.empty(0))
     sizes = np.sqrt(np.diag(matrix))
@@ -135,20 +142,27 @@ def fisher_information(law: LawLike) -> Fisher:
     return Fisher(names, matrix, np.sqrt(values**-2 @ vectors**2) / sizes)
 
 
-def _score_factor(poles: list[float], ar: list[float], ma: list[float], peaks: Complexes) -> Floats:
+def _score_factor(poles: list[float], parts: list[dict[str, Any]], peaks: Complexes, count: int) -> Floats:
     """R with RᵀR = (1/2π)·∫ ∂log f·∂log f dω over [0, π]. It tells close scores apart where the product cannot."""
-    count = len(poles) + len(ar) + len(ma)
+    cycle = parts[-1]["period"]
+    harmonics = [math.pi * (2 * k / cycle) for k in range(cycle // 2 + 1)] if cycle > 1 else []
+    degree = 2 * max(part["period"] * max(len(part["ar"]), len(part["ma"])) for part in parts)
     root = np.zeros((count, count))
-    for side in sides(poles, peaks) if count else []:
-        panels = side.panels(1e-20 * side.finest_scale, 2 * max(len(ar), len(ma)))
+    for side in sides([*poles, *harmonics], peaks) if count else []:
+        panels = side.panels(1e-20 * side.finest_scale, degree)
         frequencies = side.at(panels.nodes)
         scores = [
             -np.log(np.abs(frequencies.chords(np.unique([each, -each] if each < math.pi else each)))).sum(axis=0)
             for each in poles
         ]
-        for terms, coefficients in ((ar, np.negative(ar)), (ma, ma)):
-            inverse = 1 / polynomial.polyval(frequencies.z, [1.0, *coefficients])
-            scores += [(frequencies.z_to(lag) * inverse).real for lag in range(1, len(terms) + 1)]
+        for part, earlier in zip(parts, [None, *parts], strict=False):
+            own = in_season(frequencies, part["period"]) if earlier else frequencies
+            if earlier:
+                chords = (one_minus_z(each.offsets) for each in (in_season(frequencies, earlier["period"]), own))
+                scores.append(np.log(np.abs(np.divide(*chords))))
+            for coefficients in (np.negative(part["ar"]), part["ma"]):
+                inverse = 1 / polynomial.polyval(own.z, [1.0, *coefficients])
+                scores += [(own.z_to(lag) * inverse).real for lag in range(1, len(coefficients) + 1)]
         rows = np.transpose(np.array(scores) * np.sqrt(2 / math.pi * panels.weights.ravel()))
         root = linalg.qr(np.vstack([root, rows]), mode="r")[0][:count]
     return root

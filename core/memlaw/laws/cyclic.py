@@ -1,6 +1,7 @@
 """Fractional poles at any frequencies, with ARMA terms: φ(B)·Π (1 − B/ζ)^d X = θ(B)·ε."""
 
 import math
+from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,8 +72,36 @@ class Pole(NamedTuple):
     d: float
 
 
+class Factored(Law):
+    """A process whose whitening filter W is a product of fractional and ARMA factors."""
+
+    is_process = True
+
+    @abstractmethod
+    def on_circle(self, frequencies: Frequencies) -> tuple[Complexes, Floats]:
+        """log W, and a size of which its rounding error is about one ulp."""
+
+    def log_whitening(self, frequencies: Frequencies) -> Complexes:
+        return self.on_circle(frequencies)[0]
+
+    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
+        if context is not None:
+            return super().transfer(frequencies, context)
+        logarithm, size = self.on_circle(frequencies)
+        whole = -np.expm1(logarithm) / frequencies.z
+        return Transfer.exact(np.tile(whole, (3, 1)), np.tile(np.exp(logarithm.real) * size + np.abs(whole), (3, 1)))
+
+    def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
+        d = self.singularities.get(edge.anchor, 0.0)
+        return -d * np.exp(self.log_whitening(edge)) / edge.z * power_change(d, depths, damping)
+
+    def leading_gap(self, context: Any) -> Any:
+        strength = sum(d * d * (1 + (0 < frequency < math.pi)) for frequency, d in self.singularities.items())
+        return strength / context if strength else None
+
+
 @dataclass(frozen=True)
-class Cyclic(Law):
+class Cyclic(Factored):
     """Long memory in cycles of any frequencies, with ARMA terms. `Poles` is the same class.
 
     The process is φ(B)·Π (1 − B/ζ)^d X = θ(B)·ε, where ζ runs over exp(±i·frequency) for each pole. One pole
@@ -112,8 +141,6 @@ class Cyclic(Law):
     variance: float = 1.0
     differences: int = 0
     kind: str = kind_of_law("poles")
-
-    is_process = True
 
     def __post_init__(self) -> None:
         require_whole("differences", self.differences, 0, MOST_DIFFERENCES)
@@ -196,19 +223,8 @@ class Cyclic(Law):
         modes, _ = self._quadrature(longest, depth, _KERNEL_STEP).modes()
         return Expansion(-self.factors.series(self.degree)[1:], modes)
 
-    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
-        if context is not None:
-            return super().transfer(frequencies, context)
-        logarithm, size = self.factors.on_circle(frequencies)
-        whole = -np.expm1(logarithm) / frequencies.z
-        return Transfer.exact(np.tile(whole, (3, 1)), np.tile(np.exp(logarithm.real) * size + np.abs(whole), (3, 1)))
-
-    def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
-        d = self.singularities.get(edge.anchor, 0.0)
-        return -d * np.exp(self.log_whitening(edge)) / edge.z * power_change(d, depths, damping)
-
-    def log_whitening(self, frequencies: Frequencies) -> Complexes:
-        return self.factors.on_circle(frequencies)[0]
+    def on_circle(self, frequencies: Frequencies) -> tuple[Complexes, Floats]:
+        return self.factors.on_circle(frequencies)
 
     def _reweighted(self, longest: float, depth: float) -> tuple[Modes, Floats, Floats]:
         """The modes of a′ beyond the head, the relative error of their weights, and the rates of each pole's run."""
@@ -239,9 +255,6 @@ class Cyclic(Law):
             return Autoregression(-self.factors.phi[1:], self.extremes.condition)
         early = Levinson(partial(autocovariances, self.factors))
         return SplicedProcess(early, self.degree, ModalProcess(self._operator))
-
-    def leading_gap(self, context: Any) -> Any:
-        return float(self.factors.strengths @ self.factors.strengths) / context if self.singularities else None
 
 
 def arfima(d: float, ar: Sequence[float] = (), ma: Sequence[float] = (), variance: float = 1.0) -> Fractional | Cyclic:

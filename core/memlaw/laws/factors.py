@@ -66,7 +66,11 @@ class Factors:
         values = np.ones(count + 1)
         for power in range(1, count + 1):
             values[power] = slopes[power:0:-1] @ values[:power] / power
-        return scipy.signal.lfilter(self.phi, self.theta, values)
+        return self.applied(values)
+
+    def applied(self, series: Floats) -> Floats:
+        """A power series times φ/θ."""
+        return scipy.signal.lfilter(self.phi, self.theta, series)
 
 
 def peaks_of(decays: Complexes) -> Complexes:

@@ -10,9 +10,11 @@ from memlaw.laws.explicit import Coefficients, Exponential
 from memlaw.laws.fractional import Fractional
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
+from memlaw.laws.seasonal_arfima import SeasonalArfima
 
 LAWS: dict[str, type[Law]] = {
-    each.kind: each for each in (Fractional, Cyclic, Seasonal, Algebraic, Mixture, Exponential, Coefficients)
+    each.kind: each
+    for each in (Fractional, Cyclic, Seasonal, SeasonalArfima, Algebraic, Mixture, Exponential, Coefficients)
 }
 
 

@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from scipy import special
@@ -18,7 +18,7 @@ from memlaw.laws.extremes import Extremes, extremes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.sides import sides
-from memlaw.outcomes import EPSILON, Approximation, Unresolved, unless_underflowed
+from memlaw.outcomes import EPSILON, EXACT_SHARE, Approximation, Unresolved, unless_underflowed
 from memlaw.prediction.finite import MovingAverage
 from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.innovations import InnovationWindow
@@ -50,7 +50,7 @@ class Law(ABC):
 
     A law has a kernel a_j, the weights that the best one-step forecast Σ a_j·input_(t−j) gives to the past. The
     input is either the series itself or its innovations. Build one with `Fractional`, `Cyclic`, `Seasonal`,
-    `Algebraic`, `Mixture`, `Exponential` or `Coefficients`, or from a dict with `as_law`.
+    `SeasonalArfima`, `Algebraic`, `Mixture`, `Exponential` or `Coefficients`, or from a dict with `as_law`.
 
     To subclass it: with A = Σ a_j·z^j, the law's process has the whitening filter W = 1 − A if the kernel reads its
     observations, and W = 1/(1 + A) if it reads its innovations. The defaults here derive everything from the
@@ -92,6 +92,12 @@ class Law(ABC):
     # Whether it is given by the poles of its spectrum, and not by a kernel.
     is_process = False
 
+    # With too many harmonics for a sum of modes, the kernel is known lag by lag, and only so far. 0 means no limit.
+    known_lags: ClassVar[int] = 0
+
+    # A gap is reported while its estimated error is below this share of it.
+    trusted_share: ClassVar[float] = EXACT_SHARE
+
     def to_dict(self) -> dict[str, Any]:
         """Its `kind` and its keywords, as JSON has them."""
         return {each.name: _as_json(getattr(self, each.name)) for each in dataclasses.fields(self)}  # type: ignore[arg-type]
@@ -120,6 +126,11 @@ class Law(ABC):
     def season(self) -> "Law":
         """The law of every `period`-th value."""
         return self
+
+    @property
+    def cycle(self) -> int:
+        """For a law with `known_lags`: the period at whose harmonics its spectrum is singular or sharply peaked."""
+        return 1
 
     def spread(self, modes: Modes) -> Modes:
         """The kernel that gives lag period·k what one season's modes give lag k, with `period` states for each."""
@@ -285,7 +296,9 @@ class Law(ABC):
 
     def flagged_gap(self, context: int, gap: Approximation) -> float | Unresolved:
         """A gap of `window` at the law's variance. Only a finite kernel has gaps of 0; any other 0 is an underflow."""
-        return 0.0 if context >= self.window.order else unless_underflowed(gap.resolved(self.variance), self.variance)
+        if context >= self.window.order:
+            return 0.0
+        return unless_underflowed(gap.resolved(self.variance, self.trusted_share), self.variance)
 
     def closed_cut_risk(self, context: int) -> Approximation | None:
         """The risk of the law's own kernel, cut at a context, if a formula gives it."""
@@ -305,7 +318,7 @@ def kind_of_law(name: str) -> Any:
 
 def _as_json(value: Any) -> Any:
     if hasattr(value, "_asdict"):
-        return value._asdict()
+        return {name: _as_json(each) for name, each in value._asdict().items()}
     return list(map(_as_json, value)) if isinstance(value, tuple) else value
 
 

@@ -107,14 +107,9 @@ class Seasonal(Law):
         values[self.period - 1 :: self.period] = self.season.first_coefficients(count // self.period)
         return values
 
-    def _in_season(self, frequencies: Frequencies) -> Frequencies:
-        """The frequencies of z^period. An anchor at a harmonic stands for that harmonic exactly."""
-        harmonic = math.pi * (2 * round(frequencies.anchor * self.period / (2 * math.pi)) / self.period)
-        return Frequencies(0.0, self.period * (angle_between(frequencies.anchor, harmonic) + frequencies.offsets))
-
     def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
         cycles, rest = divmod(context or 0, self.period)
-        inner = self._in_season(frequencies)
+        inner = in_season(frequencies, self.period)
         delay = inner.z / frequencies.z
         turn = 1 if frequencies.anchor in self.singularities else frequencies.anchor_to(cycles * self.period)
         tail_delay = delay * turn * np.exp(1j * rest * frequencies.offsets)
@@ -123,10 +118,10 @@ class Seasonal(Law):
     def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
         if edge.anchor not in self.singularities:
             return super().change_below(edge, depths)
-        return self.season.change_below(self._in_season(edge), depths, damping) / edge.z
+        return self.season.change_below(in_season(edge, self.period), depths, damping) / edge.z
 
     def log_whitening(self, frequencies: Frequencies) -> Complexes:
-        return self.season.log_whitening(self._in_season(frequencies))
+        return self.season.log_whitening(in_season(frequencies, self.period))
 
     def leading_gap(self, context: Any) -> Any:
         return self.period * self.d**2 / context
@@ -141,3 +136,9 @@ class Seasonal(Law):
         if isinstance(candidate, Seasonal) and candidate.period == self.period:
             return self.season.closed_risk_of(candidate.season)
         return None
+
+
+def in_season(frequencies: Frequencies, period: int) -> Frequencies:
+    """The frequencies of z^period. An anchor at a harmonic stands for that harmonic exactly."""
+    harmonic = math.pi * (2 * round(frequencies.anchor * period / (2 * math.pi)) / period)
+    return Frequencies(0.0, period * (angle_between(frequencies.anchor, harmonic) + frequencies.offsets))

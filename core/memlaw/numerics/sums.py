@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from memlaw.numerics.arrays import Floats
+from memlaw.numerics.arrays import Complexes, Floats
 
 _DIRECT_TERMS = 128  # At each end, so many are added one by one. The rest is an integral.
 _GREGORY_ORDER = 10  # The highest difference in the correction of that integral.
@@ -66,3 +66,11 @@ def infinite_integral(term: Callable[[Floats], Floats], first: float, *, excess_
     reach = _POWER_LAW_FROM * first
     nodes, weights = log_panels(first, reach)
     return float(term(np.append(nodes, reach)) @ np.append(weights, reach / excess_decay))
+
+
+def power_sums(values: Floats, exponents: Complexes) -> Complexes:
+    """Σ values[t]·exp(exponent·t) for each exponent, from two short tables of powers."""
+    width = math.isqrt(len(values)) + 1
+    square = np.pad(values, (0, width * width - len(values))).reshape(width, width)
+    near, far = (np.exp(np.outer(step * np.arange(width), exponents)) for step in (1, width))
+    return np.sum(far * (square @ near.view(float)).view(complex), axis=0)

@@ -113,7 +113,7 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
             if is_infinite(law, candidate):
                 return math.inf
         elif law.has_kernel_of(candidate) and (cut_risk := law.closed_cut_risk(context)):
-            return cut_risk.resolved()
+            return cut_risk.resolved(share=law.trusted_share)
         elif law.has_kernel_of(candidate) and (mixture := one_signed(law)):
             return _tail_risk(mixture, context)
     if isinstance(candidate, StateSpace) and context and context <= candidate.longest_run:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from memlaw.stability.envelope import Envelope, SmoothKernel
 
 # Lags are summed one by one until the kernel is smooth or the envelope is spent, but no further than this.
 LONGEST_DIRECT_SUM = 2**22
+_LONGEST_LISTED = 2**18  # the lags that count for a law that is known lag by lag
 _SHORTEST_DIRECT_SUM = 2**10  # the first count of lags that is tried
 _SPENT = 1e-13  # an envelope below this share of the kernel is spent
 _GOOD_SHARE = 1e-7  # the relative error at which a tail's energy is taken as it is
@@ -25,6 +26,9 @@ _FARTHEST_LAG = 1e85  # the modes that stand for a smooth kernel hold up to here
 def shortfall_of(law: Law, horizon: int | None) -> Callable[[Envelope], float]:
     """With a period, lag period·k meets the envelope of one season at its lag k."""
     last, period = float(horizon or math.inf), law.period
+    if law.known_lags:
+        # Leaving out the later lags keeps it a lower bound.
+        return partial(_over_lags, np.abs(law.first_coefficients(_LONGEST_LISTED)))
     if not (mixture := one_signed(law.season)):
         return _DirectSum(law, last).shortfall
     kernel = smooth_kernel(mixture, 1 if period > 1 else 2, last)
@@ -34,6 +38,12 @@ def shortfall_of(law: Law, horizon: int | None) -> Callable[[Envelope], float]:
 def smooth_kernel(law: Laplace, first: float, last: float) -> SmoothKernel:
     scale = 1 / law.rate_scales[0]
     return SmoothKernel(lambda lags: np.abs(law.coefficients(lags)), first, last, law.tail_exponent, scale)
+
+
+def _over_lags(sizes: Floats, envelope: Envelope) -> float:
+    """For the sizes of the weights from lag 1 on."""
+    excess = np.maximum(sizes[1:] - envelope.at(np.arange(2.0, len(sizes) + 1)), 0)
+    return float(excess @ excess)
 
 
 class _DirectSum:
@@ -50,9 +60,7 @@ class _DirectSum:
         count = max(_SHORTEST_DIRECT_SUM, self._law.degree)
         while (rest := self._beyond(count, envelope)) is None:
             count = min(8 * count, LONGEST_DIRECT_SUM)
-        sizes = self._sizes(int(min(count, self._last)))[1:]
-        excess = np.maximum(sizes - envelope.at(np.arange(2.0, len(sizes) + 2)), 0)
-        return float(excess @ excess) + rest
+        return _over_lags(self._sizes(int(min(count, self._last))), envelope) + rest
 
     def _energy_beyond(self, count: int) -> Approximation:
         if self._last == math.inf:

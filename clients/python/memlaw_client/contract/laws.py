@@ -126,6 +126,38 @@ class Seasonal(_Law):
         return f"seasonal, d = {self.d:g} with period {self.period}"
 
 
+_SeasonalOrder = Annotated[list[float], at_most(2), ARRAY]
+
+
+class SeasonalTerms(_Record):
+    period: Annotated[int, Field(ge=2, le=1024), WHOLE]
+    """A multiple of the period before it."""
+    d: Memory = 0.0
+    """The memory at those of its harmonics that no shorter season has."""
+    ar: _SeasonalOrder = Field(default_factory=list)
+    """The factor 1 − Σ ar_k·B^(period·k) on the series."""
+    ma: _SeasonalOrder = Field(default_factory=list)
+    """The factor 1 + Σ ma_k·B^(period·k) on the innovations."""
+
+    def describe(self) -> str:
+        terms = {"d =": [self.d] * bool(self.d), "ar": self.ar, "ma": self.ma}
+        words = (f"{name} {' '.join(f'{each:g}' for each in found)}" for name, found in terms.items() if found)
+        return f"every {self.period} steps {', '.join(words) or 'nothing'}"
+
+
+class SeasonalArfima(_ArmaLaw):
+    """ARFIMA with seasons that wander, each with its own d, AR and MA terms."""
+
+    kind: Literal["seasonal_arfima"] = "seasonal_arfima"
+    d: Memory
+    """The whole memory at frequency 0."""
+    seasons: Annotated[list[SeasonalTerms], at_most(3, least=1), ARRAY]
+
+    def _words(self) -> str:
+        seasons = "; ".join(each.describe() for each in self.seasons)
+        return self._with_terms(f"seasonal ARFIMA ({seasons}), d = {self.d:g}")
+
+
 class Term(_Record):
     c: float = 1.0
     alpha: _Alpha
@@ -192,7 +224,7 @@ class StateSpace(Request):
     v: _Vector
 
 
-_AnyLaw = Algebraic | Fractional | Poles | Seasonal | Mixture | Exponential | Coefficients
+_AnyLaw = Algebraic | Fractional | Poles | Seasonal | SeasonalArfima | Mixture | Exponential | Coefficients
 Law = Annotated[_AnyLaw, Field(discriminator="kind")]
 # For a model that users build around a law, which may be one of the library's.
 FROM_LIBRARY = BeforeValidator(lambda law: law.to_dict() if hasattr(law, "to_dict") else law)

@@ -2,7 +2,6 @@
 
 import math
 
-import numba
 import numpy as np
 import scipy
 
@@ -13,6 +12,7 @@ from memlaw.numerics.arithmetic import DOUBLES
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.circle import angle_between, unit
 from memlaw.prediction.process import ErrorFilter
+from memlaw.prediction.schur import schur
 from memlaw.series.likelihoods.gaussian import LONGEST_QUICK_FILTER
 
 _STEP = 0.25
@@ -34,7 +34,9 @@ def quick_error_filter(factors: Factors, order: int) -> ErrorFilter | None:
     covariances = np.append(covariances[padding:0:-1], covariances)
     for _ in range(2):
         covariances = scipy.signal.lfilter(factors.theta, factors.phi, covariances)[::-1]
-    weights, variances = _durbin(covariances[padding : padding + reach + 1].copy())
+    partials, weights = schur(covariances[padding : padding + reach + 1])
+    with np.errstate(all="ignore"):
+        variances = covariances[padding] * np.cumprod(np.append(1, 1 - partials**2))
     if not (variances > 0.99).all():
         return None
     weights = np.append(weights, np.zeros(order - reach))
@@ -66,22 +68,3 @@ def _of_poles(poles: dict[float, float], count: int) -> Floats:
         angles = frequency * np.arange(len(values))
         values += real * np.cos(angles) - imaginary * np.sin(angles)
     return np.append(autocovariances(factors, first - 1, DOUBLES)[0], values)
-
-
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _durbin(covariances: Floats) -> tuple[Floats, Floats]:
-    """The filter is also kept reversed, so that both loops run forwards and vectorise."""
-    size = len(covariances)
-    forward, backward, variances = np.zeros(size), np.zeros(size), np.empty(size)
-    forward[0] = backward[-1] = 1
-    variances[0] = covariances[0]
-    for order in range(1, size):
-        own, mirrored, later = forward[: order + 1], backward[size - order - 1 :], covariances[: order + 1]
-        total = 0.0
-        for k in range(order + 1):
-            total += mirrored[k] * later[k]
-        partial = total / variances[order - 1]
-        for k in range(order + 1):
-            own[k], mirrored[k] = own[k] - partial * mirrored[k], mirrored[k] - partial * own[k]
-        variances[order] = variances[order - 1] * (1 - partial * partial)
-    return forward, variances

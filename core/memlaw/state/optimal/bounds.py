@@ -14,6 +14,7 @@ from memlaw.risk.excess import zero_memory_risk
 from memlaw.state.optimal.designer import MOST_MODES, Designer
 from memlaw.state.optimal.general import GeneralDesigner
 from memlaw.state.optimal.one_signed import OneSignedDesigner
+from memlaw.state.optimal.periodic import PeriodicDesigner
 from memlaw.state.optimal.seasonal import SeasonalDesigner
 
 
@@ -98,4 +99,4 @@ def bounds_curve(law: Law, horizon: int | None = None) -> Callable[[int], StateB
 def designer_of(law: Law, horizon: int | None = None) -> Designer:
     if horizon is None and (mixture := one_signed(law.season)):
         return SeasonalDesigner(law, mixture) if law.period > 1 else OneSignedDesigner(mixture)
-    return GeneralDesigner(law, horizon)
+    return PeriodicDesigner(law) if law.known_lags else GeneralDesigner(law, horizon)

@@ -9,6 +9,7 @@ from memlaw.kernels.modes import Modes
 from memlaw.outcomes import Unresolved, ceiling
 
 MOST_MODES = 64
+MOST_SEASONAL_STATES = 2000
 
 
 class Scored(NamedTuple):

@@ -8,11 +8,9 @@ import numpy as np
 from memlaw.kernels.modes import NO_MODES
 from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import Law
-from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, slowest_first
+from memlaw.state.optimal.designer import MOST_MODES, MOST_SEASONAL_STATES, Designer, Scored, least_risky, slowest_first
 from memlaw.state.optimal.general import GeneralDesigner
 from memlaw.state.optimal.one_signed import OneSignedDesigner
-
-MOST_SEASONAL_STATES = 2000
 
 _LONGEST_SEARCHED_PERIOD = 24  # for longer ones only the weights are fitted, and not the decays
 _SLOWEST_RATE = 1e-11  # a slower mode would be moved off its harmonic by the rounding of its frequency

@@ -6,6 +6,7 @@ the test vectors are single lags at first, and then waves over blocks of growing
 """
 
 import math
+from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
@@ -25,7 +26,44 @@ _LEAST_INDEPENDENCE = 1e-3  # waves that are this close to dependent on a block 
 _ROUNDING = 1e-14  # the matrix is exact to this share of the sizes of its terms
 
 
-class WeightedHankel:
+class ProjectedHankel(ABC):
+    _driver = "ev"
+
+    @cached_property
+    @abstractmethod
+    def _pencil(self) -> tuple[Floats, Floats]:
+        """The matrices of b_j and of b_(j+1) − b_j between some test vectors."""
+
+    @cached_property
+    def _noise(self) -> float:
+        return 10 * _ROUNDING * float(linalg.norm(self._pencil[0]))
+
+    @cached_property
+    def _eigensystem(self) -> tuple[Floats, Floats]:
+        values, vectors = linalg.eigh(self._pencil[0], driver=self._driver)
+        order = np.argsort(-np.abs(values))
+        return values[order], vectors[:, order]
+
+    def lower(self, states: float) -> float:
+        """No kernel with so many states is closer."""
+        return _beyond(np.abs(self._eigensystem[0]) - self._noise, states)
+
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(np.abs(self._eigensystem[0]) > 1e-3 * self._noise))
+
+    def truncated(self, states: int) -> Modes:
+        """The decays of the balanced truncation, with unit weights."""
+        values, vectors = (each[..., : min(states, self.rank)] for each in self._eigensystem)
+        vectors = vectors / np.sqrt(np.abs(values))
+        steps = linalg.eigvals(np.sign(values)[:, None] * (vectors.T @ self._pencil[1] @ vectors))
+        steps = steps[steps.imag >= 0]
+        with np.errstate(divide="ignore"):
+            rates = np.abs(np.log1p(np.maximum(2 * steps.real + np.abs(steps) ** 2, -1))) / 2
+        return Modes(np.ones(len(steps)), np.minimum(rates, FASTEST_RATE), np.abs(np.angle(1 + steps)))
+
+
+class WeightedHankel(ProjectedHankel):
     """For the lags up to 2·rows − 1 of a kernel."""
 
     def __init__(self, kernel: Expansion, rows: int) -> None:
@@ -46,7 +84,7 @@ class WeightedHankel:
             if not len(angles):
                 break
             end = min(math.ceil(start * _GROWTH), rows)
-            blocks.append(_waves(late, angles, start - dense, end - start) * _root_weights(np.array([end - 1.0])))
+            blocks.append(_waves(late, angles, start - dense, end - start) * root_weights(np.array([end - 1.0])))
             self.edges.append(end)
             self.sizes.append(self.sizes[-1] + len(blocks[-1]))
         self._waves = np.vstack(blocks)
@@ -54,7 +92,7 @@ class WeightedHankel:
     def _matrix(self, values: Floats, weights: Complexes) -> Floats:
         """For a sequence with these first values, and these weights on the late modes."""
         dense, late = self._dense, self._late
-        scales = _root_weights(np.arange(float(dense)))
+        scales = root_weights(np.arange(float(dense)))
         first = scales[:, None] * linalg.hankel(values[:dense], values[dense - 1 : 2 * dense - 1]) * scales
         powers = np.vander(late.decays, dense + 1, increasing=True).T
         mixed = (scales[:, None] * powers[:-1] * weights @ self._waves.T).real
@@ -62,7 +100,6 @@ class WeightedHankel:
 
     @cached_property
     def _pencil(self) -> tuple[Floats, Floats]:
-        """The matrices of b_j and of b_(j+1) − b_j."""
         values, late = self._kernel.coefficients(2 * self._dense), self._late
         if self._dense > _LARGEST_DENSE:
             return _compressed(values)
@@ -74,41 +111,24 @@ class WeightedHankel:
         late = np.abs(self._late.weights) @ linalg.norm(self._waves, axis=0) ** 2
         return _ROUNDING * float(linalg.norm(self._pencil[0]) + late)
 
-    @cached_property
-    def _eigensystem(self) -> tuple[Floats, Floats]:
-        values, vectors = linalg.eigh(self._pencil[0], driver="ev")
-        order = np.argsort(-np.abs(values))
-        return values[order], vectors[:, order]
-
     def lower(self, states: float, edge: int | None = None) -> float:
         """No kernel with so many states is closer. With an `edge`, on the lags up to 2·edges[edge] − 1.
 
         A seasonal law has each singular value of one season once for each season, so it counts states per season.
         """
-        values = np.abs(self._eigensystem[0]) - self._noise
         if edge is not None and self._dense > max(edge, _LARGEST_DENSE):
             return WeightedHankel(self._kernel, self.edges[edge]).lower(states)
-        if edge is not None and self._dense <= _LARGEST_DENSE:
-            size = self.sizes[edge]
-            values = np.sort(np.abs(linalg.eigvalsh(self._pencil[0][:size, :size])))[::-1] - self._noise
-        return float(np.maximum(values, 0) ** 2 @ np.clip(np.arange(1, len(values) + 1) - states, 0, 1))
-
-    @property
-    def rank(self) -> int:
-        return int(np.count_nonzero(np.abs(self._eigensystem[0]) > 1e-3 * self._noise))
-
-    def truncated(self, states: int) -> Modes:
-        """The decays of the balanced truncation, with unit weights."""
-        values, vectors = (each[..., : min(states, self.rank)] for each in self._eigensystem)
-        vectors = vectors / np.sqrt(np.abs(values))
-        steps = linalg.eigvals(np.sign(values)[:, None] * (vectors.T @ self._pencil[1] @ vectors))
-        steps = steps[steps.imag >= 0]
-        with np.errstate(divide="ignore"):
-            rates = np.abs(np.log1p(np.maximum(2 * steps.real + np.abs(steps) ** 2, -1))) / 2
-        return Modes(np.ones(len(steps)), np.minimum(rates, FASTEST_RATE), np.abs(np.angle(1 + steps)))
+        if edge is None or self._dense > _LARGEST_DENSE:
+            return super().lower(states)
+        size = self.sizes[edge]
+        return _beyond(np.sort(np.abs(linalg.eigvalsh(self._pencil[0][:size, :size])))[::-1] - self._noise, states)
 
 
-def _root_weights(indices: Floats) -> Floats:
+def _beyond(values: Floats, states: float) -> float:
+    return float(np.maximum(values, 0) ** 2 @ np.clip(np.arange(1, len(values) + 1) - states, 0, 1))
+
+
+def root_weights(indices: Floats) -> Floats:
     return np.sqrt(gamma_ratio(indices + 1, -0.5) / math.sqrt(math.pi))
 
 
@@ -141,7 +161,7 @@ def _geometric_sums(angles: Floats, rates: Floats, frequencies: Floats, width: i
 def _compressed(values: Floats) -> tuple[Floats, Floats]:
     """The pencil of a long finite kernel, on a subspace that holds its leading singular vectors."""
     size = len(values) // 2
-    scales = _root_weights(np.arange(float(size)))[:, None]
+    scales = root_weights(np.arange(float(size)))[:, None]
 
     def apply(sequence: Floats, vectors: Floats) -> Floats:
         toeplitz = sequence[size - 1 : 2 * size - 1], sequence[size - 1 :: -1]

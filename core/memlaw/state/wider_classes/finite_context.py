@@ -21,6 +21,7 @@ from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.weighted_hankel import WeightedHankel
 from memlaw.state.wider_classes.paper_curves import PaperCurves
 
+_LISTED_ROWS = 256  # of the matrix of a law that is known lag by lag
 _MOST_CUTS = 3  # a kernel is designed for this many of the most promising contexts
 _LONGEST_COLOURED_CUT = 2048  # the longest that is tried for a law that reads its observations
 
@@ -156,9 +157,9 @@ class _CutSearch:
 
         The last range is endless. Ranges that cannot hold the minimum are merged.
         """
-        rows = max(1000, self._season.degree)
+        rows = _LISTED_ROWS if self._law.known_lags else max(1000, self._season.degree)
         # Where the spectrum vanishes the bound is 0, and the ranges only suggest short cuts.
-        most_rows = 1e30 if self._law.spectrum_floor else rows
+        most_rows = 1e30 if self._law.spectrum_floor and not self._law.known_lags else rows
         while rows < most_rows and self._season.tail_energy(rows).value > 1e-4 * reachable:
             rows *= 100
         hankel, ends = self._section(rows)
