@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import linalg, special
 
 from memlaw import Algebraic, Fractional
+from memlaw.tables.series import only_choice
 from memlaw_cli.series_files import read_columns
 
 
@@ -64,4 +65,4 @@ def fractional_noise(d, length, seed):
 
 def read_series(path, column=None, decimal=None):
     """As the command reads it, with its words for a refusal."""
-    return read_columns(path, [column] if column else [], decimal, several=False)[0]
+    return read_columns(path, [column] if column else [], decimal, only_choice)[0]

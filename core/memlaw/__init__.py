@@ -6,7 +6,7 @@ from memlaw.context.predictor import Predictor, finite_predictor
 from memlaw.errors import InputError
 from memlaw.forecasting.backtest import Backtest, Score, backtest
 from memlaw.forecasting.difference import Differencer, difference
-from memlaw.forecasting.exact import forecast
+from memlaw.forecasting.forecast import forecast
 from memlaw.forecasting.outcome import Forecast
 from memlaw.forecasting.streaming import Forecaster
 from memlaw.information.cusp import cusp_leading_order, cusp_slope, moved_pole_risk
@@ -31,10 +31,10 @@ from memlaw.risk.excess import excess_risk, zero_memory_risk
 from memlaw.series.diagnostics import Diagnostic
 from memlaw.series.estimate import estimate_memory
 from memlaw.series.holdout import Check, Loss
-from memlaw.series.model import Model
+from memlaw.series.model import Member, Model, as_model
 from memlaw.series.outliers import Outlier
-from memlaw.series.results import Alternative, Break, Cycle, Estimate
-from memlaw.series.selection.waves import Wave
+from memlaw.series.results import Alternative, Break, Cycle, Estimate, Season, Wave
+from memlaw.series.seasons.known import Effect, Profile
 from memlaw.series.simulate import Paths, simulate
 from memlaw.stability.budget import StabilityBudget
 from memlaw.stability.capped import Capped, capped_kernel
@@ -45,8 +45,10 @@ from memlaw.state.optimal.bounds import StateBounds, state_bounds
 from memlaw.state.optimal.budget import StateBudget
 from memlaw.state.wider_classes.finite_context import FiniteContextBounds, finite_context_bounds
 from memlaw.state.wider_classes.gate import FirstChaos, Gate, first_chaos, gate_bounds
+from memlaw.tables.calendar import Calendar
 from memlaw.tables.errors import TableError
-from memlaw.tables.files import read_series, read_table
+from memlaw.tables.files import read_panel, read_series, read_table
+from memlaw_frames import Panel, TimeSeries, panel
 
 # The name that this law has in the SDK and in requests.
 Poles = Cyclic
@@ -57,6 +59,7 @@ __all__ = [
     "Audit",
     "Backtest",
     "Break",
+    "Calendar",
     "Capped",
     "Check",
     "Coefficients",
@@ -68,6 +71,7 @@ __all__ = [
     "Diagnostic",
     "Differencer",
     "Divergence",
+    "Effect",
     "Estimate",
     "EstimationRisk",
     "Expanded",
@@ -85,16 +89,20 @@ __all__ = [
     "IntervalEnd",
     "Law",
     "Loss",
+    "Member",
     "Mixture",
     "Model",
     "Modes",
     "Outlier",
+    "Panel",
     "Paths",
     "Plan",
     "Pole",
     "Poles",
     "Predictor",
+    "Profile",
     "Score",
+    "Season",
     "Seasonal",
     "SeasonalArfima",
     "SeasonalTerms",
@@ -106,10 +114,12 @@ __all__ = [
     "StateSpace",
     "TableError",
     "Term",
+    "TimeSeries",
     "Unresolved",
     "Wave",
     "arfima",
     "as_law",
+    "as_model",
     "audit",
     "backtest",
     "capped_kernel",
@@ -133,7 +143,9 @@ __all__ = [
     "leading_order",
     "local_divergence",
     "moved_pole_risk",
+    "panel",
     "plan",
+    "read_panel",
     "read_series",
     "read_table",
     "short_memory",

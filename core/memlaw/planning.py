@@ -3,9 +3,8 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from memlaw.context.budget import ContextBudget, context_budget
@@ -15,15 +14,19 @@ from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
 from memlaw.printing import Result, printed
-from memlaw.series.estimate import estimate_memory
+from memlaw.series.aligned import Aligned, Table, for_each, read
+from memlaw.series.estimate import estimate_of
 from memlaw.series.holdout import Check, Holdout
-from memlaw.series.options import Fitting
+from memlaw.series.model import Model, ModelLike, as_model, model_for
+from memlaw.series.options import Fitting, refuse_fitting
 from memlaw.series.results import Estimate
 from memlaw.stability.budget import StabilityBudget, stability_budget
 from memlaw.state.optimal.budget import StateBudget, state_budget
+from memlaw_frames import Panel, TimeSeries
 
 # A longer autoregression can imitate any d, and each plan for it takes seconds.
 _MOST_TERMS_ACROSS = 16
+_LONGEST_CYCLE_ACROSS = 24  # so does one for a longer season
 
 
 class Plan(Result):
@@ -38,7 +41,7 @@ class Plan(Result):
     state, context, stability
         The three budgets: `state.modes` with its `state.kernel`, `context.length`, and `stability.max_margin`.
     estimate : Estimate or None
-        What was found in the series. This and the following are None in a plan for a law.
+        What was found in the series. This and the following are None in a plan for a law, and this also for a model.
     expected_risk : float or None
         What the kernel will lose on new data: its risk under the fitted law, plus the cost of estimating that.
     values_needed : int or None
@@ -95,26 +98,48 @@ class IntervalEnd(NamedTuple):
     plan: Plan
 
 
+@overload
+def plan(law: None = None, tolerance: float | None = None, *, series: Table, **keywords: Any) -> Any: ...
+@overload
 def plan(
     law: LawLike | None = None,
     tolerance: float | None = None,
     *,
-    series: ArrayLike | None = None,
+    series: ArrayLike | TimeSeries | None = None,
+    model: ModelLike | None = None,
+    times: Any = None,
+    regressors: Any = None,
     gain: float | None = None,
     horizon: int | None = None,
     **fitting: Unpack[Fitting],
-) -> Plan:
+) -> Plan: ...
+def plan(  # type: ignore[misc]
+    law: LawLike | None = None,
+    tolerance: float | None = None,
+    *,
+    series: Any = None,
+    model: Any = None,
+    times: Any = None,
+    regressors: Any = None,
+    gain: float | None = None,
+    horizon: int | None = None,
+    **fitting: Unpack[Fitting],
+) -> Plan | Panel[Plan]:
     """The recurrent states, the context and the stability margin that a one-step forecast needs.
 
     Parameters
     ----------
     law : Law, optional
-        The memory. Give this or `series`.
+        The memory. Give this, `series` or `model`.
     tolerance : float, optional
         The mean squared error to allow above the best predictor's. Each budget spends all of it on its own. For a
         series the default is the estimate's `default_tolerance`.
-    series : array_like, optional
-        Values to estimate the law from, oldest first, with NaN for a missing one.
+    series : array_like, data frame or dict, optional
+        Values to estimate the law from, as for `estimate_memory`. A panel gives a `Panel` of plans.
+    model : Model, optional
+        Plan for this fitted model without estimating again. A series then only serves the `check`.
+    times, regressors : optional
+        Those of the series.
     gain : float, optional
         The gain at which to give the stability margin. The default is the sum of the kernel's |weights|.
     horizon : int, optional
@@ -136,14 +161,24 @@ def plan(
     >>> found.estimate.memory, found.state.modes, found.context.length
     ('short', 1, 1)
     """
+    if law is not None and (series is not None or model is not None):
+        field = "model" if series is None else "series"
+        raise InputError("conflicting_fields", field, "A law is given too.", f"Give a law or a {field}.")
     if series is not None:
-        if law is not None:
-            raise InputError("conflicting_fields", "series", "A law is given too.", "Give a law or a series.")
-        return _for_series(np.asarray(series, dtype=float), tolerance, gain, horizon, fitting)
-    for name in fitting:
-        raise InputError("conflicting_fields", name, "It applies to a series only.", "Leave it out.")
+
+        def of_one(name: Any, one: TimeSeries) -> Plan:
+            if own := model_for(model, name):
+                refuse_fitting(fitting, "The model has settled that already.")
+                return _for_model(own, Aligned.of(one, own.calendar), tolerance, gain, horizon)
+            return _for_series(Aligned.of(one), tolerance, gain, horizon, fitting)
+
+        given = read(series, times, regressors)
+        return of_one(None, given) if isinstance(given, TimeSeries) else for_each(given, of_one)
+    refuse_fitting({"times": times, "regressors": regressors, **fitting}, "It applies to a series only.")
+    if model is not None:
+        return _for_model(as_model(model), None, tolerance, gain, horizon)
     if law is None:
-        raise InputError("missing_field", "law", "There is nothing to plan for.", "Give a law or a series.")
+        raise InputError("missing_field", "law", "There is nothing to plan for.", "Give a law, a series or a model.")
     if tolerance is None:
         remedy = "Give the excess mean squared error to allow, such as 1e-6."
         raise InputError("missing_field", "tolerance", "A law has no default tolerance.", remedy)
@@ -155,35 +190,45 @@ def plan(
     return Plan(law, tolerance, state, context_budget(law, tolerance, horizon), stability)
 
 
-def _for_series(
-    series: Floats, tolerance: float | None, gain: float | None, horizon: int | None, fitting: Fitting
+def _for_model(
+    model: Model, series: Aligned | None, tolerance: float | None, gain: float | None, horizon: int | None
 ) -> Plan:
-    estimate = estimate_memory(series, **fitting)
-    found = plan(
-        estimate.law, estimate.default_tolerance if tolerance is None else tolerance, gain=gain, horizon=horizon
-    )
-    ends = []
-    for d, model in estimate.interval_models() if sum(estimate.near_best[0].orders) <= _MOST_TERMS_ACROSS else []:
+    found = plan(model.law, model.default_tolerance if tolerance is None else tolerance, gain=gain, horizon=horizon)
+    if series:
+        # Only values after the fitted ones are held out.
+        values, known = _values_and_known(model, series)
+        if holdout := Holdout.of(values, model.length - series.start):
+            found = replace(found, check=holdout.check(model.read(series)[0], holdout.split, found.state.kernel, known))
+    if model.estimation_risk is None:
+        return found
+    expected = ceiling(found.state.risk) + model.estimation_risk
+    needed = math.ceil(model.length * max(model.estimation_risk / found.tolerance, 1))
+    return replace(found, expected_risk=expected, values_needed=needed if found.tolerance < expected else None)
+
+
+def _values_and_known(model: Model, series: Aligned) -> tuple[Floats, Floats | None]:
+    values, known = model.transformed(series), model.known(series)
+    return values + 0 * known, None if isinstance(known, float) else known
+
+
+def _for_series(
+    series: Aligned, tolerance: float | None, gain: float | None, horizon: int | None, fitting: Fitting
+) -> Plan:
+    estimate = estimate_of(series, fitting)
+    found, ends = _for_model(estimate.model, None, tolerance, gain, horizon), []
+    is_quick = sum(estimate.near_best[0].orders) <= _MOST_TERMS_ACROSS and estimate.law.cycle <= _LONGEST_CYCLE_ACROSS
+    for d, model in estimate.interval_models() if is_quick else []:
         with suppress(InputError):
             ends.append(IntervalEnd(d, model.differences, plan(model.law, found.tolerance, gain=gain)))
-    expected = ceiling(found.state.risk) + estimate.estimation_risk
-    needed = math.ceil(estimate.length * max(estimate.estimation_risk / found.tolerance, 1))
-    return replace(
-        found,
-        estimate=estimate,
-        expected_risk=expected,
-        values_needed=needed if found.tolerance < expected else None,
-        check=_checked(series, estimate, tolerance, fitting),
-        across_interval=ends,
-    )
+    return replace(found, estimate=estimate, check=_checked(series, estimate, tolerance, fitting), across_interval=ends)
 
 
-def _checked(series: Floats, estimate: Estimate, tolerance: float | None, fitting: Fitting) -> Check | None:
+def _checked(series: Aligned, estimate: Estimate, tolerance: float | None, fitting: Fitting) -> Check | None:
     """None if the earlier values allow no plan. Nothing that is scored is fitted, but outliers stay left out."""
-    values = estimate.model.values_of(series)
-    if holdout := Holdout.of(values):
+    series = replace(series, values=_values_and_known(estimate.model, series)[0])
+    if holdout := Holdout.of(series.values):
         with suppress(InputError):
-            earlier = estimate_memory(values[: holdout.split], **fitting | {"transform": None, "keep_outliers": True})
+            earlier = estimate_of(series.part(0, holdout.split), fitting | {"transform": None, "keep_outliers": True})
             kernel = state_budget(earlier.law, tolerance or earlier.default_tolerance).kernel
-            return holdout.check(earlier.model, holdout.split, kernel)
+            return holdout.check(earlier.model, holdout.split, kernel, _values_and_known(earlier.model, series)[1])
     return None

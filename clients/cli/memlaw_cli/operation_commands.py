@@ -10,10 +10,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from memlaw_cli.errors import UsageError
-from memlaw_cli.files import Source
 from memlaw_cli.following import check_output
 from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
-from memlaw_client.contract.multivariate import LONGEST_NAME
 from memlaw_client.contract.operation import Operation
 from memlaw_client.contract.operations import OPERATIONS
 from memlaw_client.contract.plots import LONGEST_TITLE, PLOTS
@@ -39,7 +37,8 @@ def _command(operation: Operation[Any]) -> Callable[..., None]:
         file: Path | None = None, /, *, output: OutputOptions | None = None, plot: Path | None = None, **given: Any
     ) -> None:
         # Imported here so that --help stays quick.
-        from memlaw_cli.answering import answer, picture_format, save_picture
+        from memlaw_cli.answering import answer, answer_each, picture_format, save_picture
+        from memlaw_cli.panel_report import show_panel
         from memlaw_cli.report import show
 
         output = output or OutputOptions()
@@ -57,12 +56,19 @@ def _command(operation: Operation[Any]) -> Callable[..., None]:
         if file is None:
             _require_subject(operation, body)
         else:
-            body["series"], source = _read(file, table, several="names" in fields)
-            body["names"] = [each[:LONGEST_NAME] for each in source.columns] if "names" in fields else None
+            from memlaw_cli.series_files import file_fields
+
+            read, source = file_fields(file, table, fields)
+            body |= read
+        if isinstance(body.get("series"), dict):
+            if plot:
+                raise UsageError("A picture shows one series, and this table has several. Choose one with --column.")
+            return show_panel(answer_each(operation, body, output.server), output)
         show(answer(operation, body, output.server), source, output)
         if plot:
             title = str(source._replace(file=Path(source.file).name))[:LONGEST_TITLE] if source else None
             save_picture(PLOTS[operation.name], body | {"title": title}, plot, output.server)
+        return None
 
     parameters = [each for name, field in operation.request.model_fields.items() for each in _parameters(name, field)]
     parameters.append(_keyword("output", OutputOptions | None, None))
@@ -75,20 +81,17 @@ def _command(operation: Operation[Any]) -> Callable[..., None]:
     return command
 
 
-def _read(file: Path, options: FileOptions, *, several: bool) -> tuple[list[Any], Source]:
-    from memlaw_cli.series_files import read_columns
-
-    columns = read_columns(file, options.column or [], options.decimal, several=several)
-    rows = list(map(list, zip(*(each.values for each in columns), strict=True))) if several else columns[0].values
-    return rows, Source(str(file), [each.name for each in columns])
-
-
 def _require_subject(operation: Operation[Any], body: dict[str, Any]) -> None:
     """For a command that got no FILE."""
-    ways = {"series": "a FILE", "law": "a law by --d, --alpha or --law", "forecaster": "--forecaster"}
+    ways = {
+        "series": "a FILE",
+        "law": "a law by --d, --alpha or --law",
+        "model": "--model",
+        "forecaster": "--forecaster",
+    }
     names = [name for name in ways if name in operation.request.model_fields]
     if "forecaster" in names:
-        names.remove("law")
+        names = ["series", "forecaster"]
     if names and all(body.get(name) is None for name in names):
         raise UsageError(f"Give {', or '.join(ways[name] for name in names)}.")
 
@@ -96,7 +99,7 @@ def _require_subject(operation: Operation[Any], body: dict[str, Any]) -> None:
 def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
     if name == "law":
         return [_keyword("law_options", LawOptions | None, None)]
-    if name == "names":
+    if name in ("names", "times", "regressors"):
         return []
     if name == "series":
         path = Annotated[Path | None, Parameter(help="A table that holds the series, or - for standard input.")]

@@ -22,7 +22,11 @@ def json_option(name: str, text: str) -> Any:
     except json.JSONDecodeError as error:
         raise UsageError(f"--{name} is not JSON: {error}. Give an object with a kind, or @FILE.") from None
     if isinstance(value, dict) and "kind" not in value:
-        return next((value[each] for each in (name, "memory", "model") if each in value), value)
+        value = value.get("estimate", value) if name == "model" else value
+        if name == "model" and "answers" in value:
+            return {series: each.get("estimate", each) for series, each in value["answers"].items()}
+        if "version" not in value:
+            return next((value[each] for each in (name, "memory", "model") if each in value), value)
     return value
 
 
@@ -74,7 +78,13 @@ class LawOptions:
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     column: Annotated[list[str] | None, Parameter(negative="")] = None
-    """The name or number of the column, where several hold numbers. Multivariate commands take it repeatedly."""
+    """The name or number of the column, where several hold numbers. Repeat it for several series."""
+    time: str | None = None
+    """The column of dates or steps, where it is not the one that memlaw would take."""
+    id: str | None = None
+    """The column that tells the series of a long table apart. The default is one named unique_id."""
+    regressor: Annotated[list[str] | None, Parameter(negative="")] = None
+    """A column that explains the series. Repeat it for more. Last rows without a value give its future."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where the file leaves it open."""
 

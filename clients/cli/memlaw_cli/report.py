@@ -107,7 +107,7 @@ def _plain_forecast(plan: PlanReply) -> str:
         words = ("the trend", "the last value plus the drift")[differences]
     elif estimate and estimate.breaks and not differences:
         words = "the mean since the last break"
-    return words + ", with the fixed waves," * bool(estimate and estimate.waves)
+    return words + ", with the seasons and regressors," * bool(estimate and (estimate.seasons or estimate.regressors))
 
 
 def _stability(budget: StabilityBudget) -> tuple[str, str]:

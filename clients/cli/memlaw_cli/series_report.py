@@ -2,8 +2,9 @@
 
 from memlaw_cli.files import Source
 from memlaw_cli.render import Facts, console, counted, print_table, show_grid, text
+from memlaw_client.contract.model import Effect
 from memlaw_client.contract.plan import Check, PlanReply
-from memlaw_client.contract.series import Alternative, Estimate, Outlier
+from memlaw_client.contract.series import Alternative, Estimate, Outlier, Season
 
 _VERDICTS = {
     "long": "Long. The past fades like a power of its age, so each gain in accuracy needs a much longer window.",
@@ -48,9 +49,21 @@ def estimate_facts(estimate: Estimate, source: Source | None) -> Facts:
     for cycle in estimate.cycles:
         strength = f"d = {cycle.d:.3f}, standard error {text(cycle.standard_error, 2)}"
         facts.append(("Cycle", f"about {text(cycle.period, 4)} steps long, with {strength}"))
-    for wave in estimate.waves:
-        facts.append(("Fixed wave", f"{text(wave.period, 4)} steps long, with amplitude {text(wave.amplitude, 3)}"))
+    facts += [("Season", _season(each)) for each in estimate.seasons]
+    facts += [("Regressor", _effect(each)) for each in estimate.regressors if each.standard_error is not None]
     return [*facts, ("Law", estimate.law.describe())]
+
+
+def _season(season: Season) -> str:
+    words = f"{text(season.period, 5)} steps long"
+    words += f", with a fixed profile of amplitude {text(season.amplitude, 3)}" * bool(season.amplitude)
+    return words + ". It wanders from one cycle to the next, as the law says." * bool(season.lag)
+
+
+def _effect(effect: Effect) -> str:
+    term = effect.name if effect.window == 1 else f"the mean of {effect.name} over {effect.window} steps"
+    term += "" if effect.knot is None else f" above {text(effect.knot, 4)}"
+    return f"{text(effect.coefficient, 4)} for each unit of {term}, standard error {text(effect.standard_error, 2)}"
 
 
 def outlier_facts(outliers: list[Outlier]) -> Facts:

@@ -24,6 +24,7 @@ from memlaw_client.contract.laws import (
     Zero,
 )
 from memlaw_client.contract.layers import LruLayer, MambaLayer, PolesLayer, RatesLayer, S4dLayer
+from memlaw_client.contract.model import Model
 from memlaw_client.contract.multivariate import MatrixCoefficients, SharedHeads
 from memlaw_client.contract.plots import Picture
 from memlaw_client.contract.sweeps import Budgets, Grid, SweepRow, Target
@@ -37,6 +38,7 @@ from memlaw_client.errors import (
     ProblemError,
     Unavailable,
 )
+from memlaw_frames import Panel, TimeSeries, panel
 
 if TYPE_CHECKING:
     from memlaw_client.client import AsyncClient, Client
@@ -74,8 +76,10 @@ __all__ = [
     "MatrixCoefficients",
     "MemlawError",
     "Mixture",
+    "Model",
     "NoResult",
     "NotFound",
+    "Panel",
     "Picture",
     "Pole",
     "Poles",
@@ -94,8 +98,10 @@ __all__ = [
     "SweepRow",
     "Target",
     "Term",
+    "TimeSeries",
     "Unattainable",
     "Unavailable",
     "Unresolved",
     "Zero",
+    "panel",
 ]

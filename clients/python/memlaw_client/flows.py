@@ -49,7 +49,9 @@ class Exchange:
         """The idempotency key makes a retry find the first try's job instead of starting another."""
         key = header_text("idempotency key", key or "") or uuid.uuid4().hex
         headers = {"Content-Type": "application/json", "Idempotency-Key": key}
-        return cls("POST", f"/v1/{name}", encode(fields), headers | ({"Prefer": "respond-async"} if as_job else {}))
+        return cls(
+            "POST", f"/v1/{name}", encode(name, fields), headers | ({"Prefer": "respond-async"} if as_job else {})
+        )
 
     def build(self, http: httpx.Client | httpx.AsyncClient) -> httpx.Request:
         query = {name: value for name, value in self.query.items() if value is not None}

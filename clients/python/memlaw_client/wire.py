@@ -1,7 +1,8 @@
 """Users' values to JSON."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -9,16 +10,21 @@ from typing import Any
 import pydantic_core
 
 from memlaw_client.contract.jobs import BatchLine
+from memlaw_client.contract.problem import Problem
+from memlaw_client.errors import InvalidRequest, error_for
+from memlaw_frames import FrameError, TimeSeries, listed, oldest_first, single, unpacked
+
+_TIMED = ("plan", "estimate", "forecast", "backtest")
 
 
-def encode(fields: Mapping[str, Any]) -> bytes:
+def encode(operation: str, fields: Mapping[str, Any]) -> bytes:
     """The fields that are not None. Outside a series NaN is sent as it is, so that the service names its field."""
-    body = _with_series_encoded({name: value for name, value in fields.items() if value is not None})
+    body = _with_series_encoded(operation, fields)
     # For a sweep's budgets, None is a choice. Leaving it out would bring the caps back.
     if fields.get("budgets", "absent") is None:
         body["budgets"] = "none"
-    if _is_sequence(lines := body.get("requests")):
-        body["requests"] = [_line_with_series_encoded(line) for line in lines]
+    if _is_sequence(body.get("requests")):
+        body["requests"] = list(map(_line_with_series_encoded, body["requests"]))
     return dump_json(body)
 
 
@@ -48,14 +54,65 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
-def _with_series_encoded(body: Mapping[str, Any]) -> Any:
-    return {**body, "series": encode_series(body["series"])} if "series" in body else body
+def series_in(fields: Mapping[str, Any]) -> TimeSeries | dict[Any, TimeSeries]:
+    with _refusing():
+        return unpacked(fields["series"], fields.get("times"), fields.get("regressors"))
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except FrameError as error:
+        raise error_for(Problem.of(422, "invalid_series", error.cause, error.remedy, error.field)) from None
+
+
+def _with_series_encoded(operation: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
+    body = {name: value for name, value in fields.items() if value is not None}
+    if hasattr(body.get("model"), "to_dict"):
+        body["model"] = body["model"].to_dict()
+    if "series" not in body:
+        return body
+    if str(operation).removeprefix("plots/") not in _TIMED:
+        with _refusing():
+            return body | {"series": encode_series(oldest_first(body["series"], may_sort=operation != "difference"))}
+    with _refusing():
+        series = single(series_in(body))
+    body["series"] = encode_series(_column(series.values))
+    if series.times is not None:
+        body["times"] = written(series.times)
+    if series.regressors:
+        body["regressors"] = {name: encode_series(_column(each)) for name, each in series.regressors.items()}
+    return body
+
+
+def _column(values: Any) -> Any:
+    return values.to_list() if hasattr(values, "to_list") else values
+
+
+def written(times: Any) -> Any:
+    """Dates as ISO text."""
+    if getattr(getattr(times, "dtype", None), "kind", None) == "M":
+        times = times.astype("datetime64[us]").tolist()
+    if not _is_sequence(times):
+        return times
+    # numpy's own dates print as ISO text, and its numbers are Real.
+    return [
+        each if each is None or isinstance(each, str | Real) else getattr(each, "isoformat", each.__str__)()
+        for each in listed(times)
+    ]
 
 
 def _line_with_series_encoded(line: Any) -> Any:
     fields = vars(line) if isinstance(line, BatchLine) else line
-    if isinstance(fields, Mapping) and isinstance(body := fields.get("body"), Mapping) and "series" in body:
-        return {**fields, "body": _with_series_encoded(body)}
+    if (
+        isinstance(fields, Mapping)
+        and isinstance(body := fields.get("body"), Mapping)
+        and body.keys() & {"series", "model"}
+    ):
+        # What cannot be unpacked is sent as it is, so that it fails alone.
+        with suppress(InvalidRequest):
+            return {**fields, "body": _with_series_encoded(fields.get("operation"), body)}
     return line
 
 

@@ -11,6 +11,7 @@ from memlaw.forecasting.recurrence import Recurrence
 from memlaw.kernels.modes import Modes
 from memlaw.laws.fractional import Fractional
 from memlaw.numerics.arrays import Floats
+from memlaw.series.aligned import in_order
 from memlaw.series.observations import checked, refusal
 
 # Saved states have one entry for each of these rates, so they must never change. They serve 1e12 steps.
@@ -65,7 +66,7 @@ class Differencer:
         ndarray
             One output for each value.
         """
-        values = checked(series)
+        values = checked(in_order(series, may_sort=False))
         if len(gaps := np.flatnonzero(np.isnan(values))):
             raise refusal("It is missing, and every later output depends on it.", "Fill it in.", int(gaps[0]))
         assert self.state is not None

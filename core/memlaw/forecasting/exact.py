@@ -1,54 +1,60 @@
 """The best forecast from a finite past, at any horizon, allowing for an unknown mean and for missing values."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy
-from numpy.typing import ArrayLike
 from scipy import linalg
 
 from memlaw.errors import require_whole
 from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast, integrated
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.precision import Precision
+from memlaw.series.aligned import Aligned
 from memlaw.series.likelihoods.gaussian import MOST_CELLS, MOST_MISSING, Stretch, cholesky, too_smooth
 from memlaw.series.model import Model
 from memlaw.series.observations import observed_span, refusal
+from memlaw.series.seasons.known import effect_variances, known_future, profile_variances
 
 # Older values would lower the error by less than a millionth.
 LONGEST_HISTORY = 2**19
+# With seasons that wander, each value takes longer. Older ones would gain about a ten-thousandth.
+_LONGEST_SEASONAL_HISTORY = 2**15
 
 
-def forecast(model: Model, series: ArrayLike, horizon: int) -> Forecast:
-    """The best linear forecasts of a series under a model, with their errors.
-
-    Parameters
-    ----------
-    model : Model
-        From `estimate_memory`, or made from a law.
-    series : array_like
-        Oldest value first, with NaN for a missing one.
-    horizon : int
-        Forecast each step up to this one after the end of the series.
-
-    Returns
-    -------
-    Forecast
-
-    Examples
-    --------
-    >>> import memlaw
-    >>> model = memlaw.Model(memlaw.arfima(0, ar=[0.5]), mean=0)
-    >>> memlaw.forecast(model, [1.0, -2.0, 8.0], 3).mean.round(6).tolist()
-    [4.0, 2.0, 1.0]
-    """
+def exact_forecast(model: Model, series: Aligned, horizon: int) -> Forecast:
     require_whole("horizon", horizon, 1, LONGEST_HORIZON)
-    values = model.values_of(series)
-    fewest = model.fewest_values
-    span = observed_span(values, fewest)
+    (model, values), horizon = model.read(series), int(horizon)
+    future = known_future(model.seasons, model.effects, series, horizon)
+    weights, members = zip(*model.members(), strict=True)
+    centres, variances = np.swapaxes([_by_one_law(each, values, horizon) for each in members], 0, 1)
+    centre, variance = blend_of(weights, centres, variances)
+    errors = np.sqrt(variance + effect_variances(model.effects, series, horizon))
+    return Forecast(future + centre, errors, model.transform, series.times(len(values), horizon), model.spread)
+
+
+def blend_of(weights: Sequence[float], centres: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """The first axis is the members'. A geometric mean keeps one unlikely walk from ruling the far errors."""
+    if len(weights) == 1:
+        return centres[0], variances[0]
+    centre = np.tensordot(weights, centres, 1)
+    return centre, np.exp(np.tensordot(weights, np.log(variances), 1)) + np.tensordot(
+        weights, (centres - centre) ** 2, 1
+    )
+
+
+def _by_one_law(model: Model, values: Floats, horizon: int) -> tuple[Floats, Floats]:
+    fixed: Floats = np.zeros(len(values) + horizon)
+    if len(values) < model.length:
+        # The fitted series knew the fixed part better than this one does.
+        fixed = model.fitted_part(len(fixed))
+        model = Model(model.law, model.differences, mean=None if model.differences else 0, seasons=model.seasons)
+    span = observed_span(values, model.fewest_values)
     unseen = require_recent(len(values) - span.stop)
-    history = _recent(values[: span.stop], unseen + int(horizon), fewest)
-    predictor = ExactPredictor(model, history, unseen + int(horizon))
-    centres = predictor.forecasts(history.values[None])[0]
-    return Forecast(centres[unseen:], np.sqrt(predictor.variances[unseen:]), model.transform)
+    longest = _LONGEST_SEASONAL_HISTORY if model.law.known_lags else LONGEST_HISTORY
+    history = _recent(values[: span.stop] - fixed[: span.stop], unseen + horizon, model.fewest_values, longest)
+    predictor = ExactPredictor(model, history, unseen + horizon)
+    return fixed[len(values) :] + predictor.forecasts(history.values[None])[0, unseen:], predictor.variances[unseen:]
 
 
 def require_recent(unseen: int) -> int:
@@ -57,9 +63,9 @@ def require_recent(unseen: int) -> int:
     return unseen
 
 
-def _recent(values: Floats, horizon: int, fewest: int) -> Stretch:
+def _recent(values: Floats, horizon: int, fewest: int, longest: int) -> Stretch:
     """The longest end of the series whose missing values can be solved for."""
-    end, gaps = len(values), np.cumsum(np.isnan(values[: -LONGEST_HISTORY - 1 : -1]))
+    end, gaps = len(values), np.cumsum(np.isnan(values[: -longest - 1 : -1]))
     affordable = (gaps <= MOST_MISSING) & (gaps * (np.arange(len(gaps)) + horizon) <= MOST_CELLS)
     values = values[len(values) - np.count_nonzero(affordable) :]
     if np.count_nonzero(~np.isnan(values)) < fewest:
@@ -80,7 +86,7 @@ class ExactPredictor:
         self._covariances = process.autocovariances(length + horizon)
         variances = self._variances_if_known(error_filter.taps)
 
-        unknowns = history.unknowns(model.regressors, differences, horizon)
+        unknowns = history.unknowns(model.fixed, differences, horizon)
         past, future = unknowns[:, :-horizon], unknowns[:, -horizon:]
         self._solved = self._precision.solve(np.diff(past, differences))
         self._factor = cholesky(self._solved @ np.diff(past, differences).T)
@@ -98,7 +104,9 @@ class ExactPredictor:
         forward = scipy.signal.convolve(self._covariances, taps[::-1], "valid")[:-1]
         backward = scipy.signal.convolve(self._covariances, taps, "valid")[1:]
         forward, backward = integrated(np.array([forward, backward]), self._model.differences)
-        return np.cumsum(forward**2 - np.append(0, backward[:-1] ** 2)) / self._precision.variance
+        variances = np.cumsum(forward**2 - np.append(0, backward[:-1] ** 2)) / self._precision.variance
+        profiles = self._model.seasons
+        return variances + (profile_variances(profiles, forward / self._precision.variance) if profiles else 0)
 
     def _if_known(self, rows: Floats) -> Floats:
         """The forecasts of each row, if it had no unknown parts."""

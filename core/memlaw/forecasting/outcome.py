@@ -1,5 +1,8 @@
 """Gaussian forecasts, brought back to the scale of the series."""
 
+from dataclasses import field
+from typing import Any
+
 import numpy as np
 from scipy import special
 
@@ -7,6 +10,8 @@ from memlaw.errors import require_between
 from memlaw.numerics.arrays import Floats
 from memlaw.printing import Result
 from memlaw.series.transforms import Transform, scale_of
+from memlaw.tables.calendar import Time
+from memlaw_frames import COLUMNS, forecast_frame
 
 LONGEST_HORIZON = 100_000
 
@@ -20,6 +25,8 @@ class Forecast(Result, eq=False):
         The point forecasts and their root mean squared errors, after the transform.
     transform : {"log", "log1p", "sqrt"} or None
         That of the model.
+    times : list or None
+        The date or number of each step, if the series or the model had times.
     mean, median : ndarray
         The forecasts on the scale of the series. They differ only after a transform.
 
@@ -34,6 +41,8 @@ class Forecast(Result, eq=False):
     centres: Floats
     errors: Floats
     transform: Transform
+    times: list[Time] | None = None
+    spread: float | None = field(default=None, repr=False)  # that of the model
 
     def _original(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -46,7 +55,7 @@ class Forecast(Result, eq=False):
     @property
     def mean(self) -> Floats:
         with np.errstate(over="ignore"):
-            return scale_of(self.transform).mean(self.centres, self.errors)
+            return scale_of(self.transform).mean(self.centres, np.minimum(self.errors, self.spread or np.inf))
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
         """The Gaussian prediction interval at each step, on the scale of the series.
@@ -63,6 +72,21 @@ class Forecast(Result, eq=False):
         require_between("level", level, 0.01, 0.999999)
         spread = special.ndtri((1 + level) / 2) * self.errors
         return self._original(self.centres - spread), self._original(self.centres + spread)
+
+    def columns(self, level: float) -> dict[str, Any]:
+        steps = np.arange(1, len(self.centres) + 1)
+        found = (steps, self.mean, self.median, *self.interval(level), self.errors)
+        return {"time": self.times} | {name: each.tolist() for name, each in zip(COLUMNS, found, strict=True)}
+
+    def to_frame(self, level: float = 0.95) -> Any:
+        """A pandas frame with a row for each step: its time, mean, median, interval and standard error.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the interval.
+        """
+        return forecast_frame({None: self.columns(level)}, None, is_panel=False)
 
 
 def integrated(rows: Floats, times: int) -> Floats:

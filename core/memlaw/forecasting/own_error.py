@@ -13,6 +13,7 @@ from memlaw.forecasting.recurrence import Recurrence
 from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Floats
 from memlaw.series.model import Model
+from memlaw.series.seasons.known import profile_variances
 
 # A longer history counts as this long, or as so many horizons if that is more. That overstates the error slightly.
 _LONGEST_HISTORY = 2**15
@@ -24,11 +25,12 @@ def own_variances(model: Model, kernel: Modes, count: int, fitted: int, horizon:
     differences = model.differences
     length = min(count - differences, max(_LONGEST_HISTORY, _HORIZONS * horizon))
     times = np.arange(float(differences + length + horizon))
-    regressors = np.diff(model.regressors.since(count - differences - length).rows(times, differences), differences)
+    regressors = np.diff(model.fixed.since(count - differences - length).rows(times, differences), differences)
     used = max((fitted - differences) * length // (count - differences), len(regressors))
     estimators = np.pad(np.linalg.pinv(regressors[:, :used]).T, ((0, 0), (0, length - used)))
 
-    loadings, gains = _state_maps(kernel, length, horizon)
+    responses = Recurrence.at_rest(kernel, 0).generate(np.eye(1, horizon)[0])[0]
+    loadings, gains = _state_maps(kernel, length, responses)
     fixed_gains = regressors[:, length:] - regressors[:, :length] @ loadings.T @ gains
     loadings, gains = np.vstack([loadings, estimators]), integrated(np.vstack([gains, fixed_gains]), differences)
 
@@ -44,13 +46,14 @@ def own_variances(model: Model, kernel: Modes, count: int, fitted: int, horizon:
 
     shares = integrated(np.eye(1, horizon)[0], differences)
     own = np.cumsum(shares * (2 * integrated(covariances[:horizon], differences) - shares * covariances[0]))
+    if model.seasons:
+        own += profile_variances(model.seasons, integrated(responses, differences))
     return model.law.variance * (own - 2 * with_future + np.sum(gains * (among @ gains), axis=0))
 
 
-def _state_maps(kernel: Modes, length: int, horizon: int) -> tuple[Floats, Floats]:
+def _state_maps(kernel: Modes, length: int, responses: Floats) -> tuple[Floats, Floats]:
     """For each real state: its weight on each past value, oldest first, and each forecast's weight on it."""
-    responses = Recurrence.at_rest(kernel, 0).generate(np.eye(1, horizon)[0])[0]
-    loadings, gains = [np.empty((0, length))], [np.empty((0, horizon))]
+    loadings, gains = [np.empty((0, length))], [np.empty((0, len(responses)))]
     for weight, decay, is_pair in zip(kernel.weights, kernel.decays, kernel.paired, strict=True):
         powers = np.vander([decay], length)
         gain = scipy.signal.lfilter([weight], [1, -decay], responses[None])

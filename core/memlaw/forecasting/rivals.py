@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from memlaw.forecasting.exact import ExactPredictor
+from memlaw.forecasting.exact import ExactPredictor, blend_of
 from memlaw.forecasting.own_error import own_variances
 from memlaw.forecasting.streaming import Forecaster, design
 from memlaw.numerics.arrays import Floats
@@ -15,58 +15,70 @@ from memlaw.series.likelihoods.gaussian import Stretch
 from memlaw.series.model import Model
 
 HAR_LAGS = (1, 5, 22)
+USUAL_MODES = 8
 
 Steps = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
 class Rival:
-    """`predict` takes windows as rows, and gives a column for each horizon. It expects these error `variances`."""
+    """`predict` takes windows as rows. It gives the forecasts with a column for each horizon, and their variances."""
 
-    predict: Callable[[Floats], Floats]
-    variances: Floats
+    predict: Callable[[Floats], tuple[Floats, Floats]]
+
+    @classmethod
+    def of(cls, centres: Callable[[Floats], Floats], variances: Floats) -> "Rival":
+        return cls(lambda windows: (centres(windows), variances))
 
 
 @dataclass(frozen=True, eq=False)
 class LongMemory:
-    """The forecasters that use the estimated law."""
+    """The forecasters that use the estimated law. They see the values less the model's known part."""
 
     model: Model
     window: int
     steps: Steps
 
-    def streaming(self, modes: int) -> Rival:
+    def streaming(self, modes: int | None) -> Rival:
         model, horizon = self.model, int(self.steps.max())
-        kernel = design(model.law, self.window, modes)
+        kernel = design(model.law, self.window, modes or (None if model.law.known_lags else USUAL_MODES))
+        plain = Model(model.law, model.differences, has_trend=model.has_trend)
 
         def predict(windows: Floats) -> Floats:
             return np.array(
-                [Forecaster.start(model, each, kernel).predict(horizon)[self.steps - 1] for each in windows]
+                [Forecaster.start(plain, each, kernel).predict(horizon)[self.steps - 1] for each in windows]
             )
 
-        return Rival(predict, own_variances(model, kernel, self.window, self.window, horizon)[self.steps - 1])
+        return Rival.of(predict, own_variances(model, kernel, self.window, self.window, horizon)[self.steps - 1])
 
     def exact(self) -> Rival:
         history = Stretch(np.zeros(self.window), np.empty(0, dtype=int))
-        predictor = ExactPredictor(self.model, history, int(self.steps.max()))
+        weights, members = zip(*self.model.members(), strict=True)
+        predictors = [ExactPredictor(each, history, int(self.steps.max())) for each in members]
+        variances = np.array([each.variances[None, self.steps - 1] for each in predictors])
         return Rival(
-            lambda windows: predictor.forecasts(windows)[:, self.steps - 1], predictor.variances[self.steps - 1]
+            lambda windows: blend_of(
+                weights, np.array([each.forecasts(windows)[:, self.steps - 1] for each in predictors]), variances
+            )
         )
 
     def from_last(self, lags: int) -> Rival:
         """The best weights on so many lags. The fixed part comes from the whole window."""
         model = self.model
         short = replace(
-            self, model=Model(model.law, model.differences, mean=None if model.differences else 0), window=lags
+            self,
+            model=Model(model.law, model.differences, mean=None if model.differences else 0, seasons=model.seasons),
+            window=lags,
         )
         inner = short.exact()
 
-        def predict(windows: Floats) -> Floats:
+        def predict(windows: Floats) -> tuple[Floats, Floats]:
             start, count = self.window - lags, lags + int(self.steps.max())
             fixed = np.array([model.fixed_part(model.coefficients(each), start, count) for each in windows])
-            return inner.predict(windows[:, -lags:] - fixed[:, :lags]) + fixed[:, lags - 1 + self.steps]
+            centres, variances = inner.predict(windows[:, -lags:] - fixed[:, :lags])
+            return centres + fixed[:, lags - 1 + self.steps], variances
 
-        return Rival(predict, inner.variances)
+        return Rival(predict)
 
 
 def autoregression(window: Floats, steps: Steps, order: int) -> Rival:
@@ -79,9 +91,9 @@ def har(window: Floats, steps: Steps) -> Rival:
     return _regression(window, steps, (ages <= HAR_LAGS) / HAR_LAGS)
 
 
-def last_value(steps: Steps) -> Rival:
-    """It claims no error, so that after a logarithm it still forecasts the last value itself."""
-    return Rival(lambda windows: np.repeat(windows[:, -1:], len(steps), axis=1), np.zeros(len(steps)))
+def repeated(steps: Steps, period: int = 1) -> Rival:
+    """The last value at the same place in a cycle. It claims no error, so a logarithm does not raise its forecast."""
+    return Rival.of(lambda windows: windows[:, (steps - 1) % period - period], np.zeros(len(steps)))
 
 
 def _regression(window: Floats, steps: Steps, features: Floats) -> Rival:
@@ -97,6 +109,6 @@ def _regression(window: Floats, steps: Steps, features: Floats) -> Rival:
         coefficients.append(np.linalg.lstsq(rows[:-step], targets)[0])
         residuals = targets - rows[:-step] @ coefficients[-1]
         variances.append(residuals @ residuals / (len(targets) - rows.shape[1]))
-    return Rival(
+    return Rival.of(
         lambda windows: level + regressors(windows[:, -lags:]) @ np.transpose(coefficients), np.array(variances)
     )

@@ -1,6 +1,7 @@
 """The whitening filter W = φ/θ·Π (1 − z/ζ)^d, on the unit circle and as a power series."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,8 @@ from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, unit
 from memlaw.numerics.roots import decays_of
+
+_LONGEST_PLAIN = 512  # up to here, a plain convolution is quicker than FFTs
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +69,19 @@ class Factors:
         values = np.ones(count + 1)
         for power in range(1, count + 1):
             values[power] = slopes[power:0:-1] @ values[:power] / power
-        return self.applied(values)
+        return scipy.signal.lfilter(self.phi, self.theta, values)
 
-    def applied(self, series: Floats) -> Floats:
-        """A power series times φ/θ."""
-        return scipy.signal.lfilter(self.phi, self.theta, series)
+
+def power_series(factors: Iterable[tuple[int, float, Floats, Floats]], count: int) -> Floats:
+    """The first coefficients of Π (1 − u)^power·top(u)/bottom(u), where each factor has u = z^lag for its own lag."""
+    series = np.ones(1)
+    for lag, power, top, bottom in (each for each in factors if each[0] < count):
+        steps, own = np.arange(1, -(-count // lag)), np.zeros(count)
+        own[::lag] = scipy.signal.lfilter(top, bottom, np.cumprod(np.append(1, (steps - 1 - power) / steps)))
+        series = (np.convolve if min(count, len(series)) < _LONGEST_PLAIN else scipy.signal.fftconvolve)(series, own)[
+            :count
+        ]
+    return series
 
 
 def peaks_of(decays: Complexes) -> Complexes:

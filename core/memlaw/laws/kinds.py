@@ -81,5 +81,5 @@ def fields_of(given: Dumpable | Mapping[str, Any], field: str) -> dict[str, Any]
     if isinstance(given, Mapping):
         return dict(given)
     if not hasattr(given, "model_dump"):
-        raise InputError("invalid_value", field, f"A {type(given).__name__} is no law.", "Give a law, or its dict.")
+        raise InputError("invalid_value", field, f"A {type(given).__name__} is no {field}.", "Give one, or its dict.")
     return given.model_dump(exclude_none=True)

@@ -98,6 +98,14 @@ class Law(ABC):
     # A gap is reported while its estimated error is below this share of it.
     trusted_share: ClassVar[float] = EXACT_SHARE
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What it has worked out is large, holds functions, and can be worked out again."""
+        return {
+            name: each
+            for name, each in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
     def to_dict(self) -> dict[str, Any]:
         """Its `kind` and its keywords, as JSON has them."""
         return {each.name: _as_json(getattr(self, each.name)) for each in dataclasses.fields(self)}  # type: ignore[arg-type]

@@ -14,6 +14,7 @@ from memlaw.errors import InputError, inside, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.transfer import Transfer
 from memlaw.laws.cyclic import Cyclic, Factored
+from memlaw.laws.factors import power_series
 from memlaw.laws.fractional import check_memory
 from memlaw.laws.harmonics import Angles, fourier_coefficients
 from memlaw.laws.law import NEGLIGIBLE_LOG, kind_of_law, records
@@ -240,13 +241,8 @@ class SeasonalArfima(Factored):
         return CovarianceProcess(covariances, self.leading_gap(1) or 0.0, self.cycle, order)
 
     def first_coefficients(self, count: int) -> Floats:
-        series = np.eye(1, count + 1)[0]
-        for lag, part in self._parts.items():
-            steps = np.arange(1, count // lag + 1)
-            own = np.zeros(count + 1)
-            own[::lag] = part.factors.applied(np.cumprod(np.append(1, (steps - 1 - self._chords[lag]) / steps)))
-            series = own if lag == 1 else scipy.signal.fftconvolve(series, own)[: count + 1]
-        return -series[1:]
+        factors = ((lag, self._chords[lag], part.factors.phi, part.factors.theta) for lag, part in self._parts.items())
+        return -power_series(factors, count + 1)[1:]
 
     def expansion(self, longest: float) -> Expansion:
         return Expansion(self.first_coefficients(max(int(min(longest, self.known_lags)), _SHORTEST_HEAD)))

@@ -12,6 +12,7 @@ from memlaw.multivariate.grid import Grid
 from memlaw.multivariate.heads import MOST_LAGS, Heads
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.printing import Result
+from memlaw.series.aligned import in_order
 
 MOST_SERIES = 64
 MOST_ENTRIES = 2**18
@@ -229,7 +230,7 @@ def checked_array(field: str, given: ArrayLike, dimensions: int) -> Floats:
 
 def checked_series(series: ArrayLike) -> Floats:
     """A row for each time, oldest first."""
-    values = _as_array("series", series, 2)
+    values = _as_array("series", in_order(series, may_sort=True), 2)
     if values.shape[1] > MOST_SERIES:
         remedy = f"Give a row for each time, with at most {MOST_SERIES} series in it."
         raise InputError("shape_mismatch", "series", f"It is {_shape_of(values)}.", remedy)

@@ -68,9 +68,21 @@ def infinite_integral(term: Callable[[Floats], Floats], first: float, *, excess_
     return float(term(np.append(nodes, reach)) @ np.append(weights, reach / excess_decay))
 
 
+def _power_tables(exponents: Complexes, count: int) -> tuple[Complexes, Complexes]:
+    """exp(exponent·t) for t = width·row + column is a row of the second times a row of the first."""
+    width = math.isqrt(count) + 1
+    near, far = (np.exp(np.outer(step * np.arange(width), exponents + 0j)) for step in (1, width))
+    return near, far
+
+
 def power_sums(values: Floats, exponents: Complexes) -> Complexes:
-    """Σ values[t]·exp(exponent·t) for each exponent, from two short tables of powers."""
-    width = math.isqrt(len(values)) + 1
-    square = np.pad(values, (0, width * width - len(values))).reshape(width, width)
-    near, far = (np.exp(np.outer(step * np.arange(width), exponents)) for step in (1, width))
+    """Σ values[t]·exp(exponent·t) for each exponent."""
+    near, far = _power_tables(exponents, len(values))
+    square = np.append(values, np.zeros(len(near) ** 2 - len(values))).reshape(len(near), -1)
     return np.sum(far * (square @ near.view(float)).view(complex), axis=0)
+
+
+def sinusoids(weights: Complexes, frequencies: Floats, count: int) -> Floats:
+    """Re Σ weight·exp(i·frequency·t) for each t below `count`."""
+    near, far = _power_tables(1j * frequencies, count)
+    return ((far * weights).conj().view(float) @ near.view(float).T).ravel()[:count]

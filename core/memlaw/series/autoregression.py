@@ -38,9 +38,9 @@ class Autoregression:
         return cls(partials, level)
 
     @classmethod
-    def chosen(cls, values: Floats, price: float, lowest: int = 0) -> "Autoregression":
+    def chosen(cls, values: Floats, price: float, lowest: int = 0, highest: int = _HIGHEST_ORDER) -> "Autoregression":
         """Each lag costs `price` in deviance: 2 for Akaike's criterion, and the log of the length for BIC."""
-        longest = cls.of_order(values, max(min(len(values) // _VALUES_A_LAG, _HIGHEST_ORDER), lowest))
+        longest = cls.of_order(values, max(min(len(values) // _VALUES_A_LAG, highest), lowest))
         scores = np.append(0, np.cumsum(len(values) * np.log1p(-(longest.partials**2)) + price))
         return cls(longest.partials[: lowest + scores[lowest:].argmin()], longest.level)
 

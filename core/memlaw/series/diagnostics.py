@@ -1,6 +1,7 @@
 """What a user should know about an estimate."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from memlaw.series.likelihoods.gaussian import Stretch, fit_law
 from memlaw.series.likelihoods.whittle import local_whittle
 from memlaw.series.observations import Observations
 from memlaw.series.regressors import Regressors
+from memlaw.series.seasons.known import Effect
 from memlaw.series.selection.choice import Choice
 from memlaw.series.selection.families import HIGHEST_D_WITH_A_SLOPE
 from memlaw.series.shape import Shape
@@ -72,11 +74,19 @@ _MESSAGES = {
     "persistent_cycle": "A cycle is as strong as a stationary one can be, so its d may be too low.",
     "poor_fit": "The prediction errors are still correlated, which biases d. Try orders and cycles 'auto'.",
     "not_converged": "The search stopped short of the likelihood's peak, so d may be off. Try lower orders.",
+    "unused_regressors": "Constant regressors, and those that follow from earlier ones, get no effect: {unused}.",
+    "uneven_times": "The times are not evenly spaced. They set the order, and each value counts as one step.",
     "stretches": "The series was fitted as {stretches:,} independent stretches, for its many gaps.",
 }
 
 # With one of these, d is not to be trusted.
 MISFITS = frozenset({"trend", "cycle", "poor_fit"})
+
+
+def of_the_input(is_uneven: bool, effects: Sequence[Effect]) -> tuple[Diagnostic, ...]:
+    unused = ", ".join(each.name for each in effects if each.standard_error is None)
+    found = {"uneven_times": is_uneven, "unused_regressors": unused}
+    return tuple(Diagnostic(code, _MESSAGES[code].format(unused=unused)) for code in found if found[code])
 
 
 def diagnose(

@@ -109,17 +109,24 @@ class Holdout:
         }
 
     @classmethod
-    def of(cls, values: Floats) -> "Holdout | None":
-        """None for a series that is too short to spare any."""
+    def of(cls, values: Floats, first: int = 0) -> "Holdout | None":
+        """None for a series that is too short to spare any from the index `first` on."""
         # A drawn value knows the one after it, so that one is not scored.
         seen = 1 + np.flatnonzero(~np.isnan(np.diff(values)))
-        count = min(int(_HELD_OUT_SHARE * (len(seen) + 1)), _MOST_HELD_OUT)
+        count = min(int(_HELD_OUT_SHARE * (len(seen) + 1)), _MOST_HELD_OUT, int(np.sum(seen >= first)))
         return cls(values[: seen[-1] + 1], int(seen[-count])) if count >= _FEWEST_HELD_OUT else None
 
-    def check(self, model: Model, fitted: int, predictor: Modes | int = _LONGEST_PREDICTOR) -> Check:
-        """The first `fitted` values give the fixed part. The predictor is a kernel, or a number of lags for the law."""
+    def check(
+        self, model: Model, fitted: int, predictor: Modes | int = _LONGEST_PREDICTOR, known: Floats | None = None
+    ) -> Check:
+        """The first `fitted` values give the fixed part. The predictor is a kernel, or a number of lags for the law.
+
+        The model's `known` part is taken from the values that it sees, and not from the rivals'.
+        """
         count = len(self.values) - self.split
-        rows = [_last_errors(model, self.values[:fitted], self._filled, count, predictor)]
+        values = self.values if known is None else self.values - known[: len(self.values)]
+        filled = self._filled if known is None else _filled(values[self._first :])
+        rows = [_last_errors(model, values[:fitted], filled, count, predictor)]
         rows += [each.errors(self._filled[-count - len(each.partials) :]) for each in self.rivals.values()]
         losses = np.square(rows)[:, ~np.isnan(np.diff(self.values[self.split - 1 :]))]
         rivals = {name: loss_beside(row, losses[0]) for name, row in zip(self.rivals, losses[1:], strict=True)}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
-from memlaw.series.likelihoods.periodogram import Periodogram
+from memlaw.series.likelihoods.periodogram import Lines, Periodogram
 from memlaw.series.regressors import Regressors
 from memlaw.series.transforms import Transform, scale_of
 
@@ -49,7 +49,10 @@ def observed_span(values: Floats, fewest: int) -> slice:
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """(series − mean − trend·(t − middle))/scale over the observed span, interpolated at the places in `missing`."""
+    """(series − mean − trend·(t − middle))/scale over the observed span, interpolated at the places in `missing`.
+
+    `lines` has the frequencies at which seasonal profiles were taken out, and how fully.
+    """
 
     values: Floats
     missing: NDArray[np.intp]
@@ -57,6 +60,7 @@ class Observations:
     mean: float
     trend: float | None
     scale: float
+    lines: Lines | None = None
 
     @classmethod
     def of(cls, series: Floats, detrend: bool) -> "Observations":

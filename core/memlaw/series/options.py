@@ -1,10 +1,14 @@
 """How a series is to be fitted."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
-from memlaw.errors import InputError, require_whole
+import numpy as np
+
+from memlaw.errors import InputError, require_between, require_whole
 from memlaw.series.observations import Observations, refusal
+from memlaw.series.seasons.known import LONGEST_SEASON, MOST_PROFILES
 from memlaw.series.selection.cycles import MOST_CYCLES, Cycles
 from memlaw.series.selection.orders import Orders
 from memlaw.series.transforms import Transform
@@ -26,6 +30,12 @@ class Fitting(TypedDict, total=False):
     transform: Transform
     detrend: bool | None
     keep_outliers: bool
+    periods: Sequence[float] | None
+
+
+def refuse_fitting(given: Mapping[str, Any], cause: str) -> None:
+    for name in (name for name, value in given.items() if value is not None):
+        raise InputError("conflicting_fields", name, cause, "Leave it out.")
 
 
 @dataclass(frozen=True)
@@ -37,10 +47,17 @@ class Options:
     cycles: Cycles
     bandwidth: int | None
     detrend: bool | None
+    periods: tuple[float, ...] | None
 
     @classmethod
     def of(
-        cls, method: Method, orders: Orders, cycles: Cycles, bandwidth: int | None, detrend: bool | None
+        cls,
+        method: Method,
+        orders: Orders,
+        cycles: Cycles,
+        bandwidth: int | None,
+        detrend: bool | None,
+        periods: Sequence[float] | None,
     ) -> "Options":
         if method not in ("exact", "whittle", "local_whittle"):
             raise InputError(
@@ -52,19 +69,32 @@ class Options:
         if cycles is not None and cycles != "auto":
             require_whole("cycles", cycles, 0, MOST_CYCLES)
             cycles = int(cycles)
+        if periods is not None:
+            periods = tuple(np.ravel(periods).astype(float).tolist())
+            if len(periods) > MOST_PROFILES:
+                raise InputError("too_long", "periods", f"There are {len(periods)}.", f"Give at most {MOST_PROFILES}.")
+            for index, period in enumerate(periods):
+                require_between(f"periods[{index}]", period, 2, LONGEST_SEASON)
         if orders is None or isinstance(orders, str):
             if orders not in (None, "auto"):
                 raise InputError("out_of_range", "orders", f"{orders!r} is unknown.", "Give two orders, or 'auto'.")
-            return cls(method, None, cycles, bandwidth, detrend)
+            return cls(method, None, cycles, bandwidth, detrend, periods)
         for order in orders:
             require_whole("orders", order, 0, HIGHEST_FITTED_ORDER)
         ar, ma = map(int, orders)
-        return cls(method, (ar, ma), cycles, bandwidth, detrend)
+        return cls(method, (ar, ma), cycles, bandwidth, detrend, periods)
 
     @property
     def chooses(self) -> bool:
         """Whether the model is left to memlaw."""
         return self.orders is None and self.method != "local_whittle"
+
+    @property
+    def seeks_seasons(self) -> bool:
+        return self.periods is None and self.cycles in (None, "auto") and self.method != "local_whittle"
+
+    def bandwidth_for(self, observations: Observations) -> int:
+        return int(self.bandwidth or max(observations.count**0.65, 7))
 
     def require_enough(self, observations: Observations) -> None:
         if self.bandwidth is not None:

@@ -3,19 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import field
-from typing import NamedTuple
-
-from numpy.typing import ArrayLike
+from typing import Any, NamedTuple
 
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.printing import Result, printed
+from memlaw.series.aligned import Aligned, one_series
 from memlaw.series.diagnostics import Diagnostic
 from memlaw.series.holdout import residuals
 from memlaw.series.model import Model
 from memlaw.series.outliers import Outlier
+from memlaw.series.seasons.known import Effect
 from memlaw.series.selection.verdict import Memory
-from memlaw.series.selection.waves import Wave
 
 
 @printed
@@ -40,6 +39,66 @@ class Cycle(NamedTuple):
     frequency: float
     d: float
     standard_error: float
+
+    @property
+    def period(self) -> float:
+        return 2 * math.pi / self.frequency
+
+
+class Season(Result):
+    """A pattern that recurs with the calendar: a fixed profile, and a part that wanders from cycle to cycle.
+
+    Attributes
+    ----------
+    period : float
+        In steps. It need not be whole.
+    amplitude : float
+        Half of the profile's swing, after any transform. It leaves out what a shorter season accounts for.
+    lag : int or None
+        The whole number of steps at which it wanders, or None if it does not. The law has the same terms.
+    d, ar, ma : float
+        The memory of that wandering, and its AR and MA term. An AR term of 0.999 is a seasonal unit root.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> import numpy as np
+    >>> series = np.random.default_rng(1).normal(size=1000) + np.resize([3, 0, 0, 0, -1, -1, -1], 1000)
+    >>> [(each.period, round(each.amplitude), each.lag) for each in memlaw.estimate_memory(series).seasons]
+    [(7.0, 2, None)]
+    """
+
+    period: float
+    amplitude: float
+    lag: int | None = None
+    d: float = 0.0
+    ar: float = 0.0
+    ma: float = 0.0
+
+
+@printed
+class Wave(NamedTuple):
+    """One sinusoid of a season's fixed profile.
+
+    Attributes
+    ----------
+    frequency : float
+        In radians a step. `period` is the same in steps.
+    amplitude : float
+        Half of its swing, after any transform.
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> import numpy as np
+    >>> series = np.random.default_rng(1).normal(size=1000)
+    >>> series += 3 * np.sin(2 * np.pi * np.arange(1000) / 12)
+    >>> [(round(each.period), round(each.amplitude)) for each in memlaw.estimate_memory(series).waves]
+    [(12, 3)]
+    """
+
+    frequency: float
+    amplitude: float
 
     @property
     def period(self) -> float:
@@ -123,15 +182,19 @@ class Estimate(Result, eq=False):
     interval : tuple of float
         The 95% interval of d. It allows for the choice of the model and for clustered volatility.
     model : Model
-        Everything that a forecast needs. Its law is also `law`.
+        Everything that was fitted, which forecasts and plans can use again. Its law is also `law`.
     mean : float
-        Of the values that were used, after any transform.
+        Of the values that were used, after any transform, and less their seasons and regressors.
     trend : float or None
         The slope or drift per step, if the model has one.
     length, missing : int
         The numbers of values that were used, and that were missing between them. Outliers are in neither.
-    breaks, outliers, cycles, waves : list
-        What was found and allowed for.
+    seasons, breaks, outliers, cycles : list
+        What was found and allowed for. Positions are rows of the series as it was given.
+    waves : list of Wave
+        The strongest sinusoids of the seasons' profiles, up to 12.
+    regressors : list of Effect
+        The coefficient of each, with its standard error.
     near_best : list of Alternative
         The chosen model, and then those that fit about as well.
     log_likelihood : float or None
@@ -167,7 +230,9 @@ class Estimate(Result, eq=False):
     trend: float | None
     length: int
     missing: int
+    seasons: list[Season]
     breaks: list[Break]
+    outliers: list[Outlier]
     cycles: list[Cycle]
     waves: list[Wave]
     near_best: list[Alternative]
@@ -188,20 +253,24 @@ class Estimate(Result, eq=False):
         return not self.model.differences
 
     @property
-    def outliers(self) -> list[Outlier]:
-        return list(self.model.outliers)
+    def regressors(self) -> list[Effect]:
+        return list(self.model.effects)
 
-    def residuals(self, series: ArrayLike) -> Floats:
+    def residuals(self, series: Any, times: Any = None, regressors: Any = None) -> Floats:
         """Each value less its one-step forecast from up to 4,096 values before it, after any transform.
 
         Parameters
         ----------
         series : array_like
             The series that was fitted.
+        times, regressors : optional
+            As they were given.
 
         Returns
         -------
         ndarray
             As long as the series. It is NaN at and just after missing values and outliers, and where differences start.
         """
-        return residuals(self.model, self.model.values_of(series))
+        given = Aligned.of(one_series(series, times, regressors), self.model.calendar)
+        model, values = self.model.read(given)
+        return given.by_rows(residuals(model, values))

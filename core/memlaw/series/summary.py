@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from memlaw.errors import InputError
 from memlaw.laws.law import MOST_DIFFERENCES
 from memlaw.numerics.arrays import Floats
@@ -13,36 +15,31 @@ from memlaw.series.likelihoods.whittle import SpectralFit, plain_whittle
 from memlaw.series.model import Model
 from memlaw.series.observations import Observations, require_variation
 from memlaw.series.options import Options
-from memlaw.series.outliers import Outlier
 from memlaw.series.regressors import Regressors
-from memlaw.series.results import Alternative, Break, Cycle, Estimate
+from memlaw.series.results import Alternative, Break, Cycle, Estimate, Season, Wave
+from memlaw.series.seasons.adjustment import Adjustment
+from memlaw.series.seasons.known import Profile
 from memlaw.series.selection.choice import Candidate, Choice
 from memlaw.series.selection.cost import estimation_price, level_price
 from memlaw.series.selection.verdict import End, interval_ends, memory_of, memory_within, unit_roots, verdict
-from memlaw.series.selection.waves import Wave
 from memlaw.series.shape import HIGHEST_D, STRONGEST, Shape
-from memlaw.series.transforms import Transform
 
 _MOST_ALTERNATIVES = 10
+_MOST_WAVES = 12
 
 
-def summarised(
-    values: Floats,
-    observations: Observations,
-    waves: list[Wave],
-    choice: Choice,
-    options: Options,
-    transform: Transform,
-    outliers: tuple[Outlier, ...],
-) -> Estimate:
-    """`values` are the user's after the transform, with NaN for the `outliers`. The observations lack the `waves`."""
-    used, frequencies = choice.tracking or choice.best, tuple(wave.frequency for wave in waves)
-    fitted = _fitted(observations, used, frequencies, options)
+def summarised(adjustment: Adjustment, choice: Choice, options: Options, blank: Model, given: Floats) -> Estimate:
+    """`blank` is the model so far, with no law of its own. `given` are the user's values after the transform."""
+    values, observations, outliers = adjustment.values, adjustment.observations, blank.outliers
+    used = choice.tracking or choice.best
+    fitted = _fitted(observations, used, options)
     _require_inside(float(fitted.vector[0]), choice.best.fit)
     require_variation(math.sqrt(fitted.variance), 1.0, is_constant=False)
     law, differences = fitted.shape.law(fitted.vector, fitted.variance * observations.scale**2)
     breaks = tuple(sorted(observations.start + each for each in used.regressors.breaks))
-    model = Model(law, differences, transform, used.regressors.terms > 1, None, frequencies, breaks, outliers)
+    has_trend, seasons = used.regressors.terms > 1, adjustment.profiles
+    model = replace(blank, law=law, differences=differences, has_trend=has_trend, breaks=breaks, seasons=seasons)
+    model = model.fitted_to(values, observations.mean)
 
     # A law with cycles alone is about the strongest of them.
     has_cycles_alone = fitted.shape.frequencies and fitted.shape.fixed_d == 0
@@ -53,7 +50,7 @@ def summarised(
     d, (interval, ends) = float(fitted.vector[main]), _interval(choice, fitted, main)
     at_zero = interval if not main else (0.0, 0.0)
     diagnostics = diagnose(
-        None if transform else values,
+        None if model.transform else given,
         observations,
         choice,
         fitted,
@@ -72,36 +69,63 @@ def summarised(
     total_d, at_last_level = float(fitted.vector[0]), span - max(used.regressors.breaks, default=0)
     inside = sum(0 < each.position - observations.start < span for each in outliers)
     log_likelihood = fitted.log_likelihood - fitted.count * math.log(observations.scale)
+    risk = estimation_price(choice, model, total_d, count) * law.variance / count
+    tolerance = max(used.fit.shape.parameters, 1) * law.variance / count
     return Estimate(
         memory=memory,
         d=d,
         standard_error=float(errors[main]),
         interval=interval,
-        model=model,
+        model=replace(model, default_tolerance=tolerance, estimation_risk=risk),
         mean=observations.mean,
         trend=trend,
         length=count,
         missing=len(observations.missing) - inside,
+        seasons=_seasons(adjustment, fitted),
         breaks=shifts,
+        outliers=list(outliers),
         cycles=list(map(Cycle, fitted.shape.frequencies, fitted.vector[1:].tolist(), errors[1:].tolist())),
-        waves=waves,
+        waves=_strongest_waves(seasons),
         near_best=[_alternative(each, choice.inflation) for each in choice.near_best[:_MOST_ALTERNATIVES]],
         log_likelihood=None if options.method == "local_whittle" else log_likelihood,
-        estimation_risk=estimation_price(choice, model, total_d) * law.variance / count,
+        estimation_risk=risk,
         level_risk=level_price(total_d) * law.variance / at_last_level,
-        default_tolerance=max(used.fit.shape.parameters, 1) * law.variance / count,
-        bandwidth=options.bandwidth,
+        default_tolerance=tolerance,
+        bandwidth=options.bandwidth_for(observations) if options.method == "local_whittle" else None,
         diagnostics=diagnostics,
         interval_models=partial(_models_at, ends, main, fitted, model),
     )
 
 
-def _fitted(observations: Observations, candidate: Candidate, waves: tuple[float, ...], options: Options) -> Fitted:
+def _fitted(observations: Observations, candidate: Candidate, options: Options) -> Fitted:
     fit, method = candidate.fit, options.method
     if method == "exact":
-        return exact_fit(observations, fit, replace(candidate.regressors, waves=waves), is_given=not options.chooses)
+        return exact_fit(observations, fit, candidate.regressors, is_given=not options.chooses)
     is_plain = fit.shape == Shape() and candidate.regressors == observations.regressors
     return Fitted.of(plain_whittle(observations) if is_plain and method == "whittle" else fit, observations.count)
+
+
+def _seasons(adjustment: Adjustment, fitted: Fitted) -> list[Season]:
+    terms = {each.period: each for each in fitted.shape.seasonal_terms(fitted.vector)}
+    wandering = {period: terms[adjustment.lags[period]] for period in adjustment.wandering_periods}
+    # A short period that is not whole takes several cycles to show its extremes.
+    swings = {each.period: np.ptp(each.values(0, math.ceil(each.period) + 100)) for each in adjustment.profiles}
+    found = [Season(period, float(swings.get(period, 0)) / 2) for period in sorted({*swings, *wandering})]
+    return [
+        replace(each, lag=own.period, d=own.d, ar=sum(own.ar, 0.0), ma=sum(own.ma, 0.0))
+        if (own := wandering.get(each.period))
+        else each
+        for each in found
+    ]
+
+
+def _strongest_waves(profiles: tuple[Profile, ...]) -> list[Wave]:
+    waves = [
+        Wave(frequency, math.hypot(cosine, sine))
+        for each in profiles
+        for frequency, cosine, sine in zip(each.frequencies.tolist(), each.cosines, each.sines, strict=True)
+    ]
+    return sorted(waves, key=lambda each: -each.amplitude)[:_MOST_WAVES]
 
 
 def _interval(choice: Choice, fitted: Fitted, main: int) -> tuple[tuple[float, float], list[End]]:
@@ -126,7 +150,7 @@ def _models_at(ends: list[End], main: int, fitted: Fitted, model: Model) -> list
             fit = fit.refitted(replace(fit.shape, fixed_d=d)).without_noise
             shape, vector = fit.shape, fit.vector
         law, differences = shape.law(vector, model.law.variance)
-        found.append((d, replace(model, law=law, differences=differences)))
+        found.append((d, replace(model, law=law, differences=differences, blend=())))
     return found
 
 
@@ -137,9 +161,7 @@ def _trend_and_breaks(
         return None, []
     breaks = tuple(sorted(found.breaks))
     span = values[observations.start :][: len(observations.values)]
-    coefficients = Regressors(found.terms, model.waves, breaks).fitted(
-        span - observations.mean, min(model.differences, 1)
-    )
+    coefficients = Regressors(found.terms, (), breaks).fitted(span - observations.mean, min(model.differences, 1))
     sizes = coefficients[len(coefficients) - len(breaks) :].tolist()
     trend = float(coefficients[int(not model.differences)]) if found.terms > 1 else None
     return trend, [Break(observations.start + each, size) for each, size in zip(breaks, sizes, strict=True)]

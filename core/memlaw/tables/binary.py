@@ -2,6 +2,7 @@
 
 import csv
 import io
+import operator
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,27 @@ def _parquet(data: bytes) -> dict[str, list[Any]]:
 
     table = parquet.ParquetFile(pyarrow.BufferReader(data)).read(use_threads=False)
     columns = (each.cast("string") if pyarrow.types.is_temporal(each.type) else each for each in table.columns)
-    return {name: each.to_pylist() for name, each in zip(table.column_names, columns, strict=True)}
+    found = {name: each.to_pylist() for name, each in zip(table.column_names, columns, strict=True)}
+    return _with_index(found, (table.schema.pandas_metadata or {}).get("index_columns", []), table.num_rows)
+
+
+def _with_index(columns: dict[str, list[Any]], levels: list[Any], count: int) -> dict[str, list[Any]]:
+    """pandas stores its index last, or as a mere range. An unnamed one of numbers only says which way the rows run."""
+    index = {}
+    for level in levels:
+        if isinstance(level, dict):
+            name, values = level["name"], list(range(level["start"], level["stop"], level["step"])[: count + 1])
+        else:
+            name, values = None if level.startswith("__index_level_") else level, columns.pop(level, [])
+        if len(values) != count:
+            continue
+        if name is not None or len(levels) > 1 or not all(type(each) in (int, float) for each in values):
+            index[str(name) if name is not None else "ds" if level is levels[-1] else "unique_id"] = values
+        elif all(map(operator.gt, values, values[1:])):
+            columns = {name: each[::-1] for name, each in columns.items()}
+    if len(index) == 2 and "unique_id" not in index | columns:
+        index = dict(zip(("unique_id", "ds"), index.values(), strict=True))
+    return index | columns
 
 
 def as_text(columns: dict[str, list[Any]]) -> str:

@@ -4,17 +4,24 @@ import operator
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import accumulate, pairwise
+from typing import Any
 
+import numpy as np
+
+from memlaw.errors import InputError
+from memlaw.tables.calendar import placed
 from memlaw.tables.cells import bare_numbers
-from memlaw.tables.dates import Key, hour_of_day, is_date, month_number, readings
+from memlaw.tables.dates import Key, hour_of_day, is_date, moments, month_number, readings
 from memlaw.tables.errors import TableError
 from memlaw.tables.rows import Row, sample_of
 from memlaw.tables.table import Table
 
 _YEAR = re.compile(r"(.*[ _])?(years?|yr|yyyy|date|timestamp|jahr|datum|année|año|ano|anno|fecha)( ?\(.*\))?")
-_COUNTER = re.compile(r"t|time|step|index|period|month|week|day|hour")
+_COUNTER = re.compile(r"t|ds|time|step|index|period|month|week|day|hour")
 # Units within a year, coarsest first, with their largest value.
 _CYCLES = {
     re.compile(r"quarter|qtr|quartal"): 4,
@@ -25,6 +32,7 @@ _CYCLES = {
     re.compile(r"minute|min"): 59,
     re.compile(r"second|sec"): 60,
 }
+_UNITS = ("quarter", "month", "day", "week", "hour", "minute", "second")
 _UNNAMED_CYCLES = [set(range(1, 13)), set(range(1, 32)), set(range(24))]
 _NUMBERED_PERIOD = re.compile(r"(?:[qmw]|week )(\d\d?)", re.IGNORECASE)
 _LONGEST_CYCLE = 366
@@ -32,12 +40,16 @@ _LONGEST_CYCLE = 366
 
 @dataclass(frozen=True)
 class Clock:
-    """`columns` together tell the time, coarsest first. `indexes` only count rows or time, so none is the series."""
+    """`columns` together tell the time, coarsest first. `indexes` only count rows or time, so none is the series.
+
+    `units` says what each of the columns counts, where that is known.
+    """
 
     columns: list[int]
     indexes: set[int]
     has_dates: bool = False
     comes_round: bool = False
+    units: tuple[str | None, ...] = ()
 
     @classmethod
     def of(cls, table: Table, series: Collection[int]) -> "Clock":
@@ -76,9 +88,10 @@ class Clock:
             finer = [column for column in cycles if column != leader]
             if leader in counters and leader not in years and not _COUNTER.fullmatch(names[leader]):
                 finer += [column for column in values if column not in finer and set(values[column]) in _UNNAMED_CYCLES]
-        return cls(
-            [leader, *finer], {leader, *finer, *counters}, leader in dates, leader in cycles and leader not in counters
-        )
+        comes_round = leader in cycles and leader not in counters
+        unit = "year" if leader in years else "count" if _COUNTER.fullmatch(names[leader]) and not comes_round else None
+        units = ("date" if leader in dates else unit, *(cycles.get(column) for column in finer))
+        return cls([leader, *finer], {leader, *finer, *counters}, leader in dates, comes_round, units)
 
     def fits(self, row: Row) -> bool:
         """Whether the row has a time."""
@@ -86,10 +99,44 @@ class Clock:
             return False
         return all(_position(row[column]) is not None for column in self.columns[self.has_dates :])
 
-    def runs_backwards(self, rows: list[Row]) -> bool:
-        """Whether the newest row is first. Stops if a time is repeated or out of order."""
+    def ordered(self, rows: list[Row]) -> tuple[list[Row], list[Any] | None]:
+        """The rows with the oldest first, and their times if the columns give them. Stops at a repeated time."""
         if not self.columns:
-            return False
+            return rows, None
+        if (times := self._times(rows)) is None:
+            return rows[:: -1 if self._runs_backwards(rows) else 1], None
+        try:
+            order = np.argsort(placed(times)[1]).tolist()
+        except InputError as error:
+            if error.field == "times":
+                raise TableError(f"Its dates do not form a calendar. {error.cause} {error.remedy}") from None
+            raise self._misplaced(rows[int(error.field[len("times[") : -1])]) from None
+        return [rows[each] for each in order], [times[each] for each in order]
+
+    def _times(self, rows: list[Row]) -> list[Any] | None:
+        first, *finer = ([row[column] for row in rows] for column in self.columns)
+        unit, *units = self.units
+        if unit is None or {None, "week"} & set(units) or (unit == "count" and finer):
+            return None
+        leading: list[Any] | None = moments(first) if unit == "date" else [_position(cell) for cell in first]
+        if not finer or leading is None:
+            return leading
+        parts = {name: [_position(cell) or 0 for cell in cells] for name, cells in zip(units, finer, strict=True)}
+        if unit == "date" and parts.keys() & {"quarter", "month", "day"}:
+            return None
+        with suppress(ValueError, OverflowError):
+            return [_composed(each, {name: parts[name][at] for name in parts}) for at, each in enumerate(leading)]
+        return None
+
+    def _misplaced(self, row: Row) -> TableError:
+        return TableError(
+            f"The date or index '{' '.join(row[column] for column in self.columns)}' on line {row.line} is repeated"
+            " or out of order. Give one row for each time, or name the column that tells several series apart.",
+            "id",
+        )
+
+    def _runs_backwards(self, rows: list[Row]) -> bool:
+        """Whether the newest row is first. Stops if a time is repeated or out of order."""
         plain: list[Key] = [tuple(_position(row[at]) or 0 for at in self.columns[self.has_dates :]) for row in rows]
         if self.comes_round:
             plain = _unwound(plain)
@@ -97,12 +144,18 @@ class Clock:
         orders = [_order([date + rest for date, rest in zip(each, plain, strict=True)]) for each in dates]
         ordered, backwards = max(orders, default=(len(rows), False))
         if ordered < len(rows):
-            row = rows[ordered]
-            raise TableError(
-                f"The date or index '{' '.join(row[column] for column in self.columns)}' on line {row.line} is repeated"
-                " or out of order. Give one series, sorted, with one row for each time."
-            )
+            raise self._misplaced(rows[ordered])
         return backwards
+
+
+def _composed(leading: datetime | float, parts: dict[str | None, float]) -> datetime:
+    """From a year or a date, and finer columns. Without a month, the day is that of the year."""
+    if not isinstance(leading, datetime):
+        month = parts.get("month", 3 * parts.get("quarter", 1) - 2)
+        leading = datetime(int(leading), int(month), 1) + timedelta(days=parts.get("day", 1) - 1)
+    if (hour := parts.get("hour", 0)) > 24:
+        raise ValueError("hours and minutes in one number")
+    return leading + timedelta(seconds=round(3600 * hour + 60 * parts.get("minute", 0) + parts.get("second", 0)))
 
 
 def names_a_time(name: str) -> bool:
@@ -126,8 +179,8 @@ def _position(cell: str) -> float | None:
         return int(period[1]) if (period := _NUMBERED_PERIOD.fullmatch(cell)) else hour_of_day(cell)
 
 
-def _cycles(table: Table, names: dict[int, str], values: dict[int, list[float]]) -> list[int]:
-    """The columns of months, days, hours and the like, coarsest first."""
+def _cycles(table: Table, names: dict[int, str], values: dict[int, list[float]]) -> dict[int, str]:
+    """The columns of months, days, hours and the like, coarsest first, with what each counts."""
     ranks: dict[int, int] = {}
     for column, found in values.items():
         name = names[column]
@@ -142,7 +195,7 @@ def _cycles(table: Table, names: dict[int, str], values: dict[int, list[float]])
         for rank, (pattern, largest) in enumerate(_CYCLES.items()):
             if pattern.fullmatch(name) and 0 <= min(found) <= max(found) <= largest:
                 ranks[column] = rank
-    return sorted(ranks, key=ranks.__getitem__)
+    return {column: _UNITS[ranks[column]] for column in sorted(ranks, key=ranks.__getitem__)}
 
 
 def _counts(values: list[float], name: str, column: int) -> bool:

@@ -1,11 +1,13 @@
-"""Dates in any common spelling, as keys that sort."""
+"""Dates in any common spelling, as keys that sort and as moments."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 Key = tuple[float, ...]
 
+_OLDEST_SHORT_YEAR = 69
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:end]: number for number, name in enumerate(_MONTHS.split(), start=1) for end in (3, 4, 9)}
 _MONTH = "|".join(_MONTH_NUMBERS)
@@ -50,6 +52,45 @@ def readings(cells: list[str]) -> list[list[Key]]:
             years = _with_centuries([date.get("y", 0) for date in fields])
             found.append([(y, date["m"], date.get("d", 1), h) for y, date, h in zip(years, fields, hours, strict=True)])
     return found
+
+
+def moments(cells: list[str]) -> list[datetime] | None:
+    """None if they are no dates, lack the year, or can be read in two ways that are equally regular."""
+    with suppress(ValueError):
+        return list(map(datetime.fromisoformat, cells))
+    if not (cells and all(map(is_date, cells))):
+        return None
+    found, has_year = (
+        [],
+        all(
+            date[3] or re.search(r"\d{4}|^[a-z]+.?\d\d$", date[0].lower())
+            for date in map(_DATE.fullmatch, cells)
+            if date
+        ),
+    )
+    for keys in readings(cells) if has_year else ():
+        with suppress(ValueError, OverflowError):
+            century = 1900 if max(keys)[0] >= _OLDEST_SHORT_YEAR else 2000
+            found.append([_moment(key, cell.lower(), century) for key, cell in zip(keys, cells, strict=True)])
+    ranked = sorted((_irregularity(each), each) for each in found)
+    rivals = [each for rank, each in ranked[1:] if rank == ranked[0][0] and each != ranked[0][1]]
+    return ranked[0][1] if ranked and not rivals else None
+
+
+def _moment(key: Key, cell: str, century: int) -> datetime:
+    year, part, *day = map(int, key[:-1])
+    year += 0 if year > 999 else century
+    if re.search(r"\d.?w\d", cell):
+        return datetime.fromisocalendar(year, part, *day or [1])
+    return datetime(year, 3 * part - 2 if "q" in cell else part, *day or [1]) + timedelta(seconds=round(3600 * key[-1]))  # type: ignore[arg-type]
+
+
+def _irregularity(dates: list[datetime]) -> tuple[int, float]:
+    """How many steps run against the others, and how much longer the longest is than the usual one."""
+    steps = [(later - earlier).total_seconds() for earlier, later in pairwise(dates)]
+    sizes = sorted(map(abs, steps)) or [1.0]
+    backwards = sum(step < 0 for step in steps)
+    return min(backwards, len(steps) - backwards), round(sizes[-1] / (sizes[len(sizes) // 2] or 1))
 
 
 def _with_centuries(years: list[int]) -> list[int]:

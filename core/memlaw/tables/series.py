@@ -1,8 +1,10 @@
 """The columns of a table that are series, oldest value first."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 from memlaw.tables.cells import DecimalMark, bare_numbers, decimal_mark, parse_number
 from memlaw.tables.clock import Clock, names_a_time
@@ -14,34 +16,84 @@ from memlaw.tables.totals import data_rows, refuse_unlabelled_total
 
 @dataclass(frozen=True)
 class Column:
+    """A series of a long table that cannot be read has an `error`, and the others stand."""
+
     name: str
     values: list[float | None]
+    times: list[Any] | None = None
+    regressors: dict[str, list[float | None]] | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that are no series. With `is_panel`, one named unique_id tells the series of a long table apart."""
+
+    id: str | None = None
+    time: str | None = None
+    regressors: Sequence[str] = ()
+    is_panel: bool = False
 
 
 # Picks from the columns that could be series.
 Choice = Callable[[Table, list[int]], list[int]]
 
 
-def read_columns(text: str, names: Sequence[str], decimal: DecimalMark | None, choose: Choice) -> list[Column]:
+def read_columns(
+    text: str, names: Sequence[str], decimal: DecimalMark | None, choose: Choice, roles: Roles | None = None
+) -> list[Column]:
     if "\0" in text:
         raise TableError("It is not UTF-8 text. Save it as plain text in UTF-8, or as 'CSV UTF-8'.")
-    table = Table.of(text.removeprefix("\ufeff"), decimal)
-    wanted = [_named(table, name) for name in names]
-    clock = Clock.of(table, wanted)
-    rows = data_rows(table, clock)
+    table, roles = Table.of(text.removeprefix("\ufeff"), decimal), roles or Roles()
+    id = roles.id or ("unique_id" if roles.is_panel and "unique_id" in table.names else None)
+    names = names or ["y"] * ("y" in table.names and bool({"ds", "unique_id"} & set(table.names)))
+    wanted, regressors = ([_named(table, name) for name in each] for each in (names, roles.regressors))
+    groups: dict[str, list[Row]] = defaultdict(list)
+    keys = [_named(table, id)] if id else []
+    for row in table.rows if keys else ():
+        groups[row[keys[0]]].append(row)
+    sample = replace(table, rows=max(groups.values(), key=len)) if groups else table
+    time = roles.time or ("ds" if "ds" in table.names else None)
+    others = set(range(len(table.names))) - {_named(table, time)} if time else {*wanted, *regressors, *keys}
+    clock = Clock.of(sample, others)
+    if roles.time and not clock.columns:
+        raise TableError(f"The column '{roles.time}' does not tell the time. Give it dates, or numbers that rise.")
+    rows = data_rows(sample, clock)
     table.check_widths(rows)
-    step = -1 if clock.runs_backwards(rows) else 1
-    chosen = wanted or choose(table, _choices(table, clock))
+    taken = {*clock.indexes, *regressors, *keys}
+    if not groups:
+        rows, times = clock.ordered(rows)
+    chosen = wanted or (only_choice if groups else choose)(table, _choices(table, taken))
     if len(table.names) == 1:
         _refuse_gaps(rows)
-    return [Column(table.names[each], _values(table, rows, each, decimal)[::step]) for each in chosen]
+    marks = {
+        each: decimal or decimal_mark([row[each] for row in (table.rows if groups else rows)], table.delimiter)
+        for each in (*chosen, *regressors)
+    }
+
+    def column(name: str, index: int, rows: list[Row], times: list[Any] | None) -> Column:
+        values = {each: _values(rows, each, marks[each]) for each in (index, *regressors)}
+        return Column(name, values[index], times, {table.names[each]: values[each] for each in regressors} or None)
+
+    def group(name: str, rows: list[Row]) -> Column:
+        try:
+            table.check_widths(rows := data_rows(replace(table, rows=rows), clock))
+            return column(name, chosen[0], *clock.ordered(rows))
+        except TableError as error:
+            return Column(name, [], error=str(error))
+
+    if groups and len(chosen) > 1:
+        raise TableError("A long table has one column of values. Choose one.", "column")
+    return [group(*each) for each in groups.items()] or [
+        column(table.names[each], each, rows, times) for each in chosen
+    ]
 
 
-def _values(table: Table, rows: list[Row], column: int, decimal: DecimalMark | None) -> list[float | None]:
-    cells = [row[column] for row in rows]
-    mark = decimal or decimal_mark(cells, table.delimiter)
-    values: list[float | None] = [*(bare_numbers(cells, mark) or _parse(rows, column, mark))]
-    refuse_unlabelled_total(rows, values)
+def _values(rows: list[Row], column: int, mark: DecimalMark) -> list[float | None]:
+    values: list[float | None] = [*(bare_numbers([row[column] for row in rows], mark) or _parse(rows, column, mark))]
+    # A total is the file's last line, whichever way the rows run.
+    step = 1 if rows[0].line <= rows[-1].line else -1
+    refuse_unlabelled_total(rows[::step], values[::step])
     return values
 
 
@@ -57,8 +109,8 @@ def _named(table: Table, wanted: str) -> int:
     raise TableError(f"{cause} Give a name, or a number from 1.", "column")
 
 
-def _choices(table: Table, clock: Clock) -> list[int]:
-    if not (choices := [index for index in table.numeric if index not in clock.indexes]):
+def _choices(table: Table, taken: set[int]) -> list[int]:
+    if not (choices := [index for index in table.numeric if index not in taken]):
         raise TableError(
             f"Every column of numbers looks like an index ({', '.join(table.names)}). Choose one.", "column"
         )
@@ -69,6 +121,12 @@ def every_choice(table: Table, choices: list[int]) -> list[int]:
     if doubtful := next((table.names[index] for index in choices if names_a_time(table.names[index])), None):
         raise TableError(f"The column '{doubtful}' may tell the time. Choose each series.", "column")
     return choices
+
+
+def wide_choice(table: Table, choices: list[int]) -> list[int]:
+    """All of them, if a header names them and another column tells the time."""
+    is_wide = len(table.names) > len(choices) and not any(table.names[each].isdecimal() for each in choices)
+    return every_choice(table, choices) if is_wide and len(choices) > 1 else only_choice(table, choices)
 
 
 def only_choice(table: Table, choices: list[int]) -> list[int]:

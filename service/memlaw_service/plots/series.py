@@ -1,30 +1,38 @@
-"""A series beside its fitted spectrum, or its forecast."""
+"""A series beside its fitted spectrum, its forecast, or its backtest."""
 
 from typing import Any
 
 import numpy as np
 
-from memlaw import Law
+from memlaw import Model
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.circle import Frequencies
-from memlaw.series.observations import Observations, checked
-from memlaw_client.contract.forecast import ForecastReply
-from memlaw_client.contract.series import Estimate, Transform
-from memlaw_service.plots.chart import BLUE, GREY, RED, Band, Curve, Panel, Part, column, ladder
+from memlaw.series.aligned import Aligned
+from memlaw.series.observations import Observations
+from memlaw_client.contract.forecast import BacktestReply, ForecastReply
+from memlaw_client.contract.series import Estimate
+from memlaw_service.plots.chart import BLACK, BLUE, COLOURS, GREY, RED, Band, Curve, Level, Panel, Part, column, ladder
 
 _MOST_POINTS = 1500
 _BINS = 150
 _FEW_STEPS = 3
+_FORECASTERS = {
+    "exact": "The law, exact",
+    "modes": "The law, streaming",
+    "window": "The law, last lags",
+    "ar": "Autoregression",
+    "har": "HAR",
+    "last": "Last value",
+    "seasonal_naive": "Seasonal naive",
+}
 _SCALES = {None: "Value", "log": "Logarithm of the value", "log1p": "log(1 + value)", "sqrt": "Root of the value"}
 
 
-def estimate(reply: Estimate, law: Law, series: Floats, transform: Transform | None) -> list[Panel]:
-    """With differences, both spectra are those of the differences, divided by their filter's."""
-    values = checked(_without_outliers(series, reply), transform)
+def estimate(reply: Estimate, model: Model, series: Aligned) -> list[Panel]:
+    """The spectra leave out the known part. With differences, they are those of the differences over their filter's."""
+    law, values = model.law, model.adjusted(series)
     # A law that was fitted to recurring shifts has them in its spectrum.
-    shifts = sum(
-        each.size * (np.arange(len(values)) < each.position) for each in reply.breaks if len(reply.breaks) == 1
-    )
+    shifts = sum(size * (np.arange(len(values)) < at) for at, size in zip(model.breaks, model.shifts, strict=True))
     observations = Observations.of(values + shifts, reply.trend is not None)
     periodogram = observations.periodogram(law.differences)
     count = len(periodogram.power)
@@ -46,7 +54,14 @@ def estimate(reply: Estimate, law: Law, series: Floats, transform: Transform | N
         Curve(label, grid / (2 * np.pi), fitted),
     ]
     return [
-        Panel("Series", "Time, in steps", _SCALES[transform], [_history("", values, 1)], "linear", "linear"),
+        Panel(
+            "Series",
+            "Time, in steps",
+            _SCALES[model.transform],
+            [_history("", model.transformed(series), 1)],
+            "linear",
+            "linear",
+        ),
         Panel("Spectrum", "Frequency, in cycles a step", "Power", spectra),
     ]
 
@@ -54,7 +69,7 @@ def estimate(reply: Estimate, law: Law, series: Floats, transform: Transform | N
 def forecast(reply: ForecastReply, series: Floats) -> list[Panel]:
     rows = [*reply.rows[: -1 : -(-len(reply.rows) // _MOST_POINTS)], reply.rows[-1]]
     steps, mean, median, lower, upper = (column(rows, name) for name in ("step", "mean", "median", "lower", "upper"))
-    recent = _without_outliers(series, reply.estimate)[-max(4 * len(reply.rows), 100) :]
+    recent = series[-max(4 * len(reply.rows), 100) :]
     interval = f"{100 * reply.level:g}% interval"
     parts: list[Part] = [_history("Observed", recent, 1 - len(recent))]
     if len(rows) <= _FEW_STEPS:
@@ -66,10 +81,18 @@ def forecast(reply: ForecastReply, series: Floats) -> list[Panel]:
     return [Panel("Forecast", "Steps after the last observation", "Value", parts, "linear", "linear")]
 
 
-def _without_outliers(series: Floats, estimate: Estimate | None) -> Floats:
-    values = series.copy()
-    values[[each.position for each in estimate.outliers] if estimate else []] = np.nan
-    return values
+def backtest(reply: BacktestReply) -> list[Panel]:
+    errors: list[Part] = []
+    coverages: list[Part] = [Level("Claimed", reply.level)]
+    for (name, label), colour, marker in zip(_FORECASTERS.items(), (*COLOURS, BLACK), "osv^DPX", strict=True):
+        if rows := [row for row in reply.rows if row.forecaster == name]:
+            for parts, field in ((errors, "squared_error"), (coverages, "coverage")):
+                if getattr(rows[0], field) is not None:
+                    parts.append(Curve(label, column(rows, "horizon"), column(rows, field), colour, "joined", marker))
+    return [
+        Panel("Errors", "Steps ahead", "Mean squared error", errors),
+        Panel("Intervals", "Steps ahead", "Share of the values inside", coverages, y_scale="linear"),
+    ]
 
 
 def _history(label: str, values: Floats, first: int) -> Curve:

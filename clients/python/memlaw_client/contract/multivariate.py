@@ -6,7 +6,8 @@ from pydantic import Field
 
 from memlaw_client.contract.base import ARRAY, WHOLE, Length, Positive, Quantity, Reply, Request, at_most, one_or_many
 from memlaw_client.contract.laws import FROM_LIBRARY, Algebraic, Coefficients, Exponential, Fractional, Input, Mixture
-from memlaw_client.contract.series import LONGEST_SERIES, Diagnostic, Seed
+from memlaw_client.contract.model import LONGEST_SERIES
+from memlaw_client.contract.series import Diagnostic, Seed
 
 MOST_SERIES = 64
 MOST_SIZES = 16

@@ -7,11 +7,13 @@ from memlaw_client.contract import context as contexts
 from memlaw_client.contract import forecast as forecasts
 from memlaw_client.contract import gate as gates
 from memlaw_client.contract import information, laws, layers, stability, state
+from memlaw_client.contract import model as models
 from memlaw_client.contract import multivariate as matrices
 from memlaw_client.contract import series as univariate
 from memlaw_client.contract.operation import OPERATIONS, operation
 from memlaw_client.contract.plan import PlanReply, PlanRequest
 from memlaw_client.contract.risk import RiskReply, RiskRequest
+from memlaw_frames import TimeSeries
 
 __all__ = ["OPERATIONS", "Operations"]
 
@@ -24,12 +26,18 @@ class LibraryLaw(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
 
+class LibraryModel(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
 Fields = Mapping[str, Any]
 LawLike = laws.Law | LibraryLaw | Fields
 MemoryLike = matrices.MatrixMemory | Fields
 Numbers = float | Iterable[float]
-# A list, a numpy array or a pandas series, oldest first. NaN marks a missing value.
-Values = Iterable[float | None]
+# A list, an array, or a series or frame of pandas or polars. NaN marks a missing value. A panel gives a `Panel` of
+# replies, and a forecast of a frame gives a frame.
+Values = Iterable[Any] | TimeSeries
+ModelLike = models.Model | Fields | LibraryModel
 # Rows as lists, a numpy array or a pandas frame.
 Rows = Iterable[Any]
 
@@ -37,11 +45,14 @@ Rows = Iterable[Any]
 class Fitting(TypedDict, total=False):
     """How to estimate a law from a series."""
 
+    times: Iterable[Any]
+    periods: Iterable[float]
+    regressors: Any
     method: univariate.Method
     orders: Iterable[int] | Literal["auto"]
     cycles: int | Literal["auto"]
     bandwidth: int
-    transform: univariate.Transform | None
+    transform: models.Transform | None
     detrend: bool | None
     keep_outliers: bool
 
@@ -59,6 +70,7 @@ class Operations:
         law: LawLike | None = None,
         *,
         series: Values | None = None,
+        model: ModelLike | None = None,
         tolerance: float | None = None,
         gain: float | None = None,
         horizon: int | None = None,
@@ -155,6 +167,7 @@ class Operations:
         horizon: int | None = None,
         *,
         level: float | None = None,
+        model: ModelLike | None = None,
         law: LawLike | None = None,
         mean: float | None = None,
         streaming: bool | None = None,
@@ -175,6 +188,7 @@ class Operations:
         modes: int | None = None,
         lags: int | None = None,
         ar_order: int | None = None,
+        level: float | None = None,
         **fitting: Unpack[Fitting],
     ) -> forecasts.BacktestReply:
         """Out-of-sample errors beside the usual rivals."""

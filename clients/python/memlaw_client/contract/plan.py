@@ -4,14 +4,17 @@ from typing import Literal
 
 from memlaw_client.contract.base import Gain, Horizon, Infinite, Positive, Quantity, Reply, Unattainable
 from memlaw_client.contract.laws import Kernel, Law
-from memlaw_client.contract.series import Estimate, Reporting, Series
+from memlaw_client.contract.model import GivenModel
+from memlaw_client.contract.series import Estimate, Reporting, Series, Timed
 from memlaw_client.contract.stability import Scoped
 
 
-class PlanRequest(Reporting):
+class PlanRequest(Timed, Reporting):
     law: Law | None = None
     series: Series | None = None
-    """Values to estimate the law from, oldest first, with null for a missing one."""
+    """Values to estimate the law from, with null for a missing one. Without times, the oldest is first."""
+    model: GivenModel | None = None
+    """Plan for this fitted model. A series then only serves the check, on its values after the fitted ones."""
     tolerance: Positive | None = None
     """The excess one-step mean squared error to allow. For a series the default is what its parameters cost, p·σ²/T."""
     gain: Gain | None = None
@@ -87,7 +90,7 @@ class PlanReply(Reply):
     context: ContextBudget
     stability: StabilityBudget
     expected_risk: float | None = None
-    """Present with `estimate`. What the kernel will lose on new data: `state.risk` plus the estimate's own cost."""
+    """For a series or a model. What the kernel will lose on new data: `state.risk` plus the estimate's own cost."""
     values_needed: int | None = None
     """Present if the tolerance is below `expected_risk`: the fewest values whose estimate costs no more than it."""
     check: Check | None = None

@@ -21,6 +21,7 @@ Plotted = Literal[
     "information/kl",
     "estimate",
     "forecast",
+    "backtest",
 ]
 
 MEDIA_TYPES: dict[Format, str] = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}

@@ -7,13 +7,13 @@ from pydantic_core import PydanticCustomError
 
 from memlaw_client.contract.base import ARRAY, WHOLE, Reply, Request, at_most
 from memlaw_client.contract.laws import Law
+from memlaw_client.contract.model import LONGEST_SERIES, MOST_REGRESSORS, Effect, Model, Name, Transform
 
-LONGEST_SERIES = 1_000_000
+LONGEST_HORIZON = 100_000
 MOST_PATHS = 10_000
 
 Series = Annotated[list[float | None], at_most(LONGEST_SERIES)]
 Method = Literal["exact", "whittle", "local_whittle"]
-Transform = Literal["log", "log1p", "sqrt"]
 Verdict = Literal["long", "short", "undecided", "integrated"]
 Seed = Annotated[
     Annotated[int, Field(ge=0, lt=2**53), WHOLE] | None,
@@ -21,34 +21,52 @@ Seed = Annotated[
 ]
 
 
-def _or_auto(other: str) -> WrapValidator:
+def _either(forms: str) -> WrapValidator:
     """One message for both forms, in place of one for each."""
 
     def validate(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
         try:
             return handler(value)
         except ValidationError:
-            raise PydanticCustomError("or_auto", "Give 'auto', or {other}", {"other": other}) from None
+            raise PydanticCustomError("either", "Give {forms}", {"forms": forms}) from None
 
     return WrapValidator(validate)
 
 
 Orders = Annotated[
     Annotated[list[Annotated[int, Field(ge=0, le=8), WHOLE]], at_most(2, least=2), ARRAY] | Literal["auto"],
-    _or_auto("the AR and the MA order, each from 0 to 8"),
+    _either("'auto', or the AR and the MA order, each from 0 to 8"),
 ]
-Cycles = Annotated[Annotated[int, Field(ge=0, le=6), WHOLE] | Literal["auto"], _or_auto("a number from 0 to 6")]
+Cycles = Annotated[
+    Annotated[int, Field(ge=0, le=6), WHOLE] | Literal["auto"], _either("'auto', or a number from 0 to 6")
+]
+
+
+_WITH_FUTURE = at_most(LONGEST_SERIES + LONGEST_HORIZON)
+_Time = Annotated[Annotated[str, Field(max_length=64)] | float, _either("a date as text, or a number")]
+_Regressor = Annotated[list[Annotated[float | bool | None, _either("a number, true, false or null")]], _WITH_FUTURE]
+
+
+class Timed(Request):
+    """What a series may come with."""
+
+    times: Annotated[list[_Time], _WITH_FUTURE] | None = None
+    """A date such as 2024-01-31T12:00, or a number, for each value. They set the order and the step."""
+    regressors: Annotated[dict[Name, _Regressor], Field(max_length=MOST_REGRESSORS)] | None = None
+    """Named columns that explain the series. For a forecast, their future values follow the others."""
 
 
 class Fitting(Request):
     """How to estimate a law from a series."""
 
+    periods: Annotated[list[Annotated[float, Field(ge=2, le=5e6)]], at_most(12), ARRAY] | None = None
+    """The seasons in steps, such as 24 and 168, or 365.25. By default they are found. An empty list fits none."""
     method: Method | None = None
     """The default is exact maximum likelihood."""
     orders: Orders | None = None
     """Fit ARFIMA with this AR and MA order, and no other model. The default is auto, which chooses the model."""
     cycles: Cycles | None = None
-    """The number of cyclic poles, or auto for all that fit. By default fixed waves and a dominant pole are fitted."""
+    """The number of cyclic poles, or auto for all that fit. By default a dominant one is fitted."""
     bandwidth: Annotated[int, Field(ge=3, le=LONGEST_SERIES), WHOLE] | None = None
     """The number of frequencies that local_whittle uses. The default is length^0.65."""
     transform: Transform | None = None
@@ -66,9 +84,9 @@ class Reporting(Fitting):
     """Add the model's one-step errors to the estimate."""
 
 
-class EstimateRequest(Reporting):
+class EstimateRequest(Timed, Reporting):
     series: Series
-    """Oldest first, with null for a missing value."""
+    """With null for a missing value. Without times, the oldest is first."""
 
 
 class Diagnostic(Reply):
@@ -85,8 +103,22 @@ class Cycle(Reply):
     standard_error: float
 
 
+class Season(Reply):
+    """A fixed profile, and a part that wanders from cycle to cycle. The law is of what the profile leaves."""
+
+    period: float
+    amplitude: float
+    """Half of the profile's swing, after any transform. It leaves out what a shorter season accounts for."""
+    lag: int | None = None
+    """The whole number of steps at which it wanders. Absent if it does not."""
+    d: float
+    ar: float
+    """0.999 is a seasonal unit root."""
+    ma: float
+
+
 class Wave(Reply):
-    """A sinusoid of fixed amplitude and phase, such as a season. The law is of what is left without it."""
+    """One of the strongest sinusoids of the seasons' profiles."""
 
     frequency: float
     period: float
@@ -138,8 +170,9 @@ class Estimate(Reply):
     """The ends of the 95% interval of d. It allows for the choice of the model and for clustered volatility."""
     stationary: bool
     law: Law
+    model: Model
     mean: float
-    """Of the observed values, after any transform."""
+    """Of the observed values, after any transform, and less their seasons and regressors."""
     trend: float | None = None
     """The slope or drift per step, if the model has one."""
     length: int
@@ -147,6 +180,8 @@ class Estimate(Reply):
     missing: int
     method: Method
     bandwidth: int | None = None
+    seasons: list[Season]
+    regressors: list[Effect]
     cycles: list[Cycle]
     waves: list[Wave]
     breaks: list[Break]

@@ -26,6 +26,8 @@ class TableReply(Reply):
     name: str | None = None
     series: list[float | None] | None = None
     """Oldest first, with null for a missing value."""
+    times: list[str | float] | None = None
+    """The date or number of each value, if the table has them."""
     choices: list[TableColumn] | None = None
     """In place of a series, if several columns could be it."""
 

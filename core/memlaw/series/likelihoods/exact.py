@@ -21,6 +21,7 @@ _NARROWEST_BLEND = 0.005
 # The exact search takes a time that grows with the squares of these.
 _LONGEST_POLISHED = 4096
 _MOST_POLISHED = 5
+_LEAST_KEPT = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +76,15 @@ class _Likelihood:
 
 
 def exact_fit(observations: Observations, fit: SpectralFit, regressors: Regressors, *, is_given: bool) -> Fitted:
-    """The regressors' waves and line have been taken out of the observations already, and are estimated again.
+    """The regressors' line has been taken out of the observations already, and is estimated again.
 
     Unless the shape `is_given`, Whittle's estimate stands where the exact search would be slow and gain nothing: for
-    added noise, for many parameters, and for a long series that is more than fractional noise.
+    added noise, for many parameters, and for a long series that is more than fractional noise. It also stands for
+    seasons that wander or have many harmonics, since only it allows for what their profiles took out.
     """
+    kept = fit.periodogram.count / len(fit.periodogram.power)
+    if fit.shape.seasons or kept < _LEAST_KEPT:
+        return Fitted.of(fit, observations.count)
     is_long = observations.count > _LONGEST_POLISHED and observations.is_nearly_complete and fit.shape != Shape()
     is_polished = is_given or not (is_long or fit.shape.has_noise or fit.shape.parameters > _MOST_POLISHED)
     if is_long and not is_given and observations.count > LONGEST_QUICK_FILTER:
@@ -90,8 +95,6 @@ def exact_fit(observations: Observations, fit: SpectralFit, regressors: Regresso
     stretches = _stretches(observations, shape)
     if len(stretches) > 1:
         regressors = Regressors(1, breaks=regressors.breaks)
-    elif observations.count >= _LONG_SERIES:
-        regressors = replace(regressors, waves=())
     used = _Likelihood(shape, stretches, regressors, is_restricted=True)
     if is_polished and shape.parameters:
         if shape.frequencies:
@@ -110,7 +113,7 @@ def exact_fit(observations: Observations, fit: SpectralFit, regressors: Regresso
         shape,
         best.point,
         best.errors,
-        last.variance,
+        last.variance / kept,
         log_likelihood,
         plain.count,
         best.converged,

@@ -1,6 +1,7 @@
 """The compiled loops of a spectral fit: a shape's spectrum, Fisher's scoring of Whittle's likelihood, Burg's method.
 
 `chords` has a row of log |1 − z/ζ|² for each pole. `cosines` and `sines` have a row for each lag. Columns are bins.
+`seasons` has a row for each seasonal term: a chord where its entry of `signs` is 0, and else the cosine of its lag.
 """
 
 import numba
@@ -52,7 +53,15 @@ def _apply_polynomial(
 
 @_compiled
 def spectrum_of(
-    vector: Floats, ar: int, ma: int, chords: Floats, cosines: Floats, sines: Floats, slopes: Floats
+    vector: Floats,
+    ar: int,
+    ma: int,
+    chords: Floats,
+    cosines: Floats,
+    sines: Floats,
+    seasons: Floats,
+    signs: Floats,
+    slopes: Floats,
 ) -> Floats:
     """Also fills `slopes` with the derivatives of its logarithm, a row for each entry of the vector."""
     poles, bins = chords.shape
@@ -67,6 +76,18 @@ def spectrum_of(
         if order:
             _apply_polynomial(vector[first : first + order], sign, cosines, sines, spectrum, slopes[first:])
     last = poles + ar + ma
+    for row in range(len(signs)):
+        sign, partial = signs[row], np.tanh(vector[last])
+        if sign:
+            for b in range(bins):
+                square = 1 + partial * (partial - 2 * seasons[row, b])
+                spectrum[b] *= square if sign > 0 else 1 / square
+                slopes[last, b] = 2 * sign * (1 - partial * partial) * (partial - seasons[row, b]) / square
+        else:
+            for b in range(bins):
+                spectrum[b] *= np.exp(-vector[last] * seasons[row, b])
+                slopes[last, b] = -seasons[row, b]
+        last += 1
     if last < len(vector):
         noise = np.exp(vector[last])
         for b in range(bins):
@@ -102,6 +123,8 @@ def score(
     chords: Floats,
     cosines: Floats,
     sines: Floats,
+    seasons: Floats,
+    signs: Floats,
     power: Floats,
     counts: Floats,
 ) -> tuple[Floats, float, Floats, bool]:
@@ -115,7 +138,7 @@ def score(
     for _ in range(_MOST_ITERATIONS):
         for i in range(size):
             trial[i] = min(max(trial[i], low[i]), high[i])
-        ratios = spectrum_of(trial, ar, ma, chords, cosines, sines, slopes)
+        ratios = spectrum_of(trial, ar, ma, chords, cosines, sines, seasons, signs, slopes)
         logs = 0.0
         for b in range(bins):
             logs += counts[b] * np.log(ratios[b])

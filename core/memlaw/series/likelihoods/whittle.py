@@ -76,7 +76,7 @@ class SpectralFit:
             return 0.0
         if is_low or self.d >= 0.5:
             bins, logs = self.periodogram.around(shape.frequencies), np.log(self.spectrum)
-            at_zero = logs[0] + self.d * bins.chords[0, 0] - logs @ bins.counts / len(self.periodogram.power)
+            at_zero = logs[0] + self.d * bins.chords[0, 0] - logs @ bins.counts / self.periodogram.count
             cancelled = float(at_zero if is_low else -at_zero)
         else:
             # θ(1) is the product of 1 − each partial. Beneath a slower AR root it leaves no dip, and imitates nothing.
@@ -98,7 +98,7 @@ class SpectralFit:
     @cached_property
     def variance(self) -> float:
         power = self.periodogram.around(self.shape.frequencies).power
-        return float(np.sum(power / self.spectrum)) / len(self.periodogram.power)
+        return float(np.sum(power / self.spectrum)) / self.periodogram.count
 
     @cached_property
     def without_noise(self) -> "SpectralFit":
@@ -106,8 +106,8 @@ class SpectralFit:
         if not self.shape.has_noise:
             return self
         periodogram = self.periodogram
-        counts = periodogram.around(self.shape.frequencies).counts.astype(int)
-        ideal = whittle(replace(periodogram, power=self.spectrum.repeat(counts)), self.shape, self.vector)
+        widths = periodogram.around(self.shape.frequencies).widths.astype(int)
+        ideal = whittle(replace(periodogram, power=self.spectrum.repeat(widths), kept=None), self.shape, self.vector)
         fit = ideal
         for order in range(1, _HIGHEST_STAND_IN_ORDER + 1):
             fit = fit.refitted(Shape(order - 1, order, self.shape.frequencies, self.d))
@@ -121,7 +121,8 @@ class SpectralFit:
         """Roughly by how much the residuals' own first lags would reduce their variance, if that is not chance."""
         bins, length = self.periodogram.around(self.shape.frequencies), self.periodogram.length
         lags = min(_PORTMANTEAU_LAGS + self.shape.parameters - 1, length // 4)
-        sums = np.cos(np.outer(np.arange(lags + 1), bins.frequencies)) @ (bins.power / self.spectrum)
+        whitened = bins.power / self.spectrum + (bins.widths - bins.counts) * self.variance
+        sums = np.cos(np.outer(np.arange(lags + 1), bins.frequencies)) @ whitened
         share, freedom = float(np.sum((sums[1:] / sums[0]) ** 2)), max(lags - self.shape.parameters, 1)
         return share if special.chdtrc(freedom, length * share / self.periodogram.inflation) < _SIGNIFICANCE else 0.0
 

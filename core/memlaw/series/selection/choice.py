@@ -55,6 +55,7 @@ class Choice:
     volatility: float = 1.0
     tracking: Candidate | None = None
     rival: Rival | None = None
+    families: tuple[Family, ...] = ()
 
     @property
     def best(self) -> Candidate:
@@ -71,10 +72,12 @@ class Choice:
         return [each for each in self.candidates if each.gap < margin]
 
 
-def choose(observations: Observations, orders: Orders, cycles: Cycles, detrend: bool | None) -> Choice:
+def choose(
+    observations: Observations, orders: Orders, cycles: Cycles, detrend: bool | None, wandering: SpectralFit | None
+) -> Choice:
     """Given `orders` leave only the cycles to choose."""
-    first = Family(observations, observations.regressors)
-    frequencies = find_cycles(first.search, orders, cycles)
+    first = Family(observations, observations.regressors, wandering)
+    frequencies = () if wandering else find_cycles(first.search, orders, cycles)
     first.fit_all(orders, cycles, frequencies)
     families = [first]
     if not isinstance(orders, tuple):
@@ -85,7 +88,8 @@ def choose(observations: Observations, orders: Orders, cycles: Cycles, detrend: 
     families = in_the_running(families)
     inflation = families[0].search.periodogram.inflation
     candidates = _ranked(families, inflation, bool(detrend), is_dominant=cycles is None)
-    return Choice(candidates, inflation, inflation / inflation_by_gaps(observations), _tracking(first, candidates[0]))
+    volatility = inflation / inflation_by_gaps(observations)
+    return Choice(candidates, inflation, volatility, _tracking(first, candidates[0]), families=(first, *families))
 
 
 def fractional_choice(observations: Observations, cycles: Cycles) -> Choice | None:
@@ -131,7 +135,7 @@ def _tracking(first: Family, best: Candidate) -> Candidate | None:
     if len(best.regressors.breaks) < 2:
         return None
     regressors, shape = replace(best.regressors, breaks=()), best.fit.shape
-    search = Search(first.on(regressors).search.periodogram, shape.frequencies)
+    search = Search(first.on(regressors).search.periodogram, shape.frequencies, first.wandering)
     most = min(max(shape.ar, shape.ma), HIGHEST_CHOSEN_ORDER) + 1
     fits = [search.peaks(ar, ma, best.fit.d)[0] for ar in range(1, most + 1) for ma in range(1, most + 1)]
     return Candidate(min(fits, key=bic), regressors)

@@ -14,8 +14,6 @@ from memlaw.series.selection.choice import Choice
 from memlaw.series.selection.verdict import memory_of
 
 _POLE_FREQUENCY = 3
-# Its amplitude, its phase, and 3 for a frequency that is carried beyond the end of the series.
-_WAVE = 5
 
 # BIC's own odds, exp(−gap/2), are too sure of the smaller model.
 # This was set on the fixed rows of benchmarks/choice.py.
@@ -24,13 +22,22 @@ _GAP_A_FOLD = 3.0
 _STRONGEST_TAIL = 0.45
 
 
-def estimation_price(choice: Choice, model: Model, d: float) -> float:
+def estimation_price(choice: Choice, model: Model, d: float, count: int) -> float:
     """For everything but the level."""
     fit = (choice.tracking or choice.best).fit
     law = choice.volatility * (fit.shape.parameters + _POLE_FREQUENCY * fit.shape.free_frequencies)
     slope = max(3 - 2 * d, 0) * model.has_trend
-    waves = sum(_WAVE if frequency < math.pi else 1 for frequency in model.waves)
-    return law + slope + waves + (0 if choice.tracking or choice.rival else _price_of_choosing(choice))
+    # A period that was estimated is carried beyond the end of the series.
+    seasons = sum(
+        count * sum(each.uncertainties) + _POLE_FREQUENCY * bool(each.period % 0.25) for each in model.seasons
+    )
+    return (
+        law
+        + slope
+        + seasons
+        + len(model.effects)
+        + (0 if choice.tracking or choice.rival else _price_of_choosing(choice))
+    )
 
 
 def level_price(d: float) -> float:
@@ -55,7 +62,7 @@ def _price_of_choosing(choice: Choice) -> float:
 def _price_under(truth: SpectralFit, fit: SpectralFit) -> float:
     """The excess risk is the arithmetic mean of the ratio of their spectra over its geometric mean, less 1."""
     periodogram, bins = fit.periodogram, fit.periodogram.around(fit.shape.frequencies)
-    shares = bins.counts / len(periodogram.power)
+    shares = bins.counts / periodogram.count
     if truth.shape.frequencies != fit.shape.frequencies:
         bins = Bins(periodogram, bins.starts, truth.shape.frequencies)
     ratios = bins.spectrum(truth.shape, truth.vector) / fit.spectrum

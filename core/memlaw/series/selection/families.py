@@ -42,7 +42,14 @@ def margin_for(length: int) -> float:
 class Family:
     """The laws on one fixed part."""
 
-    def __init__(self, observations: Observations, regressors: Regressors, order: int | None = None) -> None:
+    def __init__(
+        self,
+        observations: Observations,
+        regressors: Regressors,
+        wandering: SpectralFit | None = None,
+        order: int | None = None,
+    ) -> None:
+        self.wandering, order = wandering, 2 if wandering else order
         self.observations, self.regressors, self.length = observations, regressors, len(observations.values)
         times = np.delete(np.arange(self.length), observations.missing)
         self.levels = Levels(observations.values[times], times)
@@ -55,12 +62,14 @@ class Family:
         else:
             self.autoregression = Autoregression.of_order(rest, order)
         self.rest = rest
-        self.search = Search(Periodogram.prewhitened(rest, self.autoregression, inflation_by_gaps(observations)))
+        seasonal = observations.lines, wandering.periodogram.echoes if wandering else {}
+        periodogram = Periodogram.prewhitened(rest, self.autoregression, inflation_by_gaps(observations), *seasonal)
+        self.search = Search(periodogram, (), wandering)
         self.fits: list[SpectralFit] = []
 
     def on(self, regressors: Regressors) -> "Family":
         """The same laws on another fixed part, with only the simplest and those that did well here fitted so far."""
-        other = Family(self.observations, regressors, len(self.autoregression.partials))
+        other = Family(self.observations, regressors, self.wandering, len(self.autoregression.partials))
         warm = [whittle(other.search.periodogram, fit.shape, fit.vector) for fit in self.fits[:3]]
         other.fits = sorted([*warm, *other.search.with_simplest()], key=bic)
         return other

@@ -29,10 +29,16 @@ bic = attrgetter("bic")
 
 
 class Search:
-    """The peaks of the likelihood found so far, for one periodogram and one set of cycles."""
+    """The peaks of the likelihood found so far, for one periodogram and one set of cycles.
 
-    def __init__(self, periodogram: Periodogram, frequencies: tuple[float, ...] = ()) -> None:
-        self.periodogram, self.frequencies = periodogram, frequencies
+    Every shape has the seasonal terms of `wandering`, and starts from their values there.
+    """
+
+    def __init__(
+        self, periodogram: Periodogram, frequencies: tuple[float, ...] = (), wandering: SpectralFit | None = None
+    ) -> None:
+        self.periodogram, self.frequencies, self._wandering = periodogram, frequencies, wandering
+        self._plain = Shape(frequencies=frequencies, seasons=wandering.shape.seasons if wandering else ())
         self._peaks: dict[Shape, list[SpectralFit]] = {}
 
     @property
@@ -48,10 +54,12 @@ class Search:
 
     def peaks(self, ar: int, ma: int, fixed_d: float | None = None) -> list[SpectralFit]:
         """Of one shape, best first. It starts from the two shapes just below it, and from near a unit root."""
-        shape = Shape(ar, ma, self.frequencies, fixed_d)
+        shape = Shape(ar, ma, self.frequencies, fixed_d, False, self._plain.seasons)
         if shape not in self._peaks:
             lower = [(ar - 1, ma)] * (ar > 0) + [(ar, ma - 1)] * (ma > 0)
             starts = [shape.start_from(fit.shape, fit.vector) for each in lower for fit in self.peaks(*each, fixed_d)]
+            if self._wandering and (ar + ma < 3):
+                starts.append(shape.start_from(self._wandering.shape, self._wandering.vector))
             for start in [*starts, *self._slow_starts(shape)] or [np.full(1 + len(self.frequencies), 0.2)]:
                 self.add(shape, start)
         return self._peaks[shape]
@@ -61,7 +69,7 @@ class Search:
             plain = self.peaks(0, 0)[0]
             start = shape.start_from(plain.shape, plain.vector)
             start[0] += -0.8 if shape.ar else 0.8
-            start[-1] = _NEAR_UNIT_ROOT
+            start[1 + len(self.frequencies)] = _NEAR_UNIT_ROOT
             return [start]
         if shape.fixed_d is None or not shape.ma:
             return []
@@ -97,10 +105,10 @@ class Search:
         kinds = (0, None, 1, 2) if plain > _SIGN_OF_TWO_UNIT_ROOTS else (0, None, 1)
         for fixed_d in kinds:
             self.peaks(1, 1, fixed_d)
-        if not self.frequencies:
+        if self._plain == Shape():
             for start in ((plain + 0.1, 0.0), (plain + 0.6, 4.0)):
                 self.add(Shape(has_noise=True), np.array(start))
-        if len(partials) > HIGHEST_CHOSEN_ORDER and not self.frequencies:
+        if len(partials) > HIGHEST_CHOSEN_ORDER and self._plain == Shape():
             for fixed_d in kinds:
                 self.long_autoregression(partials, 1 if fixed_d is None else fixed_d, fixed_d)
         extended: set[Shape] = set()

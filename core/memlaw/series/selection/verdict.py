@@ -28,6 +28,8 @@ _ALLOWANCE_FOR_NOISE = 2.0
 _WIDEST_DOUBT = 0.25
 # The 5% point of length·(1 − AR root) for a random walk from which a line is removed.
 _DICKEY_FULLER = 21.7
+# The same for cycles·(1 − seasonal AR term), which the many seasons pin down better.
+_SEASONAL_WALK = 4.0
 
 
 class End(NamedTuple):
@@ -73,6 +75,11 @@ def memory_of(fit: SpectralFit, inflation: float) -> Memory:
     """What one model says on its own."""
     if _has_long_cycle(fit, inflation):
         return "long"
+    said = _memory_at_zero(fit, inflation)
+    return "integrated" if said == "short" and _has_seasonal_unit_root(fit) else said
+
+
+def _memory_at_zero(fit: SpectralFit, inflation: float) -> Memory:
     if fit.shape.fixed_d is not None:
         return memory_within(fit.d, fit.d)
     reach, distance = math.sqrt(_AS_GOOD * inflation) * fit.errors[0], abs(fit.d - round(fit.d))
@@ -84,10 +91,22 @@ def memory_of(fit: SpectralFit, inflation: float) -> Memory:
 
 
 def _has_long_cycle(fit: SpectralFit, inflation: float) -> bool:
+    shape = fit.shape
+    if not (shape.frequencies or shape.seasons):
+        return False
+    is_d = np.array([each.kind == "d" for each in shape.seasons], dtype=bool)
     strengths, errors = (
-        (fit.shape.split(each)[0] for each in (fit.vector, fit.errors)) if fit.shape.frequencies else ((), ())
+        np.append(shape.split(each)[0], shape.seasonal(each)[is_d]) for each in (fit.vector, fit.errors)
     )
-    return any(abs(d) > _SURE_CYCLE * math.sqrt(inflation) * error for d, error in zip(strengths, errors, strict=True))
+    return bool((np.abs(strengths) > _SURE_CYCLE * math.sqrt(inflation) * errors).any())
+
+
+def _has_seasonal_unit_root(fit: SpectralFit) -> bool:
+    """A season's AR term so near 1 that a seasonal walk would often look the same."""
+    terms = fit.shape.seasonal_terms(fit.vector)
+    return any(
+        1 - each.ar[0] < min(_SEASONAL_WALK * each.period / fit.periodogram.length, 0.1) for each in terms if each.ar
+    )
 
 
 def memory_within(low: float, high: float) -> Memory:

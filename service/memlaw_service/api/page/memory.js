@@ -59,7 +59,7 @@ async function fromFile(isOutdated) {
   const [file] = byId("file").files;
   const table = file && (await readTable(file, isOutdated));
   if (!table) return null;
-  const request = { series: table.series, transform: byId("log").checked ? "log" : null, detrend: byId("detrend").checked || null };
+  const request = { series: table.series, times: table.times, transform: byId("log").checked ? "log" : null, detrend: byId("detrend").checked || null };
   const { law, tolerance, estimate } = await ask("plan", request, isOutdated);
   const title = [...`${file.name}, column ${table.name}`].slice(0, 300).join("");
   const [low, high] = estimate.interval.map((end) => end.toFixed(3));
@@ -80,9 +80,10 @@ const VERDICTS = {
   undecided: "These values cannot tell which kind of memory it is.",
 };
 
-function findings({ outliers, breaks, trend, diagnostics }) {
+function findings({ seasons, outliers, breaks, trend, diagnostics }) {
   const named = outliers.slice(0, 10).map(({ position, value }) => `number ${whole(position + 1)} (${value})`);
   return [
+    ...seasons.map(({ period, lag }) => `There is a season of ${digits(period)} steps${lag ? ", which wanders" : ""}.`),
     ...(named.length ? [`${whole(outliers.length)} left out as errors: ${named.join(", ")}.`] : []),
     ...breaks.map(({ position, size }) => `The level shifts by ${digits(size)} from value number ${whole(position + 1)} on.`),
     ...(trend ? [`There is a trend of ${digits(trend)} a step.`] : []),

@@ -8,7 +8,7 @@ const PLAIN_FORECASTS = ["the mean", "the last value", "the last value plus the 
 
 /** `estimate` is there if the law was fitted to a file. */
 export function describePlan({ law, tolerance, state, context, stability }, estimate) {
-  const fixedPart = estimate?.trend || estimate?.breaks.length || estimate?.waves.length ? ", with the fitted trend, breaks or waves," : "";
+  const fixedPart = estimate?.trend || estimate?.breaks.length || estimate?.waves.length ? ", with the fitted trend, breaks or seasons," : "";
   const none = `Always predicting ${PLAIN_FORECASTS[law.differences ?? 0]}${fixedPart} meets the tolerance.`;
   const risk = state.risk.status ? `less than ${digits(state.risk.at_most)}` : digits(state.risk);
   const proviso = estimate ? " That is for the fitted law." : "";

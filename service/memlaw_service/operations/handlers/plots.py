@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 import memlaw
+from memlaw.series.aligned import Aligned
 from memlaw.stability.budget import stability_budget
 from memlaw.stability.floor import margin_of
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve
@@ -122,15 +124,28 @@ def _gaps_down_to(lowest: float, wire: laws.Law, law: memlaw.Law, horizon: int |
 
 
 def _estimate(request: Any) -> Picture:
-    reply, values = _plain("estimate", request), series.values_of(request.series)
-    panels = series_plots.estimate(reply, memlaw.as_law(reply.law), values, request.transform)
+    reply = _plain("estimate", request)
+    model = memlaw.as_model(reply.model)
+    panels = series_plots.estimate(reply, model, Aligned.of(series.series_of(request), model.calendar))
     return picture(panels, f"{reply.length:,} values, and the law that fits them", request)
 
 
 def _forecast(request: Any) -> Picture:
     reply = _plain("forecast", request)
-    law = request.law or (reply.estimate or reply.forecaster).law
-    return picture(series_plots.forecast(reply, series.values_of(request.series)), _title(law), request)
+    law = request.law or (reply.estimate or request.model or reply.forecaster).law
+    given = request.model or (reply.estimate and reply.estimate.model)
+    model = memlaw.as_model(given) if given else memlaw.Model(law)
+    values = replace(model, transform=None).transformed(Aligned.of(series.series_of(request), model.calendar))
+    return picture(series_plots.forecast(reply, values), _title(law), request)
+
+
+def _backtest(request: Any) -> Picture:
+    asked = set(request.horizon)
+    horizons = (
+        sorted({*asked, *ladder(max(asked), 16 - len(asked))}) if len(asked) < _ENOUGH_VALUES else request.horizon
+    )
+    reply = _plain("backtest", request.model_copy(update={"horizon": horizons}))
+    return picture(series_plots.backtest(reply), f"Out of sample, from windows of {reply.window:,} values", request)
 
 
 @handles(FIGURE_1, Cost(3.0, PICTURE_BYTES), format="svg")
@@ -143,6 +158,7 @@ def _figure_1(request: Drawing) -> Picture:
 _draws("plan", _plan)
 _draws("estimate", _estimate)
 _draws("forecast", _forecast)
+_draws("backtest", _backtest)
 _curve("state/bounds", "modes", budgets.states, _fewer_modes)
 _curve("state/finite-context-bounds", "modes", budgets.states, _fewer_modes)
 _curve("context/gap", "context", budgets.context, _shorter)

@@ -1,10 +1,9 @@
 """estimate, difference and simulate"""
 
 import math
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 import memlaw
 from memlaw.numerics.arrays import Floats
@@ -16,13 +15,20 @@ from memlaw_service.operations.handler import LAW, SERIES, handles
 
 # For each value, since every other one may be an outlier.
 OUTLIER_BYTES = 28
-ESTIMATE = Cost(0.03, 0, fixed=12_000, echo=NUMBER_BYTES + OUTLIER_BYTES)
+# A model repeats the outliers, and has up to one harmonic for every two values.
+_MODEL_BYTES = OUTLIER_BYTES + 2 * NUMBER_BYTES
+ESTIMATE = Cost(0.06, 0, fixed=24_000, echo=NUMBER_BYTES + OUTLIER_BYTES + _MODEL_BYTES)
 
 MOST_SIMULATED = 2**21
 
 
 def values_of(series: list[float | None] | None) -> Floats:
     return np.array(series or [], dtype=float)
+
+
+def series_of(request: Any) -> memlaw.TimeSeries:
+    """Of a request that has a series, with its times and regressors."""
+    return memlaw.TimeSeries(values_of(request.series), request.times, request.regressors)
 
 
 def fitting_of(request: wire.Fitting) -> Fitting:
@@ -40,17 +46,26 @@ def refuse_given(request: wire.Fitting, names: list[str], cause: str) -> None:
             raise memlaw.InputError("conflicting_fields", name, cause, "Leave it out.")
 
 
-def to_estimate(estimate: memlaw.Estimate, request: wire.Reporting, series: ArrayLike | None) -> wire.Estimate:
-    reply = filled(wire.Estimate, estimate, method=request.method or "exact", residuals=None)
-    if request.residuals and series is not None:
-        reply.residuals = [None if math.isnan(each) else each for each in estimate.residuals(series).tolist()]
+def to_estimate(estimate: memlaw.Estimate, request: wire.Reporting) -> wire.Estimate:
+    model = estimate.model.to_dict()
+    reply = filled(
+        wire.Estimate,
+        estimate,
+        model=model,
+        regressors=model["effects"],
+        method=request.method or "exact",
+        residuals=None,
+    )
+    if request.residuals:
+        reply.residuals = [
+            None if math.isnan(each) else each for each in estimate.residuals(series_of(request)).tolist()
+        ]
     return reply
 
 
 @handles("estimate", ESTIMATE, series=SERIES[:40], orders=[1, 0])
 def _estimate(request: wire.EstimateRequest) -> wire.Estimate:
-    series = values_of(request.series)
-    return to_estimate(memlaw.estimate_memory(series, **fitting_of(request)), request, series)
+    return to_estimate(memlaw.estimate_memory(series_of(request), **fitting_of(request)), request)
 
 
 @handles("difference", Cost(0.01, 7000, echo=NUMBER_BYTES), series=SERIES[:5], d=0.4, streaming=True)

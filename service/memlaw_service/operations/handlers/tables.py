@@ -4,6 +4,7 @@ from memlaw import InputError, TableError
 from memlaw.tables.series import read_columns
 from memlaw.tables.table import Table
 from memlaw_client.contract.tables import READ_TABLE, TableColumn, TableReply, TableRequest
+from memlaw_client.wire import written
 from memlaw_service.operations.cost import NUMBER_BYTES, Cost, count
 from memlaw_service.operations.handler import handles
 
@@ -22,6 +23,10 @@ def _read(request: TableRequest) -> TableReply:
     try:
         found = read_columns(request.text, [] if request.column is None else [request.column], request.decimal, choose)
     except TableError as error:
-        field = error.options[0] if error.options else "text"
+        field = next((each for each in error.options if each in TableRequest.model_fields), "text")
         raise InputError("invalid_table", field, "The table cannot be read.", str(error)) from None
-    return TableReply(name=found[0].name, series=found[0].values) if found else TableReply(choices=choices)
+    return (
+        TableReply(name=found[0].name, series=found[0].values, times=found[0].times and written(found[0].times))
+        if found
+        else TableReply(choices=choices)
+    )

@@ -1,0 +1,17 @@
+from memlaw_frames.answers import COLUMNS, Panel, forecast_frame, forecasts_as_given, model_of
+from memlaw_frames.series import FrameError, TimeSeries, listed, oldest_first, panel, single, unpacked
+
+__all__ = [
+    "COLUMNS",
+    "FrameError",
+    "Panel",
+    "TimeSeries",
+    "forecast_frame",
+    "forecasts_as_given",
+    "listed",
+    "model_of",
+    "oldest_first",
+    "panel",
+    "single",
+    "unpacked",
+]
