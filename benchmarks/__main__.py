@@ -15,6 +15,8 @@ NAMES = [
     "coverage",
     "choice",
     "autoarima",
+    "seasons",
+    "panels",
     "multivariate",
     "http",
     "page",

@@ -81,7 +81,7 @@ class MemlawForecaster(BaseForecaster):  # type: ignore[misc]
                 raise
             # sktime expects a forecast of any series, however short or regular.
             warnings.warn(f"{error.cause} Its last value is forecast instead.", stacklevel=2)
-            variance = np.nanmean(np.diff(checked(series.values, self.scale)) ** 2)
+            variance = float(np.nanmean(np.diff(checked(series.values, self.scale)) ** 2))
             self.model_, self.regressors_ = Model(Fractional(0, max(variance, 1e-100)), 1, self.scale), None
         return self
 

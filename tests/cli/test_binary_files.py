@@ -28,6 +28,12 @@ SAME = {
     "a date index": FRAME.set_index("date")[::-1].to_parquet,
     "a time zone": FRAME.assign(date=DAYS.tz_localize("Europe/Berlin"))[::-1].to_parquet,
     "plain dates and a label": FRAME.assign(date=DAYS.date, station="a\tb").to_parquet,
+    "shuffled dates": FRAME.sample(frac=1, random_state=0).to_parquet,
+    "a falling index that is only metadata": FRAME[["value"]][::-1].to_parquet,
+    "a falling index with gaps": FRAME[["value"]].set_axis([1, 4, 5, 9, 11, 20, 21, 30])[::-1].to_parquet,
+    "an index that a sort left behind": FRAME.set_axis([5, 1, 40, 2, 7, 19, 3, 8]).to_parquet,
+    "unnamed dates as the index": FRAME[["value"]].set_axis(DAYS)[::-1].to_parquet,
+    "years as a named range": FRAME[["value"]].set_axis(pd.RangeIndex(1990, 1998, name="year"))[::-1].to_parquet,
     "nullable": FRAME.astype({"value": "Float64"}).to_parquet,
     "a numbered column": lambda file: FRAME.rename(columns={"value": "0"}).to_parquet(file),
 }
@@ -53,7 +59,7 @@ def test_a_column_is_chosen_by_name_or_number(tmp_path):
     ("write", "message"),
     [
         (FRAME.assign(other=ARRAY**2).to_parquet, "Several columns"),
-        (FRAME.iloc[[0, 2, 1, 3, 4, 5, 6, 7]].to_parquet, "order"),
+        (FRAME.iloc[[0, 1, 1, 3, 4, 5, 6, 7]].to_parquet, "repeated"),
         (npy(np.ones((2, 9))), "shape"),
         (npy(np.ones((4, 3, 2))), "shape"),
         (npy(np.array([1, "a", None], dtype=object)), "cannot be read"),

@@ -10,7 +10,7 @@ from tests.processes import run_memlaw
 from tests.support import fractional_noise
 
 SERIES = fractional_noise(0.3, 300, 0).tolist()
-TABLE = "t,value\n" + "".join(f"{step},{value}\n" for step, value in enumerate(SERIES))
+TABLE = ",value\n" + "".join(f"{step},{value}\n" for step, value in enumerate(SERIES))
 
 
 def test_plan_of_the_nile_file_reads_as_a_table(data_file):

@@ -127,20 +127,31 @@ def test_a_blank_in_an_aligned_table_keeps_its_column(tmp_path):
     [
         ("station,date", [f"{'AB'[n // 4]},2020-01-0{1 + n % 4}" for n in range(8)]),
         ("year,station", [f"{2000 + n // 2},{1 + n % 2}" for n in range(8)]),
+        ("vuosi", [f"200{n}" for n in SHUFFLED]),
+        ("month", [MONTHS[n - 1] for n in SHUFFLED]),
+    ],
+)
+@pytest.mark.parametrize("column", [None, "value"])
+def test_repeated_times_and_a_shuffled_index_are_refused(tmp_path, header, times, column):
+    with pytest.raises(UsageError, match="repeated or out of order"):
+        read(tmp_path, dated(times, f"{header},value"), column=column)
+
+
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [
         (",date", [f"{index},2020-01-0{n}" for index, n in enumerate(SHUFFLED)]),
         (",year", [f"{index},200{n}" for index, n in enumerate(SHUFFLED)]),
         ("year,month", [f"2000,{n}" for n in SHUFFLED]),
-        ("vuosi", [f"200{n}" for n in SHUFFLED]),
         ("t", SHUFFLED),
-        ("month", [MONTHS[n - 1] for n in SHUFFLED]),
         ("date", [f"1{n}/01/2020" for n in SHUFFLED]),
         ("date", [f"1880m{n}" for n in SHUFFLED]),
     ],
 )
-@pytest.mark.parametrize("column", [None, "value"])
-def test_repeated_or_shuffled_times_are_refused(tmp_path, header, times, column):
-    with pytest.raises(UsageError, match="repeated or out of order"):
-        read(tmp_path, dated(times, f"{header},value"), column=column)
+def test_shuffled_rows_are_put_in_the_order_of_their_times(tmp_path, header, times):
+    assert read(tmp_path, dated(times, f"{header},value")) == [
+        value for _, value in sorted(zip(SHUFFLED, VALUES, strict=True))
+    ]
 
 
 def test_a_header_in_another_encoding(tmp_path):

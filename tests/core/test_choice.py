@@ -231,7 +231,7 @@ def test_the_likelihood_and_the_residuals_are_the_dense_ones(sums):
 @pytest.mark.parametrize("shape", [Shape(2, 1), Shape(1, 2, (1.0,), fixed_d=0), Shape(has_noise=True)], ids=str)
 def test_the_compiled_fit_is_the_minimum_of_a_plain_likelihood(shape):
     values = draw(0, 500, d=0.3, ar=-0.5, ma=0.6, noise=1)
-    periodogram = Periodogram.prewhitened(values, Autoregression.of_order(values, 4))
+    periodogram = Periodogram.prewhitened(values, Autoregression.of_order(values, 4), 1.0, None, {})
     bins, size = periodogram.around(shape.frequencies), len(shape.bounds()[0])
     z = np.exp(-1j * bins.frequencies)
 
@@ -266,8 +266,10 @@ def test_a_kernel_from_the_first_half_is_never_clearly_worse_than_an_autoregress
     half = len(values) // 2
     found = plan(series=values[:half])
     forecaster = Forecaster.start(found.estimate.model, values[:half], found.state.kernel)
-    fixed = forecaster.model.fixed_part(forecaster.coefficients, half, len(values) - half)
-    errors = forecaster.recurrence.read(values[half:] - fixed)[0]
+    errors = np.empty(len(values) - half)
+    for index, value in enumerate(values[half:]):
+        errors[index] = value - forecaster.predict()[0]
+        forecaster.update(value)
     lags = np.column_stack([np.ones(len(values) - 5), *(values[5 - lag : -lag] for lag in range(1, 6))])
     rival = values[half:] - lags[half - 5 :] @ np.linalg.lstsq(lags[: half - 5], values[5:half])[0]
     loss = loss_beside(rival**2, errors**2)

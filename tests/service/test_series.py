@@ -82,7 +82,7 @@ def test_a_forecaster_is_saved_sent_and_resumed(client):
     assert client.forecast(forecaster=stored).rows[0].mean == close_to(first.rows[0].mean, 1e-12)
     resumed, whole = client.forecast(WALK[300:], 4, forecaster=stored), client.forecast(WALK, 4, law=law, modes=5)
     for row, expected in zip(resumed.rows, whole.rows, strict=True):
-        assert row.model_dump() == pytest.approx(expected.model_dump(), rel=1e-10)
+        assert row.model_dump(exclude_none=True) == pytest.approx(expected.model_dump(exclude_none=True), rel=1e-10)
     with pytest.raises(InvalidRequest, match=r"forecaster\.states"):
         client.forecast([1.0], forecaster=stored | {"levels": []})
 

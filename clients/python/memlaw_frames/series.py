@@ -44,6 +44,8 @@ class TimeSeries:
         A date or a number for each value.
     regressors : dict, optional
         Named columns that explain the values.
+    layout, fault : optional
+        Set by memlaw: how its table was laid out, and why its rows in a file could not be read.
 
     Examples
     --------
@@ -57,7 +59,7 @@ class TimeSeries:
     times: Any = None
     regressors: Mapping[str, Any] | None = None
     layout: Layout | None = field(default=None, repr=False)
-    fault: str | None = field(default=None, repr=False)  # why a series of a file could not be read
+    fault: str | None = field(default=None, repr=False)
 
 
 def _is_native(value: Any) -> bool:

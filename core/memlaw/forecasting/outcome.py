@@ -27,6 +27,8 @@ class Forecast(Result, eq=False):
         That of the model.
     times : list or None
         The date or number of each step, if the series or the model had times.
+    spread : float or None
+        That of the model, beyond which an error raises the mean no further.
     mean, median : ndarray
         The forecasts on the scale of the series. They differ only after a transform.
 
@@ -42,7 +44,7 @@ class Forecast(Result, eq=False):
     errors: Floats
     transform: Transform
     times: list[Time] | None = None
-    spread: float | None = field(default=None, repr=False)  # that of the model
+    spread: float | None = field(default=None, repr=False)
 
     def _original(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):

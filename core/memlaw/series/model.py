@@ -86,7 +86,9 @@ class Model(Result):
     outliers : tuple of Outlier
         Each counts as missing, if the series has that value at that position.
     seasons : tuple of Profile
+        The fixed shape of each season. The law says how they wander.
     effects : tuple of Effect
+        The terms of the regressors.
     level, trend : float or None
         The fitted line, as its value at the first step and its slope. Differences remove the level.
     shifts : tuple of float

@@ -93,6 +93,12 @@ class Options:
     def seeks_seasons(self) -> bool:
         return self.periods is None and self.cycles in (None, "auto") and self.method != "local_whittle"
 
+    @property
+    def may_wander(self) -> bool:
+        """Whether seasons may get terms in the law. Given orders leave them out unless the periods are given too."""
+        has_room = self.method != "local_whittle" and self.cycles in (None, 0, "auto")
+        return has_room and (self.chooses or bool(self.periods))
+
     def bandwidth_for(self, observations: Observations) -> int:
         return int(self.bandwidth or max(observations.count**0.65, 7))
 

@@ -26,6 +26,7 @@ from memlaw.series.shape import HIGHEST_D, STRONGEST, Shape
 
 _MOST_ALTERNATIVES = 10
 _MOST_WAVES = 12
+_CLEAR_WEIGHT = 0.85
 
 
 def summarised(adjustment: Adjustment, choice: Choice, options: Options, blank: Model, given: Floats) -> Estimate:
@@ -85,7 +86,7 @@ def summarised(adjustment: Adjustment, choice: Choice, options: Options, blank: 
         breaks=shifts,
         outliers=list(outliers),
         cycles=list(map(Cycle, fitted.shape.frequencies, fitted.vector[1:].tolist(), errors[1:].tolist())),
-        waves=_strongest_waves(seasons),
+        waves=_strongest_waves(seasons, count),
         near_best=[_alternative(each, choice.inflation) for each in choice.near_best[:_MOST_ALTERNATIVES]],
         log_likelihood=None if options.method == "local_whittle" else log_likelihood,
         estimation_risk=risk,
@@ -119,11 +120,15 @@ def _seasons(adjustment: Adjustment, fitted: Fitted) -> list[Season]:
     ]
 
 
-def _strongest_waves(profiles: tuple[Profile, ...]) -> list[Wave]:
+def _strongest_waves(profiles: tuple[Profile, ...], count: int) -> list[Wave]:
+    """Among those that stand well out of the noise, as their weights in so many values say."""
     waves = [
         Wave(frequency, math.hypot(cosine, sine))
         for each in profiles
-        for frequency, cosine, sine in zip(each.frequencies.tolist(), each.cosines, each.sines, strict=True)
+        for frequency, cosine, sine, weight in zip(
+            each.frequencies.tolist(), each.cosines, each.sines, each.weights(count), strict=True
+        )
+        if weight > _CLEAR_WEIGHT
     ]
     return sorted(waves, key=lambda each: -each.amplitude)[:_MOST_WAVES]
 

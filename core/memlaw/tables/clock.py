@@ -21,7 +21,7 @@ from memlaw.tables.rows import Row, sample_of
 from memlaw.tables.table import Table
 
 _YEAR = re.compile(r"(.*[ _])?(years?|yr|yyyy|date|timestamp|jahr|datum|année|año|ano|anno|fecha)( ?\(.*\))?")
-_COUNTER = re.compile(r"t|ds|time|step|index|period|month|week|day|hour")
+_COUNTER = re.compile(r"t|time|step|index|period|month|week|day|hour")
 # Units within a year, coarsest first, with their largest value.
 _CYCLES = {
     re.compile(r"quarter|qtr|quartal"): 4,
@@ -92,6 +92,15 @@ class Clock:
         unit = "year" if leader in years else "count" if _COUNTER.fullmatch(names[leader]) and not comes_round else None
         units = ("date" if leader in dates else unit, *(cycles.get(column) for column in finer))
         return cls([leader, *finer], {leader, *finer, *counters}, leader in dates, comes_round, units)
+
+    @classmethod
+    def in_column(cls, table: Table, column: int) -> "Clock":
+        """For a column that is known to tell the time."""
+        if column in table.numeric:
+            return cls([column], {column}, units=("count",))
+        if not (clock := cls.of(table, set(range(len(table.names))) - {column})).columns:
+            raise TableError(f"The column '{table.names[column]}' does not tell the time. Give it dates or numbers.")
+        return clock
 
     def fits(self, row: Row) -> bool:
         """Whether the row has a time."""

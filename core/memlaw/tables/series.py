@@ -54,10 +54,7 @@ def read_columns(
         groups[row[keys[0]]].append(row)
     sample = replace(table, rows=max(groups.values(), key=len)) if groups else table
     time = roles.time or ("ds" if "ds" in table.names else None)
-    others = set(range(len(table.names))) - {_named(table, time)} if time else {*wanted, *regressors, *keys}
-    clock = Clock.of(sample, others)
-    if roles.time and not clock.columns:
-        raise TableError(f"The column '{roles.time}' does not tell the time. Give it dates, or numbers that rise.")
+    clock = Clock.in_column(sample, _named(table, time)) if time else Clock.of(sample, {*wanted, *regressors, *keys})
     rows = data_rows(sample, clock)
     table.check_widths(rows)
     taken = {*clock.indexes, *regressors, *keys}

@@ -15,11 +15,12 @@ from memlaw.series.observations import SHORTEST_SERIES, Observations, interpolat
 from memlaw.series.options import Options
 from memlaw.series.seasons.harmonic_fit import MOST_HARMONICS, HarmonicFit
 from memlaw.series.seasons.known import MOST_PROFILES, Effect, Profile, known_part
-from memlaw.series.seasons.periods import echoes, next_period
+from memlaw.series.seasons.periods import echoes, next_period, period_of_echo, possible_years
 from memlaw.series.seasons.wandering import lags_of, wandering_fit
 
 # In logs. A series without a season passes about once in a hundred, for each period that its calendar suggests.
 _LEAST_ODDS = 0.5
+_LEAST_ODDS_UNNAMED = 3.0
 _VALUES_A_REGRESSOR = 5
 
 
@@ -55,38 +56,70 @@ def adjusted(values: Floats, series: Aligned, options: Options) -> Adjustment:
     options.require_enough(plain.observations)
     length = len(plain.observations.values)
     series = replace(series, regressors=_informative(series, ~np.isnan(values))) if series.regressors else series
-    sure, likely = _given(options.periods, length), list[float]()
+    periods = _Periods(_given(options.periods, length), [])
     if options.seeks_seasons and options.chooses and series.calendar:
-        likely = [each for each in series.calendar.periods if each <= length / 2]
-    found = _with_periods(plain, series, sure, likely, options) if sure or likely or series.regressors else plain
-    for _ in range(min(MOST_PROFILES, length // 10) - len(found.profiles) if options.seeks_seasons else 0):
+        periods.likely = [each for each in series.calendar.periods if each <= length / 2]
+    found = _with_periods(plain, series, periods, options)
+    for _ in range(min(MOST_PROFILES, length // 10) - len(periods.likely) if options.seeks_seasons else 0):
         known = [each.period for each in found.profiles]
-        period = next_period(found.observations, known, is_thorough=options.chooses)
-        # A calendar's period that failed its own test is the one, if it is about the same.
-        period = period and next((each for each in likely if abs(1 / each - 1 / period) * length < 1), period)
-        if not period or period in sure or any(_is_part_of(period, each, length) for each in known):
+        if not periods.add(next_period(found.observations, known, is_thorough=options.chooses), known, length):
             break
-        sure = [each for each in sure if not _is_part_of(each, period, length)] + [period]
-        likely = [each for each in dict.fromkeys([*likely, *_kin(period, length)]) if each not in sure]
-        found = _with_periods(plain, series, sure, likely, options)
-    if (
-        not (options.chooses or options.periods)
-        or options.method == "local_whittle"
-        or options.cycles not in (None, 0, "auto")
-    ):
+        found = _with_periods(plain, series, periods, options)
+    if not options.may_wander:
         return found
-    if options.periods is None:
-        # A calendar's period takes precedence over a near miss, and over a line that is too fast to be its day.
-        sure = [
-            each for each in sure if not any(0.8 < each / other < 1.25 or each < other / 7 < 50 for other in likely)
-        ]
-    lags = lags_of([*sure, *likely], length)
-    if doubtful := lags.keys() - {*sure, *(each.period for each in found.profiles)}:
-        is_lone = echoes(found.observations.values)[1]
-        lags = lags_of([each for each, lag in lags.items() if each not in doubtful or is_lone[lag]], length)
+    if (
+        options.seeks_seasons
+        and not found.profiles
+        and periods.guess(plain.observations, has_calendar=bool(periods.likely))
+    ):
+        found = _with_periods(plain, series, periods, options)
+    lags = periods.lags(found, length)
     return (
         replace(found, wandering=wandering_fit(found.observations, list(lags.values())), lags=lags) if lags else found
     )
+
+
+@dataclass
+class _Periods:
+    """The `sure` ones were given, or showed as a line. The `likely` ones must still pass a test."""
+
+    sure: list[float]
+    likely: list[float]
+    least_odds: float = _LEAST_ODDS
+
+    def guess(self, observations: Observations, *, has_calendar: bool) -> bool:
+        """Whether an echo or a usual year suggests more. Those were not named beforehand, so they need more evidence."""
+        echo = period_of_echo(observations.values)
+        found = [*([echo] if echo else []), *([] if has_calendar else possible_years(observations.values))]
+        self.likely, self.least_odds = list({*self.likely, *found}), _LEAST_ODDS_UNNAMED
+        return bool(found)
+
+    def add(self, period: float | None, known: list[float], length: int) -> bool:
+        """Whether it is new beside those that have a profile."""
+        if period is None:
+            return False
+        # A likely period that failed its own test is the one, if it is about the same.
+        period = next((each for each in self.likely if abs(1 / each - 1 / period) * length < 1), period)
+        if period in self.sure or any(_is_part_of(period, each, length) for each in known):
+            return False
+        self.sure = [each for each in self.sure if not _is_part_of(each, period, length)] + [period]
+        self.likely = list({*self.likely, *_kin(period, length)} - {*self.sure})[: MOST_PROFILES - len(self.sure)]
+        return True
+
+    def lags(self, found: Adjustment, length: int) -> dict[float, int]:
+        """At which each may wander. One without a profile needs an echo."""
+        # A likely period takes precedence over a near miss, and over a line that is too fast to be its day.
+        sure = [
+            each
+            for each in self.sure
+            if not any(0.8 < each / other < 1.25 or each < other / 7 < 50 for other in self.likely)
+        ]
+        shown = {*sure, *(each.period for each in found.profiles)}
+        doubtful = {each: lag for each in set(self.likely) - shown for lag in lags_of([each], length).values()}
+        is_lone = echoes(found.observations.values)[1] if doubtful else np.empty(0)
+        return lags_of(
+            {*sure, *(shown & set(self.likely)), *(each for each, lag in doubtful.items() if is_lone[lag])}, length
+        )
 
 
 def _informative(series: Aligned, is_seen: NDArray[np.bool_]) -> dict[str, Floats]:
@@ -130,9 +163,10 @@ def _kin(period: float, length: int) -> list[float]:
     return [each for each in found if 2 <= each <= length / 2]
 
 
-def _with_periods(
-    plain: Adjustment, series: Aligned, sure: list[float], likely: list[float], options: Options
-) -> Adjustment:
+def _with_periods(plain: Adjustment, series: Aligned, periods: _Periods, options: Options) -> Adjustment:
+    sure, likely = periods.sure, periods.likely
+    if not (sure or likely or series.regressors):
+        return plain
     span = observed_span(plain.values, SHORTEST_SERIES)
     # The profiles are fitted on the calendar's slots, where a holiday is a gap.
     slots = series.slots(span.stop)[span.start :]
@@ -141,7 +175,11 @@ def _with_periods(
     columns, centres, scales = _standardised(series, span, np.isnan(plain.values[span]))
     on_slots = np.array([np.interp(np.arange(len(values)), places, each) for each in columns]).reshape(-1, len(values))
     fit = HarmonicFit(values - np.nanmean(values), [*sure, *likely], on_slots, int(slots[0]))
-    kept = [index for index, period in enumerate(fit.periods) if period in sure or fit.weights(index)[1] > _LEAST_ODDS]
+    kept = [
+        index
+        for index, period in enumerate(fit.periods)
+        if period in sure or fit.weights(index)[1] > periods.least_odds
+    ]
     profiles = tuple(
         each for each in map(fit.profile, kept) if each.harmonics or each.period in (options.periods or ())
     )
@@ -153,8 +191,7 @@ def _with_periods(
     rest = plain.values - known_part(profiles, effects, series, len(plain.values))
     observations = Observations.of(rest, bool(options.detrend))
     frequencies = np.concatenate([np.empty(0), *(each.frequencies for each in profiles)])
-    weights = np.concatenate([np.empty(0), *(each.uncertainties for each in profiles)]) * observations.count / 2
-    lines = frequencies, np.minimum(weights * (1 + (frequencies == np.pi)), 1)
+    lines = frequencies, np.concatenate([np.empty(0), *(each.weights(observations.count) for each in profiles)])
     return Adjustment(rest, replace(observations, lines=lines if profiles else None), profiles, effects)
 
 

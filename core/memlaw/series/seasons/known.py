@@ -57,6 +57,10 @@ class Profile(Result):
     def frequencies(self) -> Floats:
         return np.pi * (2 * np.array(self.harmonics) / self.period)
 
+    def weights(self, count: int) -> Floats:
+        """The share of each harmonic's plain estimate that it kept, if it was fitted to so many values."""
+        return np.minimum(np.array(self.uncertainties) * count / np.where(self.frequencies == np.pi, 1, 2), 1)
+
     def values(self, first: int, count: int) -> Floats:
         """The profile over some steps.
 

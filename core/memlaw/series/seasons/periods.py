@@ -17,11 +17,12 @@ from memlaw.series.seasons.harmonic_fit import Harmonics
 # A year in days, weeks, hours and trading days, and a month in days.
 _KNOWN_PERIODS = np.array([365.25, 365.25 / 7, 365.25 * 24, 365.25 * 5 / 7, 365.25 / 12])
 _SNAP = 4.0  # standard errors
-_LEAST_SNAP = 0.15  # Fourier frequencies, by which the wandering of a season can move its line
+_LEAST_SNAPS = {False: 0.05, True: 0.15}  # Fourier frequencies, by which a lone line and any other may be off
 
 # A line at one of these periods needs to stand only this far above the noise, since few places were searched.
 _USUAL_PERIODS = np.array([4, 7, 12, 24, 365.25 / 7, 365.25, 365.25 * 24])
 _USUAL_HEIGHT = 9.0
+_RAISED = 3.0
 
 # Beside a pole with d = 0.2, the nearest ordinates are on average 2.5 times as high as those further out.
 _NEAREST = 8
@@ -53,7 +54,18 @@ def next_period(observations: Observations, known: Sequence[float], *, is_thorou
         for frequency, least in spectrum.lines(spectral.line, is_thorough=is_thorough):
             if period := spectrum.period_at(frequency, least):
                 return period
-    return _period_of_spike(observations.values) if is_thorough and not known else None
+    return None
+
+
+def possible_years(values: Floats) -> list[float]:
+    """A year in days or in hours, if its first harmonic is at all raised. Its other harmonics may then show it."""
+    steps, found = np.diff(values), []
+    for period in _USUAL_PERIODS[(_USUAL_PERIODS > 365) & (len(values) >= 2.5 * _USUAL_PERIODS)].tolist():
+        own, *around = (
+            np.abs(power_sums(steps, 2j * np.pi * (1 / period + np.array([0, -1.5, 1.5, 2.5, 4.5]) / len(steps)))) ** 2
+        )
+        found += [period] * bool(own > _RAISED * np.median(around))
+    return found
 
 
 class _Spectrum:
@@ -135,17 +147,20 @@ class _Spectrum:
         is_plain = (is_lone or is_comb) and not self._is_sideband(np.array([frequency]), _SIDEBAND)[0]
         if not (is_plain or top > _TOWERING * beside):
             return None
-        period = 2 * math.pi / frequency * (1 + int(np.argmax(odds)) * is_comb)
+        totals = [sum(odds[at] for at in range(last + 1) if not (last + 1) % (at + 1)) for last in range(len(odds))]
+        number = 1 + int(np.where(np.array(odds) > _CLEAR_COMB, totals, -np.inf).argmax()) if is_comb else 1
+        period = 2 * math.pi / frequency * number
         # This is the Cramér–Rao bound for the frequency of a sinusoid.
         error = period / frequency * math.sqrt(6 * max(beside, noise) / top) / len(values)
-        reach = max(_SNAP * error, _LEAST_SNAP * period / frequency * self._spacing * (is_comb or not is_lone))
+        reach = max(_SNAP * error, _LEAST_SNAPS[is_comb or not is_lone] * period / frequency * self._spacing)
         return _snapped(period, reach) if period <= len(values) / 2 else None
 
     def _comb(self, rest: Floats, frequency: float, number: int) -> float:
-        """The log of the odds that the line is this harmonic of a season, by the other harmonics."""
+        """The log of the odds that the line is this harmonic of a season, by the harmonics that no shorter one has."""
         if frequency / number < 2.5 * self._spacing:
             return 0.0
-        teeth = frequency / number * np.delete(np.arange(1, _HARMONIC_REACH * number + 1), number - 1)
+        numbers = np.arange(1, _HARMONIC_REACH * number + 1)
+        teeth = frequency / number * numbers[(np.gcd(numbers, number) == 1) & (numbers != number)]
         teeth = teeth[teeth <= math.pi + self._spacing / 4]
         # A broad peak is as high between the teeth as on them.
         between = (self._heights_at(rest, teeth + side * frequency / number) for side in (-0.5, -0.35, 0.35, 0.5))
@@ -175,6 +190,7 @@ def echoes(values: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     scores = sums / np.sqrt(np.maximum(squares, sums[0] ** 2 / len(errors)) + 1e-300)
     lags = np.arange(longest + 1)
     around = np.abs([scores[lags + each] * (lags + each > 2) for each in (-3, -2, 2, 3)]).max(axis=0)
+    around = np.maximum(around, _LONE_SPIKE * np.minimum(scores[lags - 1], scores[lags + 1]))
     opposite = -scores[lags // 2] * (lags > 5)
     least = np.maximum(
         _LONE_SPIKE * np.maximum(around * (lags > 3), opposite), scores[2 : longest + 1].max(initial=0) / 3
@@ -182,7 +198,8 @@ def echoes(values: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     return scores[lags], scores[lags] > np.maximum(least, _FAINT_SPIKE)
 
 
-def _period_of_spike(values: Floats) -> float | None:
+def period_of_echo(values: Floats) -> float | None:
+    """The shortest lag of which the clearest echo is a multiple, if there is one."""
     scores, is_lone = (each[4:] for each in echoes(values))
     if scores.max(initial=0) < _CLEAR_SPIKE or not is_lone[scores.argmax()]:
         return None

@@ -1,5 +1,6 @@
 """Where a series' level most likely shifts. Whether it does is for the choice of a model to say."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,11 +34,17 @@ class Levels:
         return rest - _coefficients(filtered[:-1], filtered[-1])[1:] @ steps
 
     def local_inflations(self, rest: Floats, regressors: Regressors) -> Floats:
-        """For each step's height, the sandwich variance over the usual one. A volatile spell can pass for a level."""
+        """For each step's height, the sandwich variance over the usual one. A volatile spell can pass for a level.
+
+        So can one large shock to a persistent series, as a flood is. A step that rests on its first value is therefore
+        held against the largest of the other shocks, and not against a Gaussian one.
+        """
         fit = Autoregression.of_order(rest, _ORDER)
         rows, squares = _filtered(self._rows(regressors), fit), fit.errors(rest) ** 2
         weights = (np.linalg.pinv(rows @ rows.T) @ rows)[regressors.terms :] ** 2
-        return weights @ squares / (weights.sum(axis=1) * squares.mean())
+        weights /= weights.sum(axis=1, keepdims=True)
+        largest = weights.max(axis=1) * squares.max() / math.log(len(squares))
+        return np.maximum(weights @ squares, largest) / squares.mean()
 
     def with_another_break(self, regressors: Regressors) -> Regressors | None:
         """Plain least squares places the new break. The newest three are then placed again, with the filter."""

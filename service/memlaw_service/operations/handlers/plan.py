@@ -19,14 +19,22 @@ from memlaw_service.operations.handlers.series import (
 from memlaw_service.operations.handlers.stability import scope
 from memlaw_service.operations.handlers.state import ROW_BYTES
 
+# A plan from a series has fewer states than that has values.
+_STATE_BYTES = 50
+
 
 def _kernels(fields: Fields) -> int:
     """A seasonal kernel has modes at every harmonic."""
     law = fields_of(fields, "law") or fields_of(fields_of(fields, "model"), "law")
-    return 16 if law.keys() & {"period", "seasons"} or fields.get("series") else 1
+    return 16 if law.keys() & {"period", "seasons"} else 1
 
 
-@handles("plan", Cost(0.4, ROW_BYTES, _kernels, 0.01, ESTIMATE.fixed + 4000, ESTIMATE.echo), law=LAW, tolerance=1e-6)
+@handles(
+    "plan",
+    Cost(0.4, ROW_BYTES, _kernels, 0.01, ESTIMATE.fixed + 4000, ESTIMATE.echo + _STATE_BYTES),
+    law=LAW,
+    tolerance=1e-6,
+)
 def _plan(request: wire.PlanRequest) -> wire.PlanReply:
     if request.series is None:
         refuse_fitting(request, cause := "It applies to a series only.")

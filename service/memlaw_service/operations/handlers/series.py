@@ -17,7 +17,7 @@ from memlaw_service.operations.handler import LAW, SERIES, handles
 OUTLIER_BYTES = 28
 # A model repeats the outliers, and has up to one harmonic for every two values.
 _MODEL_BYTES = OUTLIER_BYTES + 2 * NUMBER_BYTES
-ESTIMATE = Cost(0.06, 0, fixed=24_000, echo=NUMBER_BYTES + OUTLIER_BYTES + _MODEL_BYTES)
+ESTIMATE = Cost(0.04, 0, fixed=24_000, echo=NUMBER_BYTES + OUTLIER_BYTES + _MODEL_BYTES)
 
 MOST_SIMULATED = 2**21
 
