@@ -41,9 +41,8 @@ def run(seed: int) -> None:
                     [timed(each, 3)[0] for each in (lambda x=series: memlaw.forecast(series=x, horizon=48), *rivals)]
                 )
             ours, both, day = (1e3 * statistics.mean(each) for each in zip(*seconds, strict=True))
-            print(
-                f"  {length:,} values of {name:14} {ours:4.0f} ms; MSTL {both:5.0f} ms, {both / ours:.1f} times as long; with the day alone {day:.0f} ms"
-            )
+            rivals = f"MSTL {both:5.0f} ms, {both / ours:.1f} times as long; with the day alone {day:.0f} ms"
+            print(f"  {length:,} values of {name:14} {ours:4.0f} ms; {rivals}")
     for count in (1, 100, 300, 1000):
         with tempfile.NamedTemporaryFile("r") as file:
             megabytes = peak_memory(_PANEL.format(count=count, seed=seed, file=file.name))

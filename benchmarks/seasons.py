@@ -10,8 +10,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from statsforecast.models import MSTL, AutoETS
 
 import memlaw
-from memlaw.forecasting.rivals import LongMemory
-from memlaw.series.aligned import Aligned
 
 DATA = Path(os.environ.get("MEMLAW_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -46,26 +44,19 @@ def run(seed: int) -> None:
 
 
 def _transformer() -> None:
-    """All origins at once, from the last 11,520 values. A few ordinary forecasts, from all values, confirm it."""
+    """One fit for each column, and then a forecast from every seventh origin, which passes through all hours."""
     table = dated("ETTh1.csv")[:_END]
     table = (table - table[:_FITTED].mean()) / table[:_FITTED].std(ddof=0)
-    steps, errors, gaps = np.arange(1, max(_FITS) + 1), [], []
+    errors: dict[int, list[float]] = {lead: [] for lead in _FITS}
     for _, column in table.items():
         model, values = memlaw.estimate_memory(column[:_FITTED]).model, column.to_numpy()
-        known = np.asarray(model.known(Aligned(np.zeros(_END + len(steps)), calendar=model.calendar)))
-        predict = LongMemory(model, _FIRST_TARGET, steps).exact().predict
-        windows = sliding_window_view(values - known[:_END], _FIRST_TARGET)[:-1]
-        centres = np.vstack([predict(each)[0] for each in np.array_split(windows, 48)])
-        centres += sliding_window_view(known[_FIRST_TARGET:], len(steps))[: len(centres)]
-        targets = sliding_window_view(np.append(values[_FIRST_TARGET:], steps * np.nan), len(steps))[: len(centres)]
-        errors.append((centres - targets) ** 2)
-        for at in (0, 1000, 2000):
-            gaps.append(
-                np.abs(memlaw.forecast(model, values[: _FIRST_TARGET + at], len(steps)).mean - centres[at]).max()
-            )
-    scores = {lead: np.mean(np.array(errors)[:, : _END - _FIRST_TARGET - lead + 1, :lead]) for lead in _FITS}
-    print("  ETTh1: " + ", ".join(f"{score:.4f} at {lead} (FITS {_FITS[lead]:.3f})" for lead, score in scores.items()))
-    print(f"    mean {np.mean(list(scores.values())):.4f}; ordinary forecasts differ by at most {max(gaps):.3f}")
+        for origin in range(_FIRST_TARGET, _END - min(_FITS) + 1, 7):
+            found = memlaw.forecast(model, values[:origin], max(_FITS)).mean
+            for lead in (lead for lead in _FITS if origin + lead <= _END):
+                errors[lead].append(np.mean((found[:lead] - values[origin : origin + lead]) ** 2))
+    scores = {lead: np.mean(each) for lead, each in errors.items()}
+    leads = ", ".join(f"{score:.4f} at {lead} (FITS {_FITS[lead]:.3f})" for lead, score in scores.items())
+    print(f"  ETTh1: {leads}; mean {np.mean(list(scores.values())):.4f}")
 
 
 def _competition() -> None:

@@ -218,7 +218,7 @@ def test_a_bend_a_delay_and_a_holiday_are_learned_and_need_their_future():
     series = (truth + noise(2100))[:2000]
     estimate = estimate_memory(series, regressors=regressors)
     assert not estimate.outliers and estimate.diagnostics[-1].code == "unused_regressors"
-    found = forecast(estimate.model, series, 100, regressors=regressors)
+    found = forecast(estimate.model.to_dict(), series, 100, regressors=regressors)
     assert np.sqrt(np.mean((found.mean - truth[2000:]) ** 2)) < 0.6
     stream = memlaw.Forecaster.start(estimate.model, series[:1990], regressors=regressors)
     stream.update(series[1990:], regressors={name: each[1990:2000] for name, each in regressors.items()})

@@ -8,10 +8,19 @@ from scipy import linalg
 
 from memlaw.errors import require_whole
 from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast, integrated
+from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.precision import Precision
+from memlaw.prediction.process import ErrorFilter
 from memlaw.series.aligned import Aligned
-from memlaw.series.likelihoods.gaussian import MOST_CELLS, MOST_MISSING, Stretch, cholesky, too_smooth
+from memlaw.series.likelihoods.gaussian import (
+    LONGEST_QUICK_FILTER,
+    MOST_CELLS,
+    MOST_MISSING,
+    Stretch,
+    cholesky,
+    too_smooth,
+)
 from memlaw.series.model import Model
 from memlaw.series.observations import observed_span, refusal
 from memlaw.series.seasons.known import effect_variances, known_future, profile_variances
@@ -20,6 +29,7 @@ from memlaw.series.seasons.known import effect_variances, known_future, profile_
 LONGEST_HISTORY = 2**19
 # With seasons that wander, each value takes longer. Older ones would gain about a ten-thousandth.
 _LONGEST_SEASONAL_HISTORY = 2**15
+_LARGEST_QUICK_VARIANCE = 1e4
 
 
 def exact_forecast(model: Model, series: Aligned, horizon: int) -> Forecast:
@@ -74,16 +84,31 @@ def _recent(values: Floats, horizon: int, fewest: int, longest: int) -> Stretch:
     return Stretch(np.nan_to_num(values, nan=values[-1]), np.flatnonzero(np.isnan(values)), end - len(values))
 
 
+def _second_moments(law: Law, length: int, horizon: int) -> tuple[Floats, ErrorFilter]:
+    """The autocovariances and the error filter: in plain doubles where those keep ten digits, since that is quicker."""
+    if (factors := getattr(law, "factors", None)) and length <= LONGEST_QUICK_FILTER:
+        # Imported here because loading numba takes longer than most answers.
+        from memlaw.series.likelihoods.quick_filter import quick_covariances, quick_error_filter
+
+        covariances = quick_covariances(factors, length + horizon)
+        if (
+            covariances is not None
+            and covariances[0] < _LARGEST_QUICK_VARIANCE
+            and (found := quick_error_filter(factors, length))
+        ):
+            return covariances, found
+    return law.process.autocovariances(length + horizon), law.process.error_filter(length)
+
+
 class ExactPredictor:
     """For histories with the length and the gaps of this one. It is universal kriging."""
 
     def __init__(self, model: Model, history: Stretch, horizon: int) -> None:
         self._model, self._horizon = model, horizon
-        process, differences = model.law.process, model.differences
+        differences = model.differences
         length = len(history.values) - differences
-        error_filter = process.error_filter(length)
+        self._covariances, error_filter = _second_moments(model.law, length, horizon)
         self._precision = Precision(error_filter)
-        self._covariances = process.autocovariances(length + horizon)
         variances = self._variances_if_known(error_filter.taps)
 
         unknowns = history.unknowns(model.fixed, differences, horizon)

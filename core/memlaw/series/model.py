@@ -1,5 +1,6 @@
 """A law, together with what ties it to a series."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
@@ -121,7 +122,7 @@ class Model(Result):
     waves: tuple[float, ...] = ()
     breaks: tuple[int, ...] = ()
     outliers: tuple[Outlier, ...] = ()
-    seasons: tuple[Profile, ...] = ()
+    seasons: tuple[Profile, ...] = dataclasses.field(default=(), repr=False)
     effects: tuple[Effect, ...] = ()
     level: float | None = None
     trend: float | None = None
@@ -131,7 +132,7 @@ class Model(Result):
     default_tolerance: float | None = None
     estimation_risk: float | None = None
     calendar: Calendar | None = None
-    blend: tuple[Member, ...] = ()
+    blend: tuple[Member, ...] = dataclasses.field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         law = as_law(self.law)

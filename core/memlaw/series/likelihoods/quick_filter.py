@@ -20,23 +20,28 @@ _FASTEST_RATE = 10.0
 _LONGEST_PADDING = 1_000_000
 
 
-def quick_error_filter(factors: Factors, order: int) -> ErrorFilter | None:
-    """None if it is too long, if an AR root is too near the circle, or if rounding makes the covariances singular."""
+def quick_covariances(factors: Factors, count: int) -> Floats | None:
+    """Lags 0 to `count`, or None if an AR root is too near the circle."""
     slowest = -math.log(np.abs(factors.ar_decays).max(initial=1e-3))
     if (padding := len(factors.theta) + math.ceil(40 / slowest)) > _LONGEST_PADDING:
         return None
-    # Without poles, the weights fade as fast as the MA roots let them.
-    fading = -math.log(np.abs(factors.ma_decays).max(initial=1e-3))
-    reach = order if factors.poles else min(order, len(factors.phi) + len(factors.theta) + math.ceil(30 / fading))
-    if reach > LONGEST_QUICK_FILTER:
-        return None
-    covariances = _of_poles(factors.poles, reach + padding)
+    covariances = _of_poles(factors.poles, count + padding)
     covariances = np.append(covariances[padding:0:-1], covariances)
     for _ in range(2):
         covariances = scipy.signal.lfilter(factors.theta, factors.phi, covariances)[::-1]
-    partials, weights = schur(covariances[padding : padding + reach + 1])
+    return covariances[padding : padding + count + 1]
+
+
+def quick_error_filter(factors: Factors, order: int) -> ErrorFilter | None:
+    """None if it is too long, if an AR root is too near the circle, or if rounding makes the covariances singular."""
+    # Without poles, the weights fade as fast as the MA roots let them.
+    fading = -math.log(np.abs(factors.ma_decays).max(initial=1e-3))
+    reach = order if factors.poles else min(order, len(factors.phi) + len(factors.theta) + math.ceil(30 / fading))
+    if reach > LONGEST_QUICK_FILTER or (covariances := quick_covariances(factors, reach)) is None:
+        return None
+    partials, weights = schur(covariances)
     with np.errstate(all="ignore"):
-        variances = covariances[padding] * np.cumprod(np.append(1, 1 - partials**2))
+        variances = covariances[0] * np.cumprod(np.append(1, 1 - partials**2))
     if not (variances > 0.99).all():
         return None
     weights = np.append(weights, np.zeros(order - reach))

@@ -13,6 +13,7 @@ _compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", 
 
 _MOST_ITERATIONS = 200
 _LEAST_GAIN = 2e-3
+_LEAST_SEASONAL_GAIN = 0.05  # seasons need many more bins, and their near-cancelling terms make long flat valleys
 _LONGEST_MOVE = 0.7
 
 
@@ -52,6 +53,13 @@ def _apply_polynomial(
 
 
 @_compiled
+def _apply_chord(d: float, chord: Floats, logs: Floats, slopes: Floats) -> None:
+    for b in range(len(logs)):
+        logs[b] -= d * chord[b]
+        slopes[b] = -chord[b]
+
+
+@_compiled
 def spectrum_of(
     vector: Floats,
     ar: int,
@@ -65,17 +73,16 @@ def spectrum_of(
 ) -> Floats:
     """Also fills `slopes` with the derivatives of its logarithm, a row for each entry of the vector."""
     poles, bins = chords.shape
-    spectrum = np.ones(bins)
+    spectrum, last = np.zeros(bins), poles + ar + ma
     for pole in range(poles):
-        for b in range(bins):
-            slopes[pole, b] = -chords[pole, b]
-        if vector[pole]:
-            for b in range(bins):
-                spectrum[b] *= np.exp(-vector[pole] * chords[pole, b])
+        _apply_chord(vector[pole], chords[pole], spectrum, slopes[pole])
+    for row in range(len(signs)):
+        if not signs[row]:
+            _apply_chord(vector[last + row], seasons[row], spectrum, slopes[last + row])
+    spectrum = np.exp(spectrum) if spectrum[0] or spectrum[-1] else np.ones(bins)
     for first, order, sign in ((poles, ar, -1.0), (poles + ar, ma, 1.0)):
         if order:
             _apply_polynomial(vector[first : first + order], sign, cosines, sines, spectrum, slopes[first:])
-    last = poles + ar + ma
     for row in range(len(signs)):
         sign, partial = signs[row], np.tanh(vector[last])
         if sign:
@@ -83,10 +90,6 @@ def spectrum_of(
                 square = 1 + partial * (partial - 2 * seasons[row, b])
                 spectrum[b] *= square if sign > 0 else 1 / square
                 slopes[last, b] = 2 * sign * (1 - partial * partial) * (partial - seasons[row, b]) / square
-        else:
-            for b in range(bins):
-                spectrum[b] *= np.exp(-vector[last] * seasons[row, b])
-                slopes[last, b] = -seasons[row, b]
         last += 1
     if last < len(vector):
         noise = np.exp(vector[last])
@@ -172,7 +175,7 @@ def score(
         for i in range(size):
             gain -= gradient[i] * move[i] / 2
             longest = max(longest, abs(move[i]))
-        if not gain > _LEAST_GAIN:
+        if not gain > (_LEAST_SEASONAL_GAIN if len(signs) else _LEAST_GAIN):
             return vector, deviance, hessian, True
         for i in range(size):
             trial[i] = vector[i] + move[i] * _LONGEST_MOVE / longest

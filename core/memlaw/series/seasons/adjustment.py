@@ -88,7 +88,7 @@ class _Periods:
     least_odds: float = _LEAST_ODDS
 
     def guess(self, observations: Observations, *, has_calendar: bool) -> bool:
-        """Whether an echo or a usual year suggests more. Those were not named beforehand, so they need more evidence."""
+        """Whether an echo or a usual year suggests more. Not being named beforehand, they need more evidence."""
         echo = period_of_echo(observations.values)
         found = [*([echo] if echo else []), *([] if has_calendar else possible_years(observations.values))]
         self.likely, self.least_odds = list({*self.likely, *found}), _LEAST_ODDS_UNNAMED

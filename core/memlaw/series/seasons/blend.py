@@ -38,6 +38,8 @@ _WEIGHT_OF_LONG_ERRORS = 0.9  # times the root of the length, since a wrong law'
 _LEAST_ODDS = 0.1  # against the best member
 # The share of its expected variance, below which a walk stays in 3 series of 100.
 _REFUTED = 0.2
+# For each value. The longer a real series is, the less likely is a d of exactly 0 or 1, and still less a steady slope.
+_PRICE_OF_A_RULE = 0.005
 _TRIED = 5  # fits of each kind, best BIC first
 _HOPELESS = 100.0  # in BIC
 _MAY_BEND = 0.6  # the d from which a slope that itself wanders is tried
@@ -64,6 +66,7 @@ def blended(model: Model, adjustment: Adjustment, choice: Choice, detrend: bool 
         with suppress(InputError):
             law = fit.shape.law(fit.vector, fit.variance * observations.scale**2)[0]
             price = fit.shape.parameters * math.log(len(values)) + long_errors
+            price += _PRICE_OF_A_RULE * len(values) * (fit.shape.fixed_d is not None)
             scored += [_Scored(each + price, law, has_trend) for each, has_trend in _deviances(law, values, detrend)]
     scored = sorted(scored, key=attrgetter("score"))[:MOST_MEMBERS]
     odds = [math.exp((scored[0].score - each.score) / _TEMPERATURE) for each in scored]
@@ -131,4 +134,5 @@ def _deviances(law: Law, values: Floats, detrend: bool | None) -> Iterator[tuple
         if has_trend or differences == 2:
             # A stationary series pays more for a line, as in the choice of the model.
             deviance += math.log(np.mean(np.diff(values) ** 2)) + 1 + 2 * math.log(length) * (not differences)
+            deviance += 2 * _PRICE_OF_A_RULE * length
         yield deviance, has_trend

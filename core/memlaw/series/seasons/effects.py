@@ -65,7 +65,7 @@ def best_effects(adjustment: Adjustment, series: Aligned, model: Model, inflatio
     return tuple(
         term
         for name in series.regressors
-        for term in [each for each in best if each.name == name] or [Effect(name, 0.0, None, 0.0)]
+        for term in [each for each in best if each.name == name] or [Effect(name, 0.0)]
     )
 
 
@@ -75,7 +75,7 @@ def _curves(plain: tuple[Effect, ...], series: Aligned, span: slice) -> list[Eff
     measured = [each for each in plain if len(np.unique(series.regressors[each.name][span])) > _FEWEST_LEVELS]
     for effect in measured[:_MOST_CURVED]:
         for window in _WINDOWS:
-            smooth = Effect(effect.name, 0.0, None, 0.0, window)
+            smooth = Effect(effect.name, 0.0, window=window)
             values: Floats = term_of(smooth, series, span.stop)[span]
             found += [replace(smooth, centre=effect.centre)] * (window > 1)
             for knot in np.nanquantile(values, _KNOTS).tolist():

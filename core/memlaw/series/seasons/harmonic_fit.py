@@ -25,7 +25,7 @@ _NEIGHBOURS = 16  # ordinates that give the noise around a harmonic
 _PRECEDENCE = 1e-6
 
 # A harmonic's power may fall like its number to any of these powers, from any of these multiples of the noise.
-_SLOPES = np.arange(1, 7)
+_SLOPES = np.array([1, 2, 3, 4, 5, 6, 9, 14, 40])
 _STRENGTHS = np.geomspace(0.1, 1e7, 60)
 _FALSE_SHARE = 0.1  # of the harmonics that are taken for sharp features
 _LEAST_WEIGHT = 0.05

@@ -107,8 +107,8 @@ class Effect(Result):
 
     name: str
     coefficient: float
-    standard_error: float | None
-    centre: float
+    standard_error: float | None = None
+    centre: float = 0.0
     window: int = 1
     knot: float | None = None
 

@@ -152,7 +152,7 @@ class _Spectrum:
         period = 2 * math.pi / frequency * number
         # This is the Cramér–Rao bound for the frequency of a sinusoid.
         error = period / frequency * math.sqrt(6 * max(beside, noise) / top) / len(values)
-        reach = max(_SNAP * error, _LEAST_SNAPS[is_comb or not is_lone] * period / frequency * self._spacing)
+        reach = max(_SNAP * error, _LEAST_SNAPS[bool(is_comb or not is_lone)] * period / frequency * self._spacing)
         return _snapped(period, reach) if period <= len(values) / 2 else None
 
     def _comb(self, rest: Floats, frequency: float, number: int) -> float:

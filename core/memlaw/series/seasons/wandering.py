@@ -17,7 +17,7 @@ from memlaw.series.selection.families import inflation_by_gaps
 from memlaw.series.selection.orders import bic
 from memlaw.series.shape import SeasonalTerm, Shape
 
-_FEWEST_CYCLES = 3
+_FEWEST_CYCLES, _MANY_CYCLES = 3, 100
 _NEAR_ENOUGH = 0.02  # of a period, for a lag to stand for it
 _STRONG_ECHO = 0.5  # a correlation from which the periodogram would leak
 
@@ -57,7 +57,15 @@ def wandering_fit(observations: Observations, lags: list[int]) -> SpectralFit | 
     # A short season may have stood in for a longer one.
     for lag in lags[:-1] if best.shape.seasons[-1].lag > lags[0] else ():
         best = min(best, *(_with_terms(best, lag, terms) for terms in ({}, *_STARTS)), key=bic)
-    return best if best.bic < plain.bic - math.log(len(lags)) else None
+    if not best.bic < plain.bic - math.log(len(lags)):
+        return None
+    # That it wanders is settled. How it does matters for forecasts, so Akaike's milder criterion may add terms.
+    lag = best.shape.seasons[0].lag
+    return min(best, _with_terms(best, lag, _STARTS[-1]), key=_aic) if len(values) >= _MANY_CYCLES * lag else best
+
+
+def _aic(fit: SpectralFit) -> float:
+    return fit.deviance / fit.periodogram.inflation + 2 * fit.shape.parameters
 
 
 def _with_terms(fit: SpectralFit, lag: int, terms: dict[str, float]) -> SpectralFit:

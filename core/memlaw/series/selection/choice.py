@@ -25,6 +25,8 @@ from memlaw.series.selection.orders import HIGHEST_CHOSEN_ORDER, Orders, Search,
 _HIGHEST_D_WITH_BREAKS = 0.75
 # The d from which a dominant cycle is taken for granted. Those of sunspots are near 0.4.
 _STRONG_CYCLE = 0.3
+# A tie in BIC goes to a free d, since a law that wrongly lacks long memory loses more than one that wrongly has it.
+_TIE = 0.5
 # Enough to know the volatility's effect to a few percent.
 _VOLATILITY_POINTS = 2**15
 # Over the root of the length.
@@ -124,7 +126,7 @@ def _ranked(families: list[Family], inflation: float, has_given_line: bool, *, i
             # Slow swings of a stationary series often look like a line, and a false one misleads every long forecast.
             has_slope = family.regressors.terms > 1 + has_given_line and fit.d < 0.5
             score = (fit.deviance + offset) / inflation + fit.penalty + family.penalty
-            score += price * (has_slope - 2 * bool(is_free))
+            score += price * (has_slope - 2 * bool(is_free)) + _TIE * (fit.shape.fixed_d is not None)
             candidates.append(Candidate(fit, family.regressors, float(score)))
     candidates.sort(key=attrgetter("gap"))
     return [Candidate(each.fit, each.regressors, each.gap - candidates[0].gap) for each in candidates]

@@ -58,7 +58,7 @@ class Search:
         if shape not in self._peaks:
             lower = [(ar - 1, ma)] * (ar > 0) + [(ar, ma - 1)] * (ma > 0)
             starts = [shape.start_from(fit.shape, fit.vector) for each in lower for fit in self.peaks(*each, fixed_d)]
-            if self._wandering and (ar + ma < 3):
+            if self._wandering and (ar, ma) in ((0, 0), (self._wandering.shape.ar, self._wandering.shape.ma)):
                 starts.append(shape.start_from(self._wandering.shape, self._wandering.vector))
             for start in [*starts, *self._slow_starts(shape)] or [np.full(1 + len(self.frequencies), 0.2)]:
                 self.add(shape, start)
