@@ -169,7 +169,7 @@ def plan(  # type: ignore[misc]
         def of_one(name: Any, one: TimeSeries) -> Plan:
             if own := model_for(model, name):
                 refuse_fitting(fitting, "The model has settled that already.")
-                return _for_model(own, Aligned.of(one, own.calendar), tolerance, gain, horizon)
+                return _for_model(own, own.aligned(one), tolerance, gain, horizon)
             return _for_series(Aligned.of(one), tolerance, gain, horizon, fitting)
 
         given = read(series, times, regressors)

@@ -92,8 +92,6 @@ def _column(values: Any) -> Any:
 
 def written(times: Any) -> Any:
     """Dates as ISO text."""
-    if getattr(getattr(times, "dtype", None), "kind", None) == "M":
-        times = times.astype("datetime64[us]").tolist()
     if not _is_sequence(times):
         return times
     # numpy's own dates print as ISO text, and its numbers are Real.

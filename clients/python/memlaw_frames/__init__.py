@@ -1,5 +1,7 @@
 from memlaw_frames.answers import COLUMNS, Panel, forecast_frame, forecasts_as_given, model_of
-from memlaw_frames.series import FrameError, TimeSeries, listed, oldest_first, panel, single, unpacked
+from memlaw_frames.matching import listed
+from memlaw_frames.roles import FrameError, oldest_first
+from memlaw_frames.series import TimeSeries, panel, single, unpacked
 
 __all__ = [
     "COLUMNS",

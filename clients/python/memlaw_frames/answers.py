@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any, TypeVar
 
-from memlaw_frames.series import Layout, TimeSeries, has_columns
+from memlaw_frames.roles import Layout, has_columns
+from memlaw_frames.series import TimeSeries
 
 T = TypeVar("T")
 

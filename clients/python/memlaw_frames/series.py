@@ -1,35 +1,12 @@
 """What a table holds: one series or a panel, with times and regressors."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from numbers import Real
 from typing import Any
 
-_LIBRARIES = ("pandas", "polars", "pyarrow")
-_TIME_NAME = re.compile(r"ds|date|time|datetime|timestamp|year|t", re.IGNORECASE)
-_DATE_TEXT = re.compile(r"\d{4}[-/.]?[qmw]?\d.*|\d\d?[-/. ]\w+[-/. ]\d\d.*|[a-z]{3,9}[- ]\d\d.*", re.IGNORECASE)
-
-
-class FrameError(ValueError):
-    """A table leaves open which column is what. The library and the SDK raise it again as their own error."""
-
-    def __init__(self, field: str, cause: str, remedy: str) -> None:
-        super().__init__(f"{field}: {cause} {remedy}")
-        self.field, self.cause, self.remedy = field, cause, remedy
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How a table was laid out, so that forecasts can come back in the same way."""
-
-    backend: Any
-    id: str | None = None
-    time: str | None = None
-    time_type: Any = None
-    index: tuple[Any, ...] = ()
-    period_type: Any = None
-    is_panel: bool = False
+from memlaw_frames.matching import matched_by_time
+from memlaw_frames.roles import FrameError, Layout, first_row_number, has_columns, is_native, with_roles
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +22,7 @@ class TimeSeries:
     regressors : dict, optional
         Named columns that explain the values.
     layout, fault : optional
-        Set by memlaw: how its table was laid out, and why its rows in a file could not be read.
+        Set by memlaw: how its table was laid out, and why its rows could not be read.
 
     Examples
     --------
@@ -62,15 +39,6 @@ class TimeSeries:
     fault: str | None = field(default=None, repr=False)
 
 
-def _is_native(value: Any) -> bool:
-    return any(each.__module__.partition(".")[0] in _LIBRARIES for each in type(value).__mro__)
-
-
-def has_columns(value: Any) -> bool:
-    """Whether it is a data frame."""
-    return _is_native(value) and hasattr(value, "columns")
-
-
 def unpacked(series: Any, times: Any = None, regressors: Any = None) -> TimeSeries | dict[Any, TimeSeries]:
     """Any form of a series as one, or as the several of a panel. `regressors` may name columns of a frame."""
     names = [regressors] if isinstance(regressors, str) else regressors if isinstance(regressors, list | tuple) else []
@@ -79,13 +47,20 @@ def unpacked(series: Any, times: Any = None, regressors: Any = None) -> TimeSeri
     regressors = None if isinstance(regressors, str | list | tuple) else regressors
     if isinstance(series, Mapping):
         found: TimeSeries | dict[Any, TimeSeries] = {name: single(unpacked(each)) for name, each in series.items()}
-    elif has_columns(series) or (_is_native(series) and hasattr(series, "to_frame")):
+    elif has_columns(series) or (is_native(series) and hasattr(series, "to_frame")):
         found = _read(series if has_columns(series) else series.to_frame("y"), None, None, None, names)
     else:
         found = series if isinstance(series, TimeSeries) else TimeSeries(series)
+    layout = found.layout if isinstance(found, TimeSeries) else next((each.layout for each in found.values()), None)
+    columns = _regressors_for(series, regressors, layout.id if layout else None)
     if isinstance(found, TimeSeries):
-        return _completed(found, times, regressors)
-    return {name: _completed(each, times, regressors) for name, each in found.items()}
+        return _with_regressors(_with_times(found, times), columns(None))
+    for name, each in found.items():
+        try:
+            found[name] = _with_regressors(_with_times(each, times), columns(name))
+        except FrameError as error:
+            found[name] = replace(each, fault=str(error))
+    return found
 
 
 def single(found: TimeSeries | dict[Any, TimeSeries]) -> TimeSeries:
@@ -141,11 +116,16 @@ def panel(
 def _read(
     table: Any, id: str | None, time: str | None, values: Sequence[str] | None, regressors: Sequence[str]
 ) -> TimeSeries | dict[Any, TimeSeries]:
-    frame, layout = _with_roles(table, id, time)
+    frame, layout = with_roles(table, id, time, [*(values or ()), *regressors])
     for name in (name for name in (*(values or ()), *regressors) if name not in frame.columns):
         raise FrameError("series", f"It has no column {name!r}.", f"Name one of {', '.join(frame.columns)}.")
     others = [each for each in frame.columns if each not in (layout.id, layout.time, *regressors, *layout.index)]
-    numeric = [each for each in others if frame.schema[each].is_numeric()]
+    firsts = {each: frame[each].drop_nulls()[:1].to_list() for each in others if str(frame.schema[each]) == "Object"}
+    numeric = [
+        each
+        for each in others
+        if frame.schema[each].is_numeric() or any(isinstance(first, Real) for first in firsts.get(each, ()))
+    ]
     values = values or (["y"] if "y" in others else others if len(others) == 1 else numeric)
     if not values or (layout.id and len(values) > 1):
         cause = f"No one column holds its values ({', '.join(others)})."
@@ -165,124 +145,44 @@ def _read(
     return series(frame, values[0]) if len(values) == 1 else {each: series(frame, each) for each in values}
 
 
-def _with_roles(table: Any, id: str | None, time: str | None) -> tuple[Any, Layout]:
-    """As a frame of narwhals, with a pandas index among its columns."""
-    # Imported here because most calls have no frame.
-    import narwhals
-
-    levels: list[str] = []
-    period_type = None
-    if hasattr(table, "index"):
-        table, levels, period_type = _without_index(table)
-    frame = narwhals.from_native(table)
-    frame = frame.collect() if hasattr(frame, "collect") else frame
-    for role, name in (("id", id), ("time", time)):
-        if name is not None and name not in frame.columns:
-            raise FrameError(role, f"There is no column {name!r}.", f"Name one of {', '.join(frame.columns)}.")
-    id = id or ("unique_id" if "unique_id" in frame.columns else None)
-    time = time or _time_column(frame, [each for each in frame.columns if each != id], levels)
-    if not id and len(keys := [each for each in levels if each != time]) and len(levels) > 1:
-        if len(keys) > 1:
-            frame = frame.with_columns(unique_id=narwhals.concat_str(keys, separator="/"))
-        id = "unique_id" if len(keys) > 1 else keys[0]
-    return frame, Layout(frame.implementation, id, time, time and frame.schema[time], tuple(levels), period_type)
+def _with_times(series: TimeSeries, times: Any) -> TimeSeries:
+    if is_native(times) and hasattr(times, "to_frame"):
+        column = times.to_frame(name="ds")
+        times = with_roles(column.reset_index(drop=True) if hasattr(column, "index") else column, None, "ds")[0]["ds"]
+    return series if times is None else replace(series, times=times)
 
 
-def _without_index(table: Any) -> tuple[Any, list[str], Any]:
-    """An unnamed index of whole numbers only counts the rows. It may still say that they run backwards."""
-    index, table = table.index, table.set_axis(list(map(str, table.columns)), axis=1)
-    names: list[str] = []
-    if index.nlevels == 1 and index.name is None and not _holds_dates(index[:1].tolist()):
-        table = (table.iloc[::-1] if index.dtype.kind in "iuf" and index.is_monotonic_decreasing else table).copy(False)
-    else:
-        for level, name in enumerate(index.names):
-            own = str(name) if name is not None else "ds" if level == index.nlevels - 1 else f"level_{level}"
-            if own not in table.columns:
-                table.insert(len(names), own, index.get_level_values(level))
-            names.append(own)
-    period_type = None
-    for name in (name for name, dtype in table.dtypes.items() if str(dtype).startswith("period")):
-        period_type, table[name] = table[name].dtype, table[name].dt.to_timestamp()
-    return table.reset_index(drop=True), names, period_type
-
-
-def _holds_dates(first: list[Any]) -> bool:
-    return any(
-        isinstance(each, date)
-        or hasattr(each, "to_timestamp")
-        or (isinstance(each, str) and _DATE_TEXT.fullmatch(each))
-        for each in first
-    )
-
-
-def _time_column(frame: Any, columns: list[str], levels: list[str]) -> str | None:
-    dated = [
-        each for each in columns if not frame.schema[each].is_numeric() and _holds_dates(frame[each][:1].to_list())
-    ]
-    named = [each for each in columns if _TIME_NAME.fullmatch(each)] if len(columns) > 1 else []
-    counted = [each for each in levels[-1:] if frame.schema[each].is_numeric()]
-    for found in ([each for each in dated if each in levels], [each for each in named if each == "ds"], dated, counted):
-        if len(found) > 1 and len(found := [each for each in found if each in named]) != 1:
-            raise FrameError(
-                "series", "Several columns hold dates.", "Call the series' own ds, or name it with `panel`."
-            )
-        if found:
-            return found[0]
-    return next((each for each in named if frame.schema[each].is_integer()), None)
-
-
-def _completed(series: TimeSeries, times: Any, regressors: Any) -> TimeSeries:
-    """Regressors with times of their own are matched by those, and go on beyond the series."""
-    if times is not None:
-        if _is_native(times) and hasattr(times, "to_frame"):
-            column = times.to_frame(name="ds")
-            times = _with_roles(column.reset_index(drop=True) if hasattr(column, "index") else column, None, "ds")[0][
-                "ds"
-            ]
-        series = replace(series, times=times)
-    if regressors is None:
-        return series
-    if _is_native(regressors) and not has_columns(regressors):
+def _regressors_for(series: Any, regressors: Any, id: str | None) -> Callable[[Any], dict[str, TimeSeries]]:
+    """The regressors of each series by its name. A long table has rows for each, and any other is shared."""
+    if is_native(regressors) and not has_columns(regressors):
         regressors = regressors.to_frame()
-    if has_columns(regressors):
-        frame, layout = _with_roles(regressors, None, None)
-        own = frame[layout.time] if layout.time else None
-        names = [each for each in frame.columns if each != layout.time and each not in layout.index]
-        columns = {name: TimeSeries(frame[name], own) for name in names}
-    elif isinstance(regressors, Mapping):
-        columns = {str(name): single(unpacked(each)) for name, each in regressors.items()}
-    else:
-        raise FrameError("regressors", "They have no names.", "Give a dict of columns, or a frame.")
-    found = dict(series.regressors or {})
-    dated = {name: each for name, each in columns.items() if each.times is not None and series.times is not None}
-    if dated:
-        tables = {name: dict(zip(listed(each.times), listed(each.values), strict=True)) for name, each in dated.items()}
-        known = listed(series.times)
-        if not all(table.keys() & set(known) for table in tables.values()):
-            raise FrameError("regressors", "They share no time with the series.", "Give both the same kind of times.")
-        last = max(known)
-        later = sorted({each for table in tables.values() for each in table if each > last})
-        series = replace(series, times=known + later) if later else series
-        found |= {name: [table.get(each) for each in known + later] for name, table in tables.items()}
-    return replace(
-        series, regressors=found | {name: each.values for name, each in columns.items() if name not in dated}
-    )
+    for each in regressors.values() if isinstance(regressors, Mapping) else [regressors]:
+        if None not in (labels := {first_row_number(series), first_row_number(each)}) and len(labels) > 1:
+            cause = "Their index starts at another row than that of the series."
+            raise FrameError("regressors", cause, "Give both the same index, or give arrays to match by position.")
+    if not has_columns(regressors):
+        if not isinstance(regressors, Mapping | None):
+            raise FrameError("regressors", "They have no names.", "Give a dict of columns, or a frame.")
+        shared = {str(name): single(unpacked(each)) for name, each in (regressors or {}).items()}
+        return lambda _: shared
+    frame, layout = with_roles(regressors, id if id in regressors.columns else None, None)
+    names = [each for each in frame.columns if each not in (layout.id, layout.time, *layout.index)]
+    groups = {key: rows for (key,), rows in frame.group_by(layout.id)} if layout.id else {}
+
+    def columns(name: Any) -> dict[str, TimeSeries]:
+        if groups and name not in groups and (name is not None or len(groups) > 1):
+            cause = f"They have rows for {len(groups):,} series, and none that is known to be this one."
+            raise FrameError("regressors", cause, f"Give it the same {layout.id} in both tables.")
+        rows = groups.get(name, frame)
+        return {each: TimeSeries(rows[each], rows[layout.time] if layout.time else None) for each in names}
+
+    return columns
 
 
-def listed(column: Any) -> list[Any]:
-    """Any column as a list."""
-    return column.to_list() if hasattr(column, "to_list") else list(column)
-
-
-def oldest_first(table: Any, *, may_sort: bool) -> Any:
-    """A pandas table in the order of an index that tells the time. Anything else comes back as it is."""
-    index = getattr(table, "index", None) if _is_native(table) else None
-    if index is None or callable(index) or index.is_monotonic_increasing:
-        return table
-    is_counted = index.dtype.kind in "iuf" and (index.is_monotonic_decreasing or index.name is not None)
-    first = index[:1].tolist()
-    if not (is_counted or (_holds_dates(first) and str(first[0])[:4].isdigit())):
-        return table
-    if not may_sort:
-        raise FrameError("series", "Its index says that the oldest value is not first.", "Sort it by its index.")
-    return table.sort_index()
+def _with_regressors(series: TimeSeries, columns: dict[str, TimeSeries]) -> TimeSeries:
+    """Those with times of their own are matched by them, and go on beyond the series."""
+    found = dict(series.regressors or {}) | {name: each.values for name, each in columns.items()}
+    if dated := {name: (each.times, each.values) for name, each in columns.items() if each.times is not None}:
+        times, matched = matched_by_time(series.times, dated)
+        series, found = replace(series, times=times), found | matched
+    return replace(series, regressors=found or None)

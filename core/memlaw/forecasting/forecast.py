@@ -84,7 +84,7 @@ def forecast(  # type: ignore[misc]
 
     def of_one(name: Any, one: TimeSeries) -> Forecast:
         own = model_for(model, name)
-        aligned = Aligned.of(one, own.calendar if own else None)
+        aligned = own.aligned(one) if own else Aligned.of(one)
         return exact_forecast(own or estimate_of(aligned, fitting).model, aligned, horizon)
 
     given = read(series, times, regressors)

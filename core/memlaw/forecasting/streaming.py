@@ -111,7 +111,7 @@ class Forecaster:
         Forecaster
         """
         model = as_model(model)
-        given = Aligned.of(one_series(series, times, regressors), model.calendar)
+        given = model.aligned(one_series(series, times, regressors))
         codes = tuple(code for code, _ in Counter(each.value for each in model.outliers).most_common(MOST_CODES))
         whole, values = replace(model, calendar=given.calendar).read(given)
         span = observed_span(values, model.fewest_values)
@@ -154,9 +154,9 @@ class Forecaster:
         if given.calendar is not self.model.calendar:
             self.model = replace(self.model, calendar=given.calendar)
 
-    def _ahead(self, regressors: Any) -> Aligned:
-        future = Aligned.of(one_series([], None, regressors)).regressors if regressors is not None else {}
-        return Aligned(np.empty(0), future, self.model.calendar, self.origin + self.count, earlier=self.recent)
+    def _ahead(self, regressors: Any, horizon: int) -> Aligned:
+        ahead = Aligned.ahead(regressors, self.model.calendar, self.origin + self.count, horizon)
+        return replace(ahead, earlier=self.recent)
 
     def _take(self, values: Floats) -> None:
         _, self.recurrence = self.recurrence.read(
@@ -174,7 +174,7 @@ class Forecaster:
         horizon : int
             The number of steps ahead.
         regressors : dict or data frame, optional
-            Their values at those steps, if the model has any.
+            Their values at those steps, if the model has any. Rows with times are picked by them.
 
         Returns
         -------
@@ -184,7 +184,9 @@ class Forecaster:
         require_whole("horizon", horizon, 1, LONGEST_HORIZON)
         fixed = self.model.fixed_part(self.coefficients, self.count, int(horizon))
         if self.model.seasons or self.model.effects:
-            fixed += known_future(self.model.seasons, self.model.effects, self._ahead(regressors), len(fixed))
+            fixed += known_future(
+                self.model.seasons, self.model.effects, self._ahead(regressors, len(fixed)), len(fixed)
+            )
         return fixed + self.recurrence.generate(np.zeros(len(fixed)))[0]
 
     def forecast(self, horizon: int = 1, *, regressors: Any = None) -> Forecast:
@@ -195,7 +197,7 @@ class Forecaster:
         horizon : int
             The number of steps ahead.
         regressors : dict or data frame, optional
-            Their values at those steps, if the model has any.
+            Their values at those steps, if the model has any. Rows with times are picked by them.
 
         Returns
         -------
@@ -208,7 +210,7 @@ class Forecaster:
         if not (np.isfinite(centres).all() and np.isfinite(variances).all()):
             cause = "Fed with its own forecasts, this kernel grows without bound."
             raise InputError("unstable_candidate", "modes", cause, "Use another number of modes, or a shorter horizon.")
-        model, ahead = self.model, self._ahead(regressors)
+        model, ahead = self.model, self._ahead(regressors, len(centres))
         errors = np.sqrt(variances[unseen:] + effect_variances(model.effects, ahead, len(centres)))
         return Forecast(centres, errors, model.transform, ahead.times(0, len(centres)), model.spread)
 

@@ -11,14 +11,18 @@ import numpy as np
 from memlaw.errors import InputError
 from memlaw.numerics.arrays import Floats
 from memlaw.series.observations import refusal
+from memlaw.series.outliers import find_outliers
 from memlaw.tables.calendar import Calendar, Time, placed
-from memlaw.tables.times import Ticks
+from memlaw.tables.times import HOUR, Ticks, Times
 from memlaw_frames import FrameError, Panel, TimeSeries, oldest_first, single, unpacked
 
 T = TypeVar("T")
 
 MOST_REGRESSORS = 64
 LONGEST_WINDOW = 27  # steps over which a regressor's effect may be spread
+
+# A regressor may have real spikes, so only these count as errors, of either sign and where they stand far apart.
+_CODES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 32767, 32768)
 
 
 class Frame(Protocol):
@@ -56,26 +60,41 @@ class Aligned:
         regressors = _checked_regressors(series.regressors or {}, len(values))
         if series.times is None or not len(values):
             return cls(values, regressors, calendar)._without_future()
-        calendar, positions = placed(series.times, calendar)
-        if len(positions) not in {len(values), *map(len, regressors.values())} and len(positions) < len(values):
-            cause = f"There are {len(positions):,} times for {len(values):,} values."
+        times, count = Times.of(series.times), len(values)
+        if len(times.values) < count:
+            cause = f"There are {len(times.values):,} times for {count:,} values."
             raise InputError("shape_mismatch", "times", cause, "Give one for each value.")
-        places = positions - (start := int(positions[: len(values)].min()))
-        end = int(places[: len(values)].max()) + 1
-        if (places[len(values) :] < end).any():
-            cause = "There are more times than values, and those beyond the values are not all later."
-            raise InputError("shape_mismatch", "times", cause, "Give one for each value, and then any future ones.")
+        own, positions = placed(times.at(slice(count)), calendar)
+        if len(times.values) > count:
+            if (times.values[count:] < times.values[:count].max() - (times.is_dated and HOUR)).any():
+                cause = "There are more times than values, and those beyond the values are not all later."
+                raise InputError("shape_mismatch", "times", cause, "Give one for each value, and then any future ones.")
+            if own:
+                # The series alone sets the step. Its regressors may have more rows, such as those of weekends.
+                future = own.meets(
+                    times.at(slice(count, None)), int(positions.max()) + 1, 2 * (len(times.values) - count)
+                )
+                times, regressors = _kept(np.append(np.ones(count, dtype=bool), future), times, regressors)
+            own, positions = placed(times, own)
+        calendar, places = own, positions - (start := int(positions[:count].min()))
 
-        def on_calendar(column: Floats) -> Floats:
-            own = np.append(places, places.max() + 1 + np.arange(len(column) - len(places)))[: len(column)]
-            found = np.full(own.max() + 1, np.nan)
-            found[own] = column
-            return found
-
-        regressors = {name: on_calendar(each) for name, each in regressors.items()}
+        regressors = {name: _scattered(each, places) for name, each in regressors.items()}
         return cls(
-            on_calendar(values), regressors, calendar, start, places[: len(values)], not calendar
+            _scattered(values, places), regressors, calendar, start, places[:count], not calendar
         )._without_future()
+
+    @classmethod
+    def ahead(cls, regressors: Any, calendar: Calendar | None, start: int, horizon: int) -> "Aligned":
+        """No values, and the regressors from a position on. Those with times may have other rows too."""
+        given = one_series([], [] if calendar else None, regressors)
+        columns = _checked_regressors(given.regressors or {}, 0)
+        if calendar and given.times:
+            times = Times.of(given.times)
+            times, columns = _kept(calendar.meets(times, start, 2 * horizon + 8), times, columns)
+            if len(times.values):
+                calendar, positions = placed(times, calendar)
+                columns = {name: _scattered(each, positions - start) for name, each in columns.items()}
+        return cls(np.empty(0), columns, calendar, start)
 
     def _without_future(self) -> "Aligned":
         """In a table, the future of the regressors comes as last rows without a value."""
@@ -121,11 +140,26 @@ class Aligned:
             raise InputError(error.code, f"series[{self.row_of(int(index[1]))}]", error.cause, error.remedy) from None
 
 
+def _kept(rows: Any, times: Times, columns: dict[str, Floats]) -> tuple[Times, dict[str, Floats]]:
+    """Only these rows of the times, and of each column that has a value for every time."""
+    return times.at(rows), {name: each[rows] if len(each) == len(rows) else each for name, each in columns.items()}
+
+
+def _scattered(column: Floats, places: Ticks) -> Floats:
+    """Each value at its place, and any further ones after the last."""
+    own = np.append(places, places.max() + 1 + np.arange(len(column) - len(places)))[: len(column)]
+    found = np.full(own.max(initial=-1) + 1, np.nan)
+    found[own] = column
+    return found
+
+
 def _numbers(column: Any, name: str) -> Floats:
     try:
         values = np.asarray(column.to_numpy() if hasattr(column, "to_numpy") else column)
         if values.dtype.kind in "mM":
             raise TypeError("they are times")
+        if values.dtype.kind == "O" and hasattr(column, "is_null"):
+            values = np.where(column.is_null().to_numpy(), np.nan, values)
         values = values.astype(float, copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(
@@ -146,6 +180,10 @@ def _checked_regressors(regressors: Mapping[str, Any], length: int) -> dict[str,
             raise InputError("shape_mismatch", f"regressors.{name}", cause, "Give one for each, and any future ones.")
         if np.fmax.reduce(np.abs(column), initial=0) > 1e100:
             raise InputError("invalid_series", f"regressors.{name}", "A value is too large.", "Mark it as missing.")
+        if np.isin(np.abs(column), _CODES).any():
+            strays = find_outliers(column)
+            found[name] = column.copy()
+            found[name][strays[np.isin(np.abs(column[strays]), _CODES)]] = np.nan
     return found
 
 

@@ -15,7 +15,7 @@ from memlaw.series.diagnostics import of_the_input
 from memlaw.series.holdout import Holdout
 from memlaw.series.likelihoods.whittle import local_whittle
 from memlaw.series.model import Model
-from memlaw.series.observations import Observations, checked
+from memlaw.series.observations import SHORTEST_SERIES, Observations, checked
 from memlaw.series.options import Fitting, Method, Options
 from memlaw.series.outliers import Outlier, find_outliers
 from memlaw.series.results import Estimate
@@ -135,6 +135,11 @@ def estimate_of(series: Aligned, fitting: Fitting) -> Estimate:
         fitting.get("transform"),
         fitting.get("keep_outliers", False),
     )
+    seen = ~np.isnan(series.values)
+    for name, column in series.regressors.items():
+        if (count := np.count_nonzero(~np.isnan(column[: len(seen)][seen]))) < SHORTEST_SERIES <= seen.sum():
+            cause = f"It has a value in only {count} rows of the series."
+            raise InputError("invalid_series", f"regressors.{name}", cause, "Fill it in, or leave it out.")
     with series.naming_rows():
         given, outliers = screened(series, transform, keep_outliers)
         blank = Model(Fractional(0), transform=transform, outliers=outliers, calendar=series.calendar)

@@ -18,14 +18,15 @@ from memlaw.series.aligned import Aligned
 from memlaw.series.observations import checked
 from memlaw.series.outliers import Outlier
 from memlaw.series.regressors import Regressors
-from memlaw.series.seasons.known import Effect, Profile, known_part
+from memlaw.series.seasons.known import Effect, Profile, known_part, phase_of
 from memlaw.series.transforms import Transform
 from memlaw.tables.calendar import Calendar
-from memlaw_frames import model_of
+from memlaw_frames import TimeSeries, model_of
 
 VERSION = 1
 
 _MEAN_SLACK = 1.25
+_MOST_COMPARED = 20_000
 
 
 class Member(Result):
@@ -160,6 +161,18 @@ class Model(Result):
     def to_dict(self) -> dict[str, Any]:
         """The model as plain data with a `version`, which every later release opens."""
         return {"version": VERSION, **_plain(self)}
+
+    def aligned(self, series: TimeSeries) -> Aligned:
+        """On the model's calendar. Where no times place it, it must start where the fitted series did."""
+        found = Aligned.of(series, self.calendar)
+        if self.seasons and not (self.calendar and found.places is not None):
+            first = found.part(0, min(self.length, _MOST_COMPARED))
+            values = self.transformed(first) - known_part((), self.effects, first, len(first.values))
+            if shift := phase_of(self.seasons, values, first):
+                cause = f"Its seasons run {shift:,} steps ahead of the model's, so it starts at another time."
+                remedy = "Give times to the fit and to the forecast, or send the series from its first value."
+                raise InputError("invalid_series", "series", cause, remedy)
+        return found
 
     def transformed(self, series: Aligned) -> Floats:
         """The values after the transform, with NaN for each outlier."""

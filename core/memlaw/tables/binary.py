@@ -3,6 +3,7 @@
 import csv
 import io
 import operator
+import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,19 @@ from memlaw.tables.errors import TableError
 
 _NPY = b"\x93NUMPY"
 _PARQUET = b"PAR1"
+
+# pandas stores a period as a count. These are the first one's start from 1970, and the length, in a unit of numpy's.
+_PERIODS: dict[str, tuple[int, int, Any]] = {
+    **dict.fromkeys("YA", (0, 12, "M")),
+    "Q": (0, 3, "M"),
+    "M": (0, 1, "M"),
+    "W": (-10, 7, "D"),
+    "D": (0, 1, "D"),
+    "h": (0, 60, "m"),
+    "min": (0, 1, "m"),
+    "s": (0, 1, "s"),
+}
+_PERIOD = re.compile(rf"period\[\d*({'|'.join(_PERIODS)})\b")
 
 
 def binary_columns(data: bytes) -> dict[str, list[Any]] | None:
@@ -42,7 +56,14 @@ def _parquet(data: bytes) -> dict[str, list[Any]]:
     table = parquet.ParquetFile(pyarrow.BufferReader(data)).read(use_threads=False)
     columns = (each.cast("string") if pyarrow.types.is_temporal(each.type) else each for each in table.columns)
     found = {name: each.to_pylist() for name, each in zip(table.column_names, columns, strict=True)}
-    return _with_index(found, (table.schema.pandas_metadata or {}).get("index_columns", []), table.num_rows)
+    notes = table.schema.pandas_metadata or {}
+    for column in notes.get("columns", []):
+        if (period := _PERIOD.match(str(column.get("numpy_type")))) and (name := column.get("field_name")) in found:
+            start, size, unit = _PERIODS[period[1]]
+            found[name] = [
+                None if each is None else str(np.datetime64(start + size * each, unit)) for each in found[name]
+            ]
+    return _with_index(found, notes.get("index_columns", []), table.num_rows)
 
 
 def _with_index(columns: dict[str, list[Any]], levels: list[Any], count: int) -> dict[str, list[Any]]:

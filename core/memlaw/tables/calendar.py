@@ -50,7 +50,8 @@ class Calendar(Result):
     day : int or str
         The day of the month, for monthly steps. 31 is always the last one.
     zone : str or None
-        A time zone whose summer time the clock follows, where the times did not say so themselves.
+        A time zone whose summer time the clock follows, where the times did not say so themselves. With `open`, it is
+        the opening hours that follow it, on a clock such as UTC that does not.
 
     Examples
     --------
@@ -85,7 +86,7 @@ class Calendar(Result):
         times : sequence
             Dates, ISO strings or numbers.
         """
-        given = times if isinstance(times, Times) else Times.of(times)
+        given = Times.of(times)
         if len(values := np.unique(given.values)) < 2:
             return None
         if not given.is_dated:
@@ -100,6 +101,13 @@ class Calendar(Result):
             return None
         calendar = cls(_written(start), "second", step / 1e6)
         if (cells := calendar._open_cells(values)) or given.offsets is None or step >= DAY:
+            # Trading hours that are written in UTC move when the market's clocks change.
+            for zone in ZONES if cells and step <= HOUR else ():
+                if (shifts := _summer_shifts(values, zone, values[:1])).any():
+                    moved = calendar._open_cells(values + shifts)
+                    calendar, cells = (
+                        (replace(calendar, zone=zone), moved) if 0 < len(moved) < len(cells) else (calendar, cells)
+                    )
             return replace(calendar, open=cells)
         # Such times are instants, and are written in the latest offset.
         first, last = (int(given.offsets[each]) for each in (given.values.argmin(), given.values.argmax()))
@@ -180,6 +188,8 @@ class Calendar(Result):
         origin, values = self._origin, times.values
         if self.unit == "month":
             elapsed = _months(values) - _months(origin.values)
+        elif self.zone and self.open:
+            elapsed = values - origin.values + _summer_shifts(values, self.zone, origin.values)
         elif self.zone:
             offsets = summer_time(values, self.zone) if times.offsets is None else times.offsets
             elapsed = values - origin.values - (offsets - summer_time(origin.values, self.zone))
@@ -240,7 +250,9 @@ class Calendar(Result):
             return None
         ticks = self._in_months(cells) + origin % DAY if self.unit == "month" else origin + cells * int(self._ticks)
         start = datetime.fromisoformat(str(self.start))
-        if self.zone:
+        if self.zone and self.open:
+            ticks = ticks - _summer_shifts(ticks, self.zone, self._origin.values)
+        elif self.zone:
             start = start.replace(tzinfo=ZoneInfo(self.zone))
         if start.tzinfo:
             moments = (start.astimezone(UTC) + timedelta(microseconds=each - origin) for each in ticks.tolist())
@@ -250,6 +262,23 @@ class Calendar(Result):
             ticks.astype("M8[us]").astype("M8[us]" if (ticks % DAY).any() or self._is_subdaily else "M8[D]").tolist()
         )
         return found
+
+    def meets(self, times: Times, first: int, count: int) -> NDArray[np.bool_]:
+        """Whether each time is the nearest to one of so many positions from the first. Finer times are thinned so."""
+        if times.is_dated != self._origin.is_dated:
+            raise _off_calendar("The model's are dates and these are numbers, or the other way round.")
+        if not (count and len(times.values) and (own := self.times(first, count))):
+            return np.zeros(len(times.values), dtype=bool)
+        steps = Times.of(own) if times.is_dated else Times(np.array(own, dtype=float))
+        wanted, given = steps.values, times.values
+        if steps.offsets is not None and times.offsets is not None:
+            wanted, given = wanted - steps.offsets, given - times.offsets
+        ordered = np.sort(given)
+        nearest = ordered[np.searchsorted(ordered[:-1] + np.diff(ordered) / 2, wanted)]
+        step = self._ticks * (31 * DAY if self.unit == "month" else 1)
+        is_finer = len(ordered) > 1 and np.median(np.diff(ordered)) < (1 - _JITTER) * step
+        reach = step * (1e-3 if is_finer else _JITTER)
+        return np.isin(given, nearest[np.abs(nearest - wanted) < reach])
 
     @property
     def _is_subdaily(self) -> bool:
@@ -276,7 +305,9 @@ def placed(times: Any, calendar: Calendar | None = None) -> tuple[Calendar | Non
         return calendar.placed(given)
     try:
         if calendar := Calendar.of(given):
-            return calendar.placed(given)
+            calendar, positions = calendar.placed(given)
+            _refuse_stray(np.sort(positions))
+            return calendar, positions
     except InputError as error:
         if error.code != "off_calendar":
             raise
@@ -285,6 +316,18 @@ def placed(times: Any, calendar: Calendar | None = None) -> tuple[Calendar | Non
     if len(twice := np.flatnonzero(np.diff(instants[order]) == 0)):
         raise _repeated(int(order[twice[0] + 1]))
     return None, np.argsort(order)
+
+
+def _refuse_stray(positions: Ticks) -> None:
+    gaps = np.diff(positions)
+    for end, gap in (("earliest", gaps[0]), ("latest", gaps[-1])) if len(gaps) > 10 else ():
+        if gap > gaps.sum() - gap:
+            cause = f"The {end} lies {gap:,} steps from the others, which is more than they span."
+            raise refusal(cause, remedy="Correct it, or remove its row.")
+
+
+def _summer_shifts(ticks: Ticks, zone: str, origin: Ticks) -> Ticks:
+    return summer_time(ticks, zone) - summer_time(origin, zone)
 
 
 def _repeated(index: int) -> InputError:

@@ -36,6 +36,7 @@ _UNITS = ("quarter", "month", "day", "week", "hour", "minute", "second")
 _UNNAMED_CYCLES = [set(range(1, 13)), set(range(1, 32)), set(range(24))]
 _NUMBERED_PERIOD = re.compile(r"(?:[qmw]|week )(\d\d?)", re.IGNORECASE)
 _LONGEST_CYCLE = 366
+_MOST_PERIODS_A_DAY = 300  # beyond this, an hour such as 1430 holds the minutes too
 
 
 @dataclass(frozen=True)
@@ -125,15 +126,19 @@ class Clock:
     def _times(self, rows: list[Row]) -> list[Any] | None:
         first, *finer = ([row[column] for row in rows] for column in self.columns)
         unit, *units = self.units
-        if unit is None or {None, "week"} & set(units) or (unit == "count" and finer):
+        if unit is None or None in units or (unit == "count" and finer):
             return None
         leading: list[Any] | None = moments(first) if unit == "date" else [_position(cell) for cell in first]
         if not finer or leading is None:
             return leading
         parts = {name: [_position(cell) or 0 for cell in cells] for name, cells in zip(units, finer, strict=True)}
-        if unit == "date" and parts.keys() & {"quarter", "month", "day"}:
+        if unit == "date" and parts.keys() & {"quarter", "month", "day", "week"}:
             return None
+        if max(hours := parts.get("hour", [0])) > _MOST_PERIODS_A_DAY and "minute" not in parts:
+            parts["hour"] = [each // 100 + each % 100 / 60 for each in hours]
         with suppress(ValueError, OverflowError):
+            if "week" in parts:
+                return _weeks(leading, parts["week"]) if len(parts) == 1 else None
             return [_composed(each, {name: parts[name][at] for name in parts}) for at, each in enumerate(leading)]
         return None
 
@@ -157,13 +162,20 @@ class Clock:
         return backwards
 
 
+def _weeks(years: list[Any], weeks: list[float]) -> list[Any]:
+    """Dates if they are ISO weeks. Where no year has a 53rd, they are fractions of a year."""
+    if max(weeks) == 52 and min(weeks) == 1:
+        return [year + (week - 1) / 52 for year, week in zip(years, weeks, strict=True)]
+    return [datetime.fromisocalendar(int(year), int(week), 1) for year, week in zip(years, weeks, strict=True)]
+
+
 def _composed(leading: datetime | float, parts: dict[str | None, float]) -> datetime:
     """From a year or a date, and finer columns. Without a month, the day is that of the year."""
     if not isinstance(leading, datetime):
         month = parts.get("month", 3 * parts.get("quarter", 1) - 2)
         leading = datetime(int(leading), int(month), 1) + timedelta(days=parts.get("day", 1) - 1)
     if (hour := parts.get("hour", 0)) > 24:
-        raise ValueError("hours and minutes in one number")
+        raise ValueError("periods of a day, whose length is not known")
     return leading + timedelta(seconds=round(3600 * hour + 60 * parts.get("minute", 0) + parts.get("second", 0)))
 
 

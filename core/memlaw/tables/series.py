@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from memlaw.tables.cells import DecimalMark, bare_numbers, decimal_mark, parse_number
+from memlaw.tables.cells import DecimalMark, bare_numbers, decimal_mark, is_missing, parse_number
 from memlaw.tables.clock import Clock, names_a_time
 from memlaw.tables.errors import TableError
 from memlaw.tables.rows import COMMA_HINT, Row
 from memlaw.tables.table import Table
 from memlaw.tables.totals import data_rows, refuse_unlabelled_total
 
+_FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+
 
 @dataclass(frozen=True)
 class Column:
-    """A series of a long table that cannot be read has an `error`, and the others stand."""
+    """A series of a panel that cannot be read has an `error`, and the others stand."""
 
     name: str
     values: list[float | None]
@@ -69,8 +71,13 @@ def read_columns(
     }
 
     def column(name: str, index: int, rows: list[Row], times: list[Any] | None) -> Column:
-        values = {each: _values(rows, each, marks[each]) for each in (index, *regressors)}
-        return Column(name, values[index], times, {table.names[each]: values[each] for each in regressors} or None)
+        explaining = {table.names[each]: _flags(rows, each) or _values(rows, each, marks[each]) for each in regressors}
+        try:
+            return Column(name, _values(rows, index, marks[index]), times, explaining or None)
+        except TableError as error:
+            if not (roles.is_panel and len(chosen) > 1):
+                raise
+            return Column(name, [], error=str(error))
 
     def group(name: str, rows: list[Row]) -> Column:
         try:
@@ -84,6 +91,11 @@ def read_columns(
     return [group(*each) for each in groups.items()] or [
         column(table.names[each], each, rows, times) for each in chosen
     ]
+
+
+def _flags(rows: list[Row], column: int) -> list[float | None] | None:
+    cells = [row[column].lower() for row in rows]
+    return list(map(_FLAGS.get, cells)) if all(cell in _FLAGS or is_missing(cell) for cell in cells) else None
 
 
 def _values(rows: list[Row], column: int, mark: DecimalMark) -> list[float | None]:

@@ -39,8 +39,13 @@ class Times(NamedTuple):
     def is_dated(self) -> bool:
         return self.values.dtype.kind == "i"
 
+    def at(self, rows: Any) -> "Times":
+        return Times(self.values[rows], None if self.offsets is None else self.offsets[rows])
+
     @classmethod
     def of(cls, times: Any) -> "Times":
+        if isinstance(times, Times):
+            return times
         if getattr(getattr(times, "dtype", None), "time_zone", None):
             wall, utc = (cls.of(each.dt.replace_time_zone(None)) for each in (times, times.dt.convert_time_zone("UTC")))
             return cls(wall.values, wall.values - utc.values)

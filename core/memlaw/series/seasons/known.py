@@ -16,6 +16,8 @@ from memlaw.series.observations import interpolated
 LONGEST_SEASON = 5e6
 MOST_PROFILES = 12
 
+_FEWEST_COMPARED, _LONGEST_SHIFT, _CLEARLY_WORSE = 16, 9000, 1.5
+
 
 class Profile(Result):
     """The fixed shape of a season: at step t it is Σ cosine·cos(ωt) + sine·sin(ωt), with ω = 2π·harmonic/period.
@@ -126,6 +128,23 @@ def known_part(profiles: Sequence[Profile], effects: Sequence[Effect], series: A
     for effect, column in zip(effects, _columns(effects, series, count), strict=True):
         total += effect.coefficient * column
     return total
+
+
+def phase_of(profiles: Sequence[Profile], values: Floats, series: Aligned) -> int:
+    """The steps by which these first values of a series are clearly ahead of the profiles, or else 0."""
+    if np.count_nonzero(~np.isnan(values)) < _FEWEST_COMPARED:
+        return 0
+    reach = math.ceil(min(max(each.period for each in profiles), _LONGEST_SHIFT))
+    values, shape = interpolated(values), known_part(profiles, (), series, len(values) + reach)
+    # Noise hides a shift in the steps of a smooth season, and a wandering level hides it in the values.
+    for own, moved in ((values, shape), (np.diff(values), np.diff(shape))):
+        own = own - own.mean()
+        sums, squares = (scipy.signal.correlate(moved**power, np.ones(len(own)), "valid") for power in (1, 2))
+        losses = own @ own + squares - sums**2 / len(own) - 2 * scipy.signal.correlate(moved, own, "valid")
+        gap = 1e-6 * (own @ own)
+        if losses[0] > max(_CLEARLY_WORSE, math.exp(30 / len(own))) * losses.min() + gap:
+            return int(np.argmax(losses <= losses.min() + gap))
+    return 0
 
 
 def term_of(effect: Effect, series: Aligned, count: int) -> Floats:

@@ -21,6 +21,7 @@ from memlaw.state.optimal.weighted_hankel import ProjectedHankel, root_weights
 _FIRST_ROWS = 2048
 _REACH_FACTOR = 4  # each level's matrix reaches this factor further
 _LEFT_OUT_SHARE = 0.5  # of a lower bound, that the gap at the matrix's last row may be
+_NOISE = 1e-9  # a lower bound, from which on the risk is lost in rounding
 _FADED = 30.0  # a mode's sum over the autocovariances ends after so many of its time constants
 _USUAL_SIZE = 900  # of the matrix, where the period leaves a choice
 _GROWTHS = (1.2, 2.0)  # the factor by which each block of cycles ends beyond its start, for short and long periods
@@ -108,6 +109,9 @@ class PeriodicDesigner(Designer):
 
     def _search(self, states: int) -> Scored:
         level, states = self._level_of(states), int(min(states, self._law.rank))
+        if states < self._law.rank:
+            # Further decays would come from rounding, and spoil the weights of the others.
+            states = bisect.bisect(range(states), False, key=lambda count: self._level(level).lower(count) <= _NOISE)
         best = self._weighted(self._level(level).truncated(states))
         for blur in _BLURS if states == self._law.rank else ():
             if isinstance(best.risk, Unresolved) or best.risk > blur**2:
