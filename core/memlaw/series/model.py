@@ -168,7 +168,7 @@ class Model(Result):
         if self.seasons and not (self.calendar and found.places is not None):
             first = found.part(0, min(self.length, _MOST_COMPARED))
             values = self.transformed(first) - known_part((), self.effects, first, len(first.values))
-            if shift := phase_of(self.seasons, values, first):
+            if shift := phase_of(self.seasons, values, first, wanders=bool(self.law.known_lags)):
                 cause = f"Its seasons run {shift:,} steps ahead of the model's, so it starts at another time."
                 remedy = "Give times to the fit and to the forecast, or send the series from its first value."
                 raise InputError("invalid_series", "series", cause, remedy)

@@ -130,9 +130,12 @@ def known_part(profiles: Sequence[Profile], effects: Sequence[Effect], series: A
     return total
 
 
-def phase_of(profiles: Sequence[Profile], values: Floats, series: Aligned) -> int:
-    """The steps by which these first values of a series are clearly ahead of the profiles, or else 0."""
-    if np.count_nonzero(~np.isnan(values)) < _FEWEST_COMPARED:
+def phase_of(profiles: Sequence[Profile], values: Floats, series: Aligned, *, wanders: bool) -> int:
+    """The steps by which these first values of a series are clearly ahead of the profiles, or else 0.
+
+    A season that `wanders` may stray far from its profile, so that must do worse than none at all.
+    """
+    if np.count_nonzero(~np.isnan(values)) < max(_FEWEST_COMPARED, 2 * min(each.period for each in profiles)):
         return 0
     reach = math.ceil(min(max(each.period for each in profiles), _LONGEST_SHIFT))
     values, shape = interpolated(values), known_part(profiles, (), series, len(values) + reach)
@@ -142,7 +145,7 @@ def phase_of(profiles: Sequence[Profile], values: Floats, series: Aligned) -> in
         sums, squares = (scipy.signal.correlate(moved**power, np.ones(len(own)), "valid") for power in (1, 2))
         losses = own @ own + squares - sums**2 / len(own) - 2 * scipy.signal.correlate(moved, own, "valid")
         gap = 1e-6 * (own @ own)
-        if losses[0] > max(_CLEARLY_WORSE, math.exp(30 / len(own))) * losses.min() + gap:
+        if losses[0] > max(max(_CLEARLY_WORSE, math.exp(30 / len(own))) * losses.min() + gap, wanders * (own @ own)):
             return int(np.argmax(losses <= losses.min() + gap))
     return 0
 
