@@ -165,9 +165,3 @@ def test_an_undated_window_that_is_out_of_phase_is_refused():
             memlaw.forecast(model, values[shift:], 1)
         with pytest.raises(memlaw.InputError, match="steps ahead"):
             memlaw.Forecaster.start(model, values[shift:])
-
-
-def test_a_faint_long_season_has_a_plan():
-    law = memlaw.SeasonalArfima(0.292, [{"period": 67, "ar": [0.099]}])
-    assert memlaw.plan(law, 1e-3).state.modes == 67
-    assert memlaw.plan(law, 1e-6).state.modes <= 72

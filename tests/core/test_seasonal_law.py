@@ -115,3 +115,9 @@ def test_bad_seasons_are_refused_by_name(seasons, field):
     with pytest.raises(memlaw.InputError) as refusal:
         SeasonalArfima(0.1, seasons)
     assert refusal.value.field == field
+
+
+def test_a_faint_long_season_has_a_plan():
+    law = memlaw.SeasonalArfima(0.292, [{"period": 67, "ar": [0.099]}])
+    assert memlaw.plan(law, 1e-3).state.modes == 67
+    assert memlaw.plan(law, 1e-6).state.modes <= 72

@@ -255,3 +255,10 @@ def test_a_flashy_river_without_a_season_has_no_mean_above_its_record(seed):
     rain = (rng.random(1500) < 0.08) * rng.gamma(0.7, 9, 1500)
     flows = (signal.lfilter([0.2], [1, -0.8], rain) + signal.lfilter([0.001], [1, -0.97], rain))[300:]
     assert forecast(series=flows, horizon=365, transform="log").mean.max() < flows.max()
+
+
+def test_a_season_that_grows_keeps_its_phase():
+    steps = np.arange(241)
+    values = (23 + 0.28 * steps) * np.sin(np.pi * steps / 6) + np.random.default_rng(1).normal(size=241)
+    (profile,) = memlaw.estimate_memory(values, periods=[12]).model.seasons
+    assert (profile.cosines[0], profile.sines[0]) == pytest.approx((0, 23 + 0.28 * 120), abs=2)

@@ -19,6 +19,7 @@ from memlaw.tables.times import Ticks
 MOST_HARMONICS = 200
 
 _HIGHEST_ORDER = 8  # a longer prewhitening filter would follow the seasons themselves
+_NOTCH = 0.5  # of the gain on either side
 _MOST_FILLINGS = 10
 _NEIGHBOURS = 16  # ordinates that give the noise around a harmonic
 # A regressor that a season could replace, such as one for weekends, keeps this share, and so gets the effect.
@@ -98,9 +99,12 @@ class HarmonicFit:
             apart = rows - (1 - _PRECEDENCE) * np.array([self.harmonics.projection(each) for each in rows])
             self.effects = np.linalg.solve(apart @ rows.T, apart @ self.filter.errors(self.filled))
 
+    def _gains_at(self, frequencies: Floats) -> Complexes:
+        return np.polyval(self.filter.taps[::-1], np.exp(-1j * frequencies))
+
     @cached_property
     def _gains(self) -> Complexes:
-        return np.polyval(self.filter.taps[::-1], np.exp(-1j * self.harmonics.frequencies))
+        return self._gains_at(self.harmonics.frequencies)
 
     @cached_property
     def _whitened(self) -> tuple[Complexes, Floats]:
@@ -117,7 +121,13 @@ class HarmonicFit:
         # A few ordinates can be low by chance, and would then show a season that is not there.
         noise = np.maximum(local, (local + overall) / 2) / (1 - self._is_missing.mean())
         heights = np.abs(found[1:]) ** 2 * count / np.where(frequencies == np.pi, 2, 4) / np.maximum(noise, 1e-300)
-        return found[1:] * np.exp(-1j * frequencies * len(self.filter.partials)) / self._gains, heights
+        coefficients = found[1:] * np.exp(-1j * frequencies * len(self.filter.partials)) / self._gains
+        # Where a season grows, the filter has a notch at it. Dividing by that gain would turn the profile's phase.
+        beside = np.minimum(*(np.abs(self._gains_at(frequencies * each)) for each in (0.8, 1.2)))
+        if (is_notched := np.abs(self._gains) < _NOTCH * beside).any():
+            steps = self.harmonics.coefficients(np.diff(self.filled - self.effects @ self.columns))[1:]
+            coefficients = np.where(is_notched, steps / np.expm1(1j * frequencies), coefficients)
+        return coefficients, heights
 
     def weights(self, index: int) -> tuple[Floats, float]:
         """How much of each harmonic of one period to believe, and the log of the odds that it has a profile at all.
