@@ -30,7 +30,7 @@ def run(seed: int) -> None:
     _beside_rivals("Durance, log", np.log(river), [365.25], 2200, 180, range(2200, len(river) - 180, 37))
     gas = dated("co2_monthly.csv")["value"]
     _beside_rivals("CO2", gas, [12], len(gas), 60, range(300, len(gas) - 59, 17))
-    for window, horizon, stride in ((1344, 24, 311), (1344, 168, 311), (8640, 168, 173)):
+    for window, horizon, stride in ((1344, 24, 311), (1344, 168, 311), (8640, 168, 701)):
         origins = range(window, len(load) - horizon, stride)
         _beside_rivals("Victoria", load["demand"], [24, 168], window, horizon, origins, load[["temperature"]])
     shares = [
