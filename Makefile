@@ -12,7 +12,7 @@ serve: $(VENV)/.runtime
 	$(BIN)/memlaw serve $(ARGS)
 
 test: $(VENV)/.dev tools
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # These two are too slow for every change. Run them before a release.
 check-install: $(VENV)/.dev

@@ -56,3 +56,8 @@ def data_file():
 @pytest.fixture
 def data_series(data_file):
     return lambda name: np.loadtxt(data_file(name), delimiter=",", skiprows=1, usecols=1)
+
+
+def pytest_collection_modifyitems(items):
+    # The jobs' tests mostly wait. Started last, they would leave the other cores idle.
+    items.sort(key=lambda item: item.path.parent.name != "jobs")
