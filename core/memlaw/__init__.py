@@ -1,7 +1,7 @@
 """What long memory costs: the states, context and stability margin that a forecast risk needs."""
 
 from memlaw.context.budget import ContextBudget
-from memlaw.context.gap import context_gap, context_gaps, leading_order
+from memlaw.context.gap import best_error, context_gap, context_gaps, leading_order
 from memlaw.context.predictor import Predictor, finite_predictor
 from memlaw.errors import InputError
 from memlaw.forecasting.backtest import Backtest, Score, backtest
@@ -14,6 +14,7 @@ from memlaw.information.fisher import EstimationRisk, Fisher, estimation_risk, f
 from memlaw.information.fisher_hartwig import Expanded, FisherHartwig
 from memlaw.information.kl import Divergence, kl_divergence
 from memlaw.kernels.modes import Modes
+from memlaw.kernels.path import PathModes
 from memlaw.kernels.state_space import StateSpace
 from memlaw.laws.algebraic import Algebraic, Mixture, Term
 from memlaw.laws.cyclic import Cyclic, Pole, arfima
@@ -95,6 +96,7 @@ __all__ = [
     "Modes",
     "Outlier",
     "Panel",
+    "PathModes",
     "Paths",
     "Plan",
     "Pole",
@@ -122,6 +124,7 @@ __all__ = [
     "as_model",
     "audit",
     "backtest",
+    "best_error",
     "capped_kernel",
     "compress",
     "context_gap",

@@ -2,17 +2,19 @@
 
 import math
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Unpack, overload
 
 from numpy.typing import ArrayLike
 
 from memlaw.context.budget import ContextBudget, context_budget
 from memlaw.errors import InputError, require_between
+from memlaw.laws.ahead import ahead, best_error_of, check_lead
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
+from memlaw.prediction.lead import Predict
 from memlaw.printing import Result, printed
 from memlaw.series.aligned import Aligned, Table, for_each, read
 from memlaw.series.estimate import estimate_of
@@ -40,6 +42,10 @@ class Plan(Result):
         The excess mean squared error that each budget may spend.
     state, context, stability
         The three budgets: `state.modes` with its `state.kernel`, `context.length`, and `stability.max_margin`.
+    lead, predict
+        The forecast that they are for.
+    best_error : float
+        The mean squared error of the best such forecast from the whole past.
     estimate : Estimate or None
         What was found in the series. This and the following are None in a plan for a law, and this also for a model.
     expected_risk : float or None
@@ -64,6 +70,9 @@ class Plan(Result):
     state: StateBudget
     context: ContextBudget
     stability: StabilityBudget
+    lead: int
+    predict: Predict
+    best_error: float
     estimate: Estimate | None = None
     expected_risk: float | None = None
     values_needed: int | None = None
@@ -111,6 +120,9 @@ def plan(
     regressors: Any = None,
     gain: float | None = None,
     horizon: int | None = None,
+    lead: int = 1,
+    predict: Predict = "value",
+    relative_tolerance: float | None = None,
     **fitting: Unpack[Fitting],
 ) -> Plan: ...
 def plan(  # type: ignore[misc]
@@ -123,9 +135,12 @@ def plan(  # type: ignore[misc]
     regressors: Any = None,
     gain: float | None = None,
     horizon: int | None = None,
+    lead: int = 1,
+    predict: Predict = "value",
+    relative_tolerance: float | None = None,
     **fitting: Unpack[Fitting],
 ) -> Plan | Panel[Plan]:
-    """The recurrent states, the context and the stability margin that a one-step forecast needs.
+    """The recurrent states, the context and the stability margin that a forecast needs.
 
     Parameters
     ----------
@@ -133,7 +148,7 @@ def plan(  # type: ignore[misc]
         The memory. Give this, `series` or `model`.
     tolerance : float, optional
         The mean squared error to allow above the best predictor's. Each budget spends all of it on its own. For a
-        series the default is the estimate's `default_tolerance`.
+        series the default is the estimate's `default_tolerance`, as a share of the best error.
     series : array_like, data frame or dict, optional
         Values to estimate the law from, as for `estimate_memory`. A panel gives a `Panel` of plans.
     model : Model, optional
@@ -144,6 +159,12 @@ def plan(  # type: ignore[misc]
         The gain at which to give the stability margin. The default is the sum of the kernel's |weights|.
     horizon : int, optional
         Count only the lags up to this one. It needs a law that reads innovations.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
+    relative_tolerance : float, optional
+        In place of `tolerance`, the share of the best possible error to allow on top of it.
     **fitting
         The keywords of `estimate_memory`, for a series.
 
@@ -157,10 +178,13 @@ def plan(  # type: ignore[misc]
     >>> found = memlaw.plan(memlaw.Fractional(0.3), 1e-6)
     >>> found.state.modes, found.context.length
     (8, 90000)
+    >>> memlaw.plan(memlaw.Fractional(0.4), relative_tolerance=0.01, lead=96, predict="path").context.length
+    246
     >>> found = memlaw.plan(series=memlaw.simulate(memlaw.arfima(0, ar=[0.5]), 2000, seed=1).values[0])
     >>> found.estimate.memory, found.state.modes, found.context.length
     ('short', 1, 1)
     """
+    question = _Question(tolerance, relative_tolerance, gain, horizon, lead, predict)
     if law is not None and (series is not None or model is not None):
         field = "model" if series is None else "series"
         raise InputError("conflicting_fields", field, "A law is given too.", f"Give a law or a {field}.")
@@ -169,31 +193,61 @@ def plan(  # type: ignore[misc]
         def of_one(name: Any, one: TimeSeries) -> Plan:
             if own := model_for(model, name):
                 refuse_fitting(fitting, "The model has settled that already.")
-                return _for_model(own, own.aligned(one), tolerance, gain, horizon)
-            return _for_series(Aligned.of(one), tolerance, gain, horizon, fitting)
+                return _for_model(own, own.aligned(one), question)
+            return _for_series(Aligned.of(one), question, fitting)
 
         given = read(series, times, regressors)
         return of_one(None, given) if isinstance(given, TimeSeries) else for_each(given, of_one)
     refuse_fitting({"times": times, "regressors": regressors, **fitting}, "It applies to a series only.")
     if model is not None:
-        return _for_model(as_model(model), None, tolerance, gain, horizon)
+        return _for_model(as_model(model), None, question)
     if law is None:
         raise InputError("missing_field", "law", "There is nothing to plan for.", "Give a law, a series or a model.")
-    if tolerance is None:
-        remedy = "Give the excess mean squared error to allow, such as 1e-6."
-        raise InputError("missing_field", "tolerance", "A law has no default tolerance.", remedy)
-    law = as_law(law)
-    require_between("tolerance", tolerance, 1e-280, 1e280)
-    check_horizon(law, horizon)
-    state = state_budget(law, tolerance, horizon)
-    stability = stability_budget(law, tolerance, state.kernel, gain, horizon)
-    return Plan(law, tolerance, state, context_budget(law, tolerance, horizon), stability)
+    return question.plan(as_law(law))
 
 
-def _for_model(
-    model: Model, series: Aligned | None, tolerance: float | None, gain: float | None, horizon: int | None
-) -> Plan:
-    found = plan(model.law, model.default_tolerance if tolerance is None else tolerance, gain=gain, horizon=horizon)
+@dataclass(frozen=True)
+class _Question:
+    """What a plan is asked, apart from the memory."""
+
+    tolerance: float | None
+    relative_tolerance: float | None
+    gain: float | None
+    horizon: int | None
+    lead: int
+    predict: Predict
+
+    def __post_init__(self) -> None:
+        check_lead(self.lead, self.predict)
+        if self.relative_tolerance is not None:
+            if self.tolerance is not None:
+                raise InputError("conflicting_fields", "relative_tolerance", "A tolerance is given too.", "Give one.")
+            require_between("relative_tolerance", self.relative_tolerance, 1e-100, 1e100)
+
+    def target(self, law: Law, model: Model | None = None) -> tuple[Law, float]:
+        """The forecast as a kernel, and the tolerance for it."""
+        target = ahead(law, self.lead, self.predict, differences=model.differences if model else None)
+        tolerance, best_error = self.tolerance, best_error_of(target)
+        if self.relative_tolerance is not None:
+            tolerance = self.relative_tolerance * best_error
+        if tolerance is None and model and model.default_tolerance is not None:
+            tolerance = model.default_tolerance * (best_error / law.variance)
+        if tolerance is None:
+            remedy = "Give the excess mean squared error to allow, such as 1e-6, or a relative_tolerance."
+            raise InputError("missing_field", "tolerance", "A law has no default tolerance.", remedy)
+        require_between("tolerance", tolerance, 1e-280, 1e280)
+        return target, tolerance
+
+    def plan(self, law: Law, model: Model | None = None) -> Plan:
+        (target, tolerance), horizon = self.target(law, model), self.horizon
+        check_horizon(law, horizon)
+        state, context = state_budget(target, tolerance, horizon), context_budget(target, tolerance, horizon)
+        stability = stability_budget(target, tolerance, state.kernel, self.gain, horizon, context)
+        return Plan(law, tolerance, state, context, stability, int(self.lead), self.predict, best_error_of(target))
+
+
+def _for_model(model: Model, series: Aligned | None, question: _Question) -> Plan:
+    found = question.plan(model.law, model)
     if series:
         # Only values after the fitted ones are held out.
         values, known = _values_and_known(model, series)
@@ -211,24 +265,23 @@ def _values_and_known(model: Model, series: Aligned) -> tuple[Floats, Floats | N
     return values + 0 * known, None if isinstance(known, float) else known
 
 
-def _for_series(
-    series: Aligned, tolerance: float | None, gain: float | None, horizon: int | None, fitting: Fitting
-) -> Plan:
+def _for_series(series: Aligned, question: _Question, fitting: Fitting) -> Plan:
     estimate = estimate_of(series, fitting)
-    found, ends = _for_model(estimate.model, None, tolerance, gain, horizon), []
+    found, ends = _for_model(estimate.model, None, question), []
+    at_ends = replace(question, tolerance=found.tolerance, relative_tolerance=None)
     is_quick = sum(estimate.near_best[0].orders) <= _MOST_TERMS_ACROSS and estimate.law.cycle <= _LONGEST_CYCLE_ACROSS
     for d, model in estimate.interval_models() if is_quick else []:
         with suppress(InputError):
-            ends.append(IntervalEnd(d, model.differences, plan(model.law, found.tolerance, gain=gain)))
-    return replace(found, estimate=estimate, check=_checked(series, estimate, tolerance, fitting), across_interval=ends)
+            ends.append(IntervalEnd(d, model.differences, at_ends.plan(model.law, model)))
+    return replace(found, estimate=estimate, check=_checked(series, estimate, question, fitting), across_interval=ends)
 
 
-def _checked(series: Aligned, estimate: Estimate, tolerance: float | None, fitting: Fitting) -> Check | None:
+def _checked(series: Aligned, estimate: Estimate, question: _Question, fitting: Fitting) -> Check | None:
     """None if the earlier values allow no plan. Nothing that is scored is fitted, but outliers stay left out."""
     series = replace(series, values=_values_and_known(estimate.model, series)[0])
     if holdout := Holdout.of(series.values):
         with suppress(InputError):
             earlier = estimate_of(series.part(0, holdout.split), fitting | {"transform": None, "keep_outliers": True})
-            kernel = state_budget(earlier.law, tolerance or earlier.default_tolerance).kernel
+            kernel = state_budget(*question.target(earlier.law, earlier.model)).kernel
             return holdout.check(earlier.model, holdout.split, kernel, _values_and_known(earlier.model, series)[1])
     return None

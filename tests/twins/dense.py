@@ -180,3 +180,25 @@ def risk_of_modes(law, modes):
 def risk_of_law(law, candidate):
     circle = circle_of(law, candidate)
     return float(circle.weights @ np.abs(circle.whitening(candidate) / circle.whitening(law) - 1) ** 2)
+
+
+def targets(lead, predict, differences):
+    """What is forecast, as rows of weights on the coming values of the differenced series."""
+    rows = np.linalg.matrix_power(np.tri(lead), differences)
+    return {"value": rows[-1:], "mean": rows.mean(axis=0)[None], "path": rows}[predict]
+
+
+def window_ahead(law, context, lead, predict, covariances=None):
+    """The best error from the whole past, the gap of a window, and its weights, by solving the normal equations."""
+    rows, kernel = targets(lead, predict, law.differences).astype(LONG), law.first_coefficients(lead + context)
+    impulse = np.eye(1, lead, dtype=LONG)[0]
+    shocks = np.append(1, kernel) if law.reads_innovations else signal.lfilter([1], np.append(1, -kernel), impulse)
+    best = np.mean(np.sum((rows @ np.tril(linalg.toeplitz(shocks[:lead]))) ** 2, axis=1))
+    covariances = autocovariances(law, context + lead) if covariances is None else covariances
+    later = np.add.outer(np.arange(lead), np.arange(context))
+    cross = rows @ (kernel if law.reads_innovations else covariances[1:])[later]
+    gram = np.eye(context) if law.reads_innovations else covariances[abs(later[0] - later[0][:, None])]
+    weights = np.linalg.solve(gram.astype(float), cross.T.astype(float)).T
+    total = np.sum(rows @ linalg.toeplitz(covariances[:lead]) * rows)
+    error = (total - np.sum(weights * (2 * cross - weights.astype(LONG) @ gram))) / len(rows)
+    return float(best), float(error - best), weights

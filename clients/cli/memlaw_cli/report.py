@@ -119,9 +119,9 @@ def _stability(budget: StabilityBudget) -> tuple[str, str]:
         return "out of reach", f"No margin meets the tolerance at {gain}. Raise --gain.{own}"
     if isinstance(budget.max_margin, Infinite):
         return "no limit shown", f"The floor rules no margin out at {gain}.{own}"
-    who = "A recurrence" if budget.applies_to == "any_recurrence" else "A linear recurrence"
-    loss = text(-100 * math.expm1(-budget.max_margin), 3)
-    return (
-        f"at most {text(budget.max_margin, 3)}",
-        f"{who} with {gain} whose whole state fades by more than {loss}% a step misses the tolerance.{own}",
-    )
+    loss, largest = text(-100 * math.expm1(-budget.max_margin), 3), text(budget.max_margin, 3)
+    too_large = f"A recurrence with {gain} whose whole state fades by more than {loss}% a step misses the tolerance."
+    if not isinstance(reached := budget.margin_reached, float):
+        return f"at most {largest}", too_large + own
+    enough = f"One that fades by {text(-100 * math.expm1(-reached), 3)}% can meet it."
+    return f"{text(reached, 3)} to {largest}", f"{too_large} {enough}{own}"

@@ -10,8 +10,10 @@ from memlaw.numerics.search import first_at_or_below
 from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.printing import Result
 from memlaw.risk.excess import unit_risk, zero_memory_risk
+from memlaw.risk.rows import FULL_DEPTH, Cuts
 
 _FARTHEST = 1e90  # a tolerance that needs a longer context is refused
+_CUT_SPAN = 8  # one set of nodes serves the cuts up to this factor beyond the best window
 
 
 class ContextBudget(Result):
@@ -49,14 +51,30 @@ def context_budget(law: Law, tolerance: float, horizon: int | None = None) -> Co
     def gap(context: int) -> float | Unresolved:
         if horizon:
             return law.energy_between(context, horizon).resolved(law.variance)
-        return law.flagged_gap(context, window.gap(context))
+        return law.flagged_gap(context, window.searched_gap(context))
 
     guess, decay = _guess(law, tolerance, min(horizon or math.inf, window.order))
     length = _first(gap, tolerance, guess, decay)
     if law.reads_innovations:
         return ContextBudget(length, gap(length), length)
-    cut_risk = cache(lambda n: scaled(unit_risk(law, law, n), law.variance) if n >= length else gap(n))
+    cuts = cache(lambda level: Cuts(law, length, length * _CUT_SPAN**level, _depth(length * _CUT_SPAN**level)))
+
+    @cache
+    def cut_risk(context: int) -> float | Unresolved:
+        if context < length:
+            return gap(context)
+        if closed := law.closed_cut_risk(context):
+            return closed.resolved(law.variance, law.trusted_share)
+        if law.singularities:
+            return law.variance * cuts(1 + int(math.log(context / length, _CUT_SPAN))).risk(context)
+        return scaled(unit_risk(law, law, context), law.variance)
+
     return ContextBudget(length, gap(length), _first(cut_risk, tolerance, length, decay))
+
+
+def _depth(context: int) -> float:
+    """Enough to tell a cut from the next one."""
+    return min(math.log(1e4 * context), FULL_DEPTH)
 
 
 def _guess(law: Law, tolerance: float, longest: float) -> tuple[float, float]:

@@ -7,17 +7,46 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_whole
-from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.ahead import ahead, best_error_of
+from memlaw.laws.kinds import LawLike
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EXACT_SHARE, SMALLEST_RESOLVED, Approximation, Unresolved
+from memlaw.prediction.lead import Predict
 from memlaw.prediction.process import LONGEST_CURVE, Window
 
 _STEP_SHARE = 1e-4  # a step of a whole curve takes about this share of the time of one gap on its own
 _FEWEST_FOR_A_CURVE = 32  # starting a curve is priced as this many gaps
 
 
-def context_gap(law: LawLike, context: int) -> float | Unresolved:
+def best_error(law: LawLike, *, lead: int = 1, predict: Predict = "value") -> float:
+    """The mean squared error of the best forecast from the whole past. Every gap and risk comes on top of it.
+
+    One step ahead it is the law's `variance`. For a law with `differences` it is about the series before those.
+
+    Parameters
+    ----------
+    law : Law
+        The memory.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import memlaw
+    >>> round(memlaw.best_error(memlaw.Fractional(0.3), lead=96), 4)
+    1.2714
+    """
+    return best_error_of(ahead(law, lead, predict))
+
+
+def context_gap(law: LawLike, context: int, *, lead: int = 1, predict: Predict = "value") -> float | Unresolved:
     """What a finite look-back window costs: the excess error of the best predictor that sees only so much.
 
     It is V_L − V_∞, where V_L is the least mean squared error from the last L inputs. For fractional noise it is
@@ -29,6 +58,10 @@ def context_gap(law: LawLike, context: int) -> float | Unresolved:
         The memory.
     context : int
         How many of the latest inputs the predictor sees, from 0 to 1e15.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
 
     Returns
     -------
@@ -39,13 +72,15 @@ def context_gap(law: LawLike, context: int) -> float | Unresolved:
     >>> import memlaw
     >>> round(memlaw.context_gap(memlaw.Fractional(0.3), 100), 6)
     0.000899
+    >>> round(memlaw.context_gap(memlaw.Fractional(0.3), 100, lead=22), 6)
+    0.006173
     """
-    law = as_law(law)
+    law = ahead(law, lead, predict)
     require_whole("context", context, 0, LONGEST)
     return law.flagged_gap(int(context), law.window.gap(int(context)))
 
 
-def context_gaps(law: LawLike, contexts: ArrayLike) -> Floats:
+def context_gaps(law: LawLike, contexts: ArrayLike, *, lead: int = 1, predict: Predict = "value") -> Floats:
     """`context_gap` for many contexts at once.
 
     Parameters
@@ -54,6 +89,10 @@ def context_gaps(law: LawLike, contexts: ArrayLike) -> Floats:
         The memory.
     contexts : array_like
         Whole numbers from 0 to 1e15, in any shape.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
 
     Returns
     -------
@@ -71,7 +110,7 @@ def context_gaps(law: LawLike, contexts: ArrayLike) -> Floats:
     >>> memlaw.context_gaps(memlaw.Fractional(0.3), [1, 10, 100]).round(4)
     array([0.0747, 0.0089, 0.0009])
     """
-    law = as_law(law)
+    law = ahead(law, lead, predict)
     lengths = _checked(contexts)
     gaps = law.window.closed_gaps(lengths.ravel())
     if gaps is None:
@@ -102,7 +141,7 @@ def flagged_curve(law: Law, contexts: Floats, gaps: Floats, errors: Floats) -> l
     return values
 
 
-def leading_order(law: LawLike, context: int) -> float | None:
+def leading_order(law: LawLike, context: int, *, lead: int = 1, predict: Predict = "value") -> float | None:
     """The simple formula that `context_gap` approaches for long contexts, such as σ²d²/L (Cor. 3).
 
     Parameters
@@ -111,6 +150,10 @@ def leading_order(law: LawLike, context: int) -> float | None:
         The memory.
     context : int
         The context L at which to evaluate it.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
 
     Returns
     -------
@@ -123,7 +166,7 @@ def leading_order(law: LawLike, context: int) -> float | None:
     >>> round(memlaw.leading_order(memlaw.Fractional(0.3), 100), 6)
     0.0009
     """
-    law = as_law(law)
+    law = ahead(law, lead, predict)
     if law.is_zero:
         return 0.0
     leading = law.leading_gap(context or 1)

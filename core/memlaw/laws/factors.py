@@ -13,9 +13,8 @@ from scipy import special
 from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, unit
+from memlaw.numerics.convolution import convolved
 from memlaw.numerics.roots import decays_of
-
-_LONGEST_PLAIN = 512  # up to here, a plain convolution is quicker than FFTs
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +73,11 @@ class Factors:
 
 def power_series(factors: Iterable[tuple[int, float, Floats, Floats]], count: int) -> Floats:
     """The first coefficients of Π (1 − u)^power·top(u)/bottom(u), where each factor has u = z^lag for its own lag."""
-    series = np.ones(1)
+    series: Floats = np.ones(1)
     for lag, power, top, bottom in (each for each in factors if each[0] < count):
         steps, own = np.arange(1, -(-count // lag)), np.zeros(count)
         own[::lag] = scipy.signal.lfilter(top, bottom, np.cumprod(np.append(1, (steps - 1 - power) / steps)))
-        series = (np.convolve if min(count, len(series)) < _LONGEST_PLAIN else scipy.signal.fftconvolve)(series, own)[
-            :count
-        ]
+        series = convolved(series, own)[:count]
     return series
 
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-import scipy
 from numpy.polynomial import polynomial
 
 from memlaw.errors import InputError, inside, require_whole
@@ -17,13 +16,15 @@ from memlaw.laws.cyclic import Cyclic, Factored
 from memlaw.laws.factors import power_series
 from memlaw.laws.fractional import check_memory
 from memlaw.laws.harmonics import Angles, fourier_coefficients
-from memlaw.laws.law import NEGLIGIBLE_LOG, kind_of_law, records
+from memlaw.laws.law import NEGLIGIBLE_LOG, Law, kind_of_law, records
 from memlaw.laws.seasonal import LONGEST_LISTED_PERIOD, in_season
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, one_minus_z
 from memlaw.numerics.search import zoomed_maximum
 from memlaw.outcomes import EPSILON, ROUNDING_SHARE, Approximation
 from memlaw.prediction.covariances import CovarianceProcess
+from memlaw.prediction.cuts import cut_risk
+from memlaw.prediction.lead import ONE_STEP
 from memlaw.prediction.process import LONGEST_CURVE, Process
 
 MOST_SEASONS = 3
@@ -252,29 +253,10 @@ class SeasonalArfima(Factored):
         return Expansion(-self._coefficients_of(count + 1, self.process_peaks, phase=True)[1:])
 
     def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
-        whole = super().transfer(frequencies, None)
-        if context is None:
-            return whole
-        if context > LONGEST_CURVE:
-            cause = "This law's kernel is cut one lag at a time, which takes too long here."
-            raise InputError("out_of_range", "context", cause, f"Give at most {LONGEST_CURVE:,}.")
-        head = Expansion(self.first_coefficients(context)).transfer(frequencies, context)
-        (total, *_), (kept, *_) = whole.parts, head.parts
-        tail = (total - kept) * np.exp(1j * context * frequencies.offsets)
-        return Transfer.exact(np.array([total, kept, tail]), (whole.rounding + head.rounding[0]) / (2 * EPSILON))
+        return cut_transfer(self, super().transfer(frequencies, None), frequencies, context)
 
     def closed_cut_risk(self, context: int) -> Approximation:
-        if context >= self.window.order:
-            return Approximation(0.0)
-        if context > LONGEST_CURVE:
-            # It falls like 1/context, which two shorter contexts at the same place in the cycle can confirm.
-            near = [each - (each - context) % self.cycle for each in (LONGEST_CURVE // 2, LONGEST_CURVE // 4)]
-            (last, error, _), (earlier, *_) = map(self.closed_cut_risk, near)
-            doubt = error + abs(last - earlier * near[1] / near[0])
-            return Approximation(last * near[0] / context, doubt * near[0] / context)
-        taps, covariances = np.append(1, -self.first_coefficients(context)), self.process.autocovariances(context)
-        products = scipy.signal.fftconvolve(np.append(covariances[:0:-1], covariances), taps, "valid")
-        return Approximation(float(products @ taps - 1), float(32 * EPSILON * covariances[0] * (taps @ taps)))
+        return cut_risk(self.process, self.first_coefficients, self.cycle, ONE_STEP, context)
 
     @cached_property
     def spectrum_floor(self) -> float:
@@ -288,6 +270,19 @@ class SeasonalArfima(Factored):
             return self.log_whitening(Frequencies(0.0, at)).real
 
         return math.exp(-2 * zoomed_maximum(gain, places, gain(places), most=8))
+
+
+def cut_transfer(law: Law, whole: Transfer, frequencies: Frequencies, context: int | None) -> Transfer:
+    """For a kernel that is known lag by lag, and as a `whole`."""
+    if context is None:
+        return whole
+    if context > LONGEST_CURVE:
+        cause = "This law's kernel is cut one lag at a time, which takes too long here."
+        raise InputError("out_of_range", "context", cause, f"Give at most {LONGEST_CURVE:,}.")
+    head = Expansion(law.first_coefficients(context)).transfer(frequencies, context)
+    (total, *_), (kept, *_) = whole.parts, head.parts
+    tail = (total - kept) * np.exp(1j * context * frequencies.offsets)
+    return Transfer.exact(np.array([total, kept, tail]), (whole.rounding + head.rounding[0]) / (2 * EPSILON))
 
 
 def _check_season(season: SeasonalTerms, previous: int) -> None:

@@ -1,6 +1,7 @@
 """Closed forms for (1 − B^period)^d X = ε, from (41)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 from memlaw.numerics.arithmetic import Arithmetic
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.gamma import SERIES_START, odd_series, second_difference_series, second_difference_sum
-from memlaw.outcomes import Approximation
+from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.process import ErrorFilter, Process, Reflections
+from memlaw.prediction.residuals import Residuals, whitened
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,24 @@ class FractionalProcess(Process):
         ratios = (1 - (1 + self.d) / lags) * (lags / (lags - self.d))[::-1]
         log_variance = log_prediction_variance(self.d, len(lags))
         return ErrorFilter(self._products(ratios, order), log_variance, self.log_determinant(order).value)
+
+    def weights(self, context: int) -> Iterator[Floats]:
+        yield -self.error_filter(context).taps[1:]
+
+    def residuals(self, context: int, whitening: Floats) -> Residuals:
+        """One season's errors covary with its coming values as the coefficients of two hypergeometric series."""
+        d, period, count = self.d, self.period, len(whitening)
+        (cycles, rest), gap = divmod(context, period), self.gap(context).value
+        steps = np.arange(1.0, (count - 1) // period + 1)
+        growth = np.zeros(count)
+        growth[period::period] = np.expm1(np.cumsum(np.log1p(d / (cycles + steps - d))))
+        forward = (1 + gap) * whitened(self._products((steps - 1 + d) / steps, count - 1) * growth, whitening)
+        forward[0] = gap
+        ratios = (steps + d) / steps * (cycles + steps) / (cycles + 1 + steps - d)
+        backward = (1 + gap) * d / (cycles + 1 - d) * whitened(self._products(ratios, count - 1), whitening)
+        # The value before the window belongs to a season that comes round this much later.
+        backward = np.append(np.zeros(min(period - 1 - rest, count)), backward)[:count]
+        return Residuals(context, forward, backward, 16 * EPSILON * math.sqrt(count))
 
     def _products(self, ratios: Floats, count: int) -> Floats:
         """Lags 0 to `count`, from 1 and the ratio of each season's value to the one before."""

@@ -182,6 +182,19 @@ class Section:
         columns = self._columns_at(np.arange(len(self._all))) + 0j
         return 1 + columns @ (self._signs * (self._gram @ (plus + minus))) / 2, columns @ (plus + minus) / 2
 
+    def residuals(self, count: int) -> tuple[Floats, Floats]:
+        """The first entries of H²·(I − H²)⁻¹·e₀ and of H·(I − H²)⁻¹·e₀."""
+        if not len(self._kept):
+            return np.zeros(count), np.zeros(count)
+        active, backward = self._all[self._kept], np.mean(self._solutions, axis=0)
+
+        def entries(states: Floats) -> Floats:
+            weights = np.zeros(len(active), dtype=complex)
+            np.add.at(weights, self._mode_of, self._scales * states)
+            return Modes.from_complex(weights, active.rates, active.frequencies).coefficients(count)
+
+        return entries(self._signs * (self._gram @ backward)), entries(backward)
+
     def log_fredholm(self) -> tuple[float, float]:
         """log det(I − H²), and its error."""
         if not len(self._kept):

@@ -1,7 +1,7 @@
 """A window on white noise. Its best predictor is the kernel itself, cut."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -37,3 +37,6 @@ class InnovationWindow(Window):
         first = self._tail(0)
         error = 1e-14 + (first.error / first.value if first.value else 0.0)
         return Reflections(coefficients / np.sqrt(1 + gaps[:-1]), np.log1p(gaps), error, last.error)
+
+    def weights(self, context: int) -> Iterator[Floats]:
+        yield self._coefficients(context)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,9 +12,13 @@ from memlaw.numerics.arithmetic import Arithmetic
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.polynomials import autocorrelations, predictor_weights
+from memlaw.prediction.residuals import Residuals, at_rest, from_covariances
 
 # Whole curves are held in memory up to this context.
 LONGEST_CURVE = 2**20
+
+# A plan looks at every context up to this one.
+USUAL_CURVE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +73,20 @@ class Window(ABC):
     def gap(self, context: int) -> Approximation:
         """V_L − 1."""
 
+    def searched_gap(self, context: int) -> Approximation:
+        """`gap`, for a search that will ask for its neighbours next."""
+        return self.gap(context)
+
     def closed_gaps(self, contexts: Floats) -> Floats | None:
         """`gap` for an array, if a formula gives it."""
         return None
 
     @abstractmethod
     def reflections(self, count: int) -> Reflections: ...
+
+    @abstractmethod
+    def weights(self, context: int) -> Iterator[Floats]:
+        """Those of the best predictor, with a row for each forecast that counts."""
 
 
 class Process(Window):
@@ -91,6 +104,20 @@ class Process(Window):
         reflections = self.reflections(order)
         logs = reflections.log_variances
         return ErrorFilter(np.append(1, -predictor_weights(reflections.partials)), logs[-1], logs[:-1].sum())
+
+    def weights(self, context: int) -> Iterator[Floats]:
+        yield predictor_weights(self.reflections(context).partials)
+
+    def residuals(self, context: int, whitening: Floats) -> Residuals:
+        """At this context or a longer one, with as many entries as `whitening` has coefficients of W."""
+        if self.order < math.inf:
+            return at_rest(max(context, int(self.order)), len(whitening))
+        covariances = self.autocovariances(context + len(whitening))
+        return from_covariances(covariances, self.error_filter(context).taps, whitening, 64 * EPSILON)
+
+    def continued(self, gap: Callable[[int], Approximation], share: Callable[[], float], context: int) -> Approximation:
+        """A gap that far out is `share` times the process's own, also where the context is too long to compute it."""
+        return gap(context)
 
     def precise_partials(self, count: int, arithmetic: Arithmetic) -> tuple[Any, Any] | None:
         """α_1 … α_count and V_0 with more digits than doubles have, if the process can give them."""

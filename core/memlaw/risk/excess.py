@@ -1,4 +1,4 @@
-"""The excess one-step risk of a candidate kernel."""
+"""The excess risk of a candidate kernel."""
 
 import math
 from collections.abc import Callable
@@ -8,18 +8,22 @@ import numpy as np
 from memlaw.errors import InputError, inside, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
+from memlaw.kernels.path import PathModes
 from memlaw.kernels.state_space import StateSpace
+from memlaw.laws.ahead import ahead, ahead_of_kernel, lead_of
 from memlaw.laws.algebraic import Algebraic
 from memlaw.laws.kinds import LawLike, as_comparable, as_kernel, as_law, fields_of
-from memlaw.laws.laplace import Laplace, one_signed
+from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST, Law
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
+from memlaw.prediction.lead import Predict
 from memlaw.risk.error import Candidate, KernelError, is_infinite
-from memlaw.risk.frequency_grid import FrequencyGrid
+from memlaw.risk.rows import Cuts, path_risk
 from memlaw.risk.spectral import spectral_risk
 
 _LARGEST_RISK = 1e200  # leaves room for the largest variance
 
+_OF_MODES = "weights", "rates", "frequencies", "phases"
 _OTHER_CANDIDATES: dict[str, Callable[..., Candidate | None]] = {
     "zero": lambda: None,
     "harmonic": lambda d: Algebraic(1, d),
@@ -27,7 +31,14 @@ _OTHER_CANDIDATES: dict[str, Callable[..., Candidate | None]] = {
 }
 
 
-def excess_risk(law: LawLike, candidate: Candidate | LawLike | None, context: int | None = None) -> float | Unresolved:
+def excess_risk(
+    law: LawLike,
+    candidate: Candidate | LawLike | None,
+    context: int | None = None,
+    *,
+    lead: int = 1,
+    predict: Predict = "value",
+) -> float | Unresolved:
     """The mean squared error that forecasting with a given kernel adds to the best predictor's.
 
     For the law's kernel a and the candidate b it is E[(Σ (a_j − b_j)·input_(t−j))²], the spectral integral (2).
@@ -38,9 +49,15 @@ def excess_risk(law: LawLike, candidate: Candidate | LawLike | None, context: in
     law : Law
         The true memory.
     candidate : Modes, StateSpace, Law, dict or None
-        The kernel to forecast with. A law stands for its kernel, and None for predicting zero.
+        The kernel to forecast with. A law stands for its kernel, and None for predicting zero. Further ahead, a
+        law stands for its own best forecast, while modes, a state space and any coefficients but the law's own are the
+        forecast itself. For a path those must be `PathModes`.
     context : int, optional
         Drop the candidate's lags beyond this one.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
 
     Returns
     -------
@@ -56,8 +73,16 @@ def excess_risk(law: LawLike, candidate: Candidate | LawLike | None, context: in
     >>> round(memlaw.excess_risk(law, law, context=100), 5)
     0.00131
     """
-    law = as_law(law)
-    candidate = _as_candidate(candidate, law)
+    given = as_law(law)
+    law, candidate = ahead(given, lead, predict), _as_candidate(candidate, given)
+    if (
+        isinstance(candidate, Law)
+        and lead > 1
+        and (candidate.is_process or candidate.mixture or given.has_kernel_of(candidate))
+    ):
+        candidate = ahead_of_kernel(candidate, law.reads_innovations, int(lead), predict, law.differences)
+    elif candidate is not None and not candidate.is_zero:
+        _check_readouts(candidate, len(lead_of(law)) if lead_of(law).is_path else 1)
     if context is not None:
         require_whole("context", context, 0, LONGEST)
         context = int(context)
@@ -68,7 +93,16 @@ def excess_risk(law: LawLike, candidate: Candidate | LawLike | None, context: in
     return unless_underflowed(scaled(unit_risk(law, candidate, context), law.variance), law.variance)
 
 
-def zero_memory_risk(law: LawLike, horizon: int | None = None) -> float | Unresolved:
+def _check_readouts(candidate: Candidate, needed: int) -> None:
+    if (count := len(getattr(candidate, "readouts", [0]))) != needed:
+        cause = f"This forecast needs weights for {needed:,} of its leads, and the kernel has them for {count:,}."
+        remedy = "Give a law, or the kernel of a plan for the same lead and kind of prediction."
+        raise InputError("shape_mismatch", "candidate", cause, remedy)
+
+
+def zero_memory_risk(
+    law: LawLike, horizon: int | None = None, *, lead: int = 1, predict: Predict = "value"
+) -> float | Unresolved:
     """What ignoring the past costs: the excess mean squared error of always predicting zero.
 
     It is the variance of the series minus that of its innovations. Any larger tolerance needs no memory (Prop. 26).
@@ -79,6 +113,10 @@ def zero_memory_risk(law: LawLike, horizon: int | None = None) -> float | Unreso
         The memory.
     horizon : int, optional
         Give σ²·Σ a_j² over the lags up to this one. That is a risk only if the law reads innovations.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
 
     Returns
     -------
@@ -90,7 +128,7 @@ def zero_memory_risk(law: LawLike, horizon: int | None = None) -> float | Unreso
     >>> round(memlaw.zero_memory_risk(memlaw.Fractional(0.3)), 4)
     0.3165
     """
-    law = as_law(law)
+    law = ahead(law, lead, predict)
     return law.energy_between(0, horizon).resolved(law.variance) if horizon else law.flagged_gap(0, law.window.gap(0))
 
 
@@ -101,6 +139,10 @@ def _as_candidate(candidate: Candidate | LawLike | None, law: Law) -> Candidate 
     if build := _OTHER_CANDIDATES.get(fields.pop("kind", "")):
         with inside("candidate"):
             return build(**fields)
+    if "path_weights" in fields:
+        readouts = fields.pop("path_weights"), fields.pop("path_phases", ())
+        with inside("candidate"):
+            return PathModes.with_readouts(Modes.of(*(fields.get(name, ()) for name in _OF_MODES)), *readouts)
     return as_comparable(as_kernel(candidate, "candidate"), law, "candidate")
 
 
@@ -114,8 +156,11 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
                 return math.inf
         elif law.has_kernel_of(candidate) and (cut_risk := law.closed_cut_risk(context)):
             return cut_risk.resolved(share=law.trusted_share)
-        elif law.has_kernel_of(candidate) and (mixture := one_signed(law)):
-            return _tail_risk(mixture, context)
+        elif law.has_kernel_of(candidate) and (one_signed(law) or lead_of(law).is_path):
+            return Cuts(law, context, context).risk(context)
+    if lead_of(law).is_path:
+        assert isinstance(candidate, Law | PathModes)
+        return path_risk(law, candidate, context)
     if isinstance(candidate, StateSpace) and context and context <= candidate.longest_run:
         candidate, context = Expansion(candidate.coefficients(context)), None
     with np.errstate(over="ignore", invalid="ignore"):
@@ -123,11 +168,3 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
     if not ceiling(risk) < _LARGEST_RISK:
         raise InputError("out_of_range", "candidate", "Its risk is beyond the range of doubles.", "Scale it down.")
     return risk
-
-
-def _tail_risk(law: Laplace, context: int) -> float:
-    """Of the law's own kernel, cut. The tail's delay drops out, so nothing oscillates, and nothing cancels."""
-    scale = min(1 / (context + 1), law.rate_scales[0])
-    grid = FrequencyGrid.of(law, scale)
-    tail = law.modes_down_to(scale).after(context)
-    return float(np.sum(grid.rows(tail.frequency_response(grid.warped)) ** 2))

@@ -4,13 +4,16 @@ import math
 from collections.abc import Callable
 
 from memlaw.errors import InputError, require_between
-from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.ahead import ahead, lead_of
+from memlaw.laws.kinds import LawLike
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.sums import infinite_integral, log_panels
+from memlaw.prediction.lead import Predict
 from memlaw.printing import Result
 from memlaw.stability.envelope import Envelope
 from memlaw.stability.shortfall import shortfall_of, smooth_kernel
+from memlaw.stability.window import WindowFloor
 
 LARGEST_GAIN = 1e60
 
@@ -41,12 +44,20 @@ class StabilityFloor(Result):
     crossing_floor: float | None = None
 
 
-def stability_floor(law: LawLike, contraction: float, gain: float, horizon: int | None = None) -> StabilityFloor:
+def stability_floor(
+    law: LawLike,
+    contraction: float,
+    gain: float,
+    horizon: int | None = None,
+    *,
+    lead: int = 1,
+    predict: Predict = "value",
+) -> StabilityFloor:
     """The least excess risk of any recurrence that forgets at a given rate, however many states it has.
 
-    Such a recurrence gives lag j a weight of at most gain·ρ^(j−1), so it loses σ²·Σ max(|a_j| − gain·ρ^(j−1), 0)²
-    over j ≥ 2 (Thm. 6). With innovations as input this binds nonlinear recurrences too. Otherwise the sum is
-    multiplied by the least value of the spectrum, and binds linear ones.
+    Such a recurrence gives lag j a weight of at most gain·ρ^(j−1). With innovations as input it therefore loses
+    σ²·Σ max(|a_j| − gain·ρ^(j−1), 0)² over j ≥ 2 (Thm. 6). If it reads the process itself, it is close to a finite
+    window, and loses almost that window's gap. On Gaussian input both bind nonlinear recurrences too.
 
     Parameters
     ----------
@@ -58,6 +69,10 @@ def stability_floor(law: LawLike, contraction: float, gain: float, horizon: int 
         The largest weight that it can give to lag 1.
     horizon : int, optional
         Count only the lags up to this one. It needs a law that reads innovations.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
 
     Returns
     -------
@@ -69,7 +84,7 @@ def stability_floor(law: LawLike, contraction: float, gain: float, horizon: int 
     >>> round(memlaw.stability_floor(memlaw.Algebraic(1.1), contraction=0.9, gain=1).floor, 4)
     0.0068
     """
-    return floor_curve(as_law(law), gain, horizon)(contraction)
+    return floor_curve(ahead(law, lead, predict), gain, horizon)(contraction)
 
 
 def floor_curve(law: Law, gain: float, horizon: int | None = None) -> Callable[[float], StabilityFloor]:
@@ -90,10 +105,19 @@ def floor_curve(law: Law, gain: float, horizon: int | None = None) -> Callable[[
 def floor_by_margin(law: Law, gain: float, horizon: int | None = None) -> Callable[[float], float]:
     require_between("gain", gain, 0, LARGEST_GAIN)
     check_horizon(law, horizon)
-    if law.is_zero or law.spectrum_floor == 0:
+    if law.is_zero:
         return lambda _: 0.0
     shortfall = shortfall_of(law, horizon)
-    return lambda margin: law.variance * law.spectrum_floor * shortfall(Envelope(gain, margin))
+    # On innovations the shortfall is all that the envelope implies.
+    is_whole = horizon or (law.reads_innovations and not lead_of(law).is_path)
+    window = (lambda _: 0.0) if is_whole else WindowFloor(law, gain)
+
+    def floor(margin: float) -> float:
+        short, found = shortfall(Envelope(gain, margin)), window(margin)
+        # The least value of the spectrum is at most 1, and takes a while to find.
+        return law.variance * (max(found, law.spectrum_floor * short) if short > found else found)
+
+    return floor
 
 
 def margin_of(contraction: float) -> float:

@@ -7,15 +7,17 @@ from functools import cache, partial
 import numpy as np
 
 from memlaw.kernels.modes import Modes
+from memlaw.laws.ahead import lead_of
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import Approximation
 from memlaw.stability.envelope import Envelope, SmoothKernel
+from memlaw.stability.register import kernel_sizes
 
 # Lags are summed one by one until the kernel is smooth or the envelope is spent, but no further than this.
 LONGEST_DIRECT_SUM = 2**22
-_LONGEST_LISTED = 2**18  # the lags that count for a law that is known lag by lag
+_LISTED = 2**12  # the lags that count where the sum is not the whole floor
 _SHORTEST_DIRECT_SUM = 2**10  # the first count of lags that is tried
 _SPENT = 1e-13  # an envelope below this share of the kernel is spent
 _GOOD_SHARE = 1e-7  # the relative error at which a tail's energy is taken as it is
@@ -26,11 +28,11 @@ _FARTHEST_LAG = 1e85  # the modes that stand for a smooth kernel hold up to here
 def shortfall_of(law: Law, horizon: int | None) -> Callable[[Envelope], float]:
     """With a period, lag period·k meets the envelope of one season at its lag k."""
     last, period = float(horizon or math.inf), law.period
-    if law.known_lags:
-        # Leaving out the later lags keeps it a lower bound.
-        return partial(_over_lags, np.abs(law.first_coefficients(_LONGEST_LISTED)))
     if not (mixture := one_signed(law.season)):
-        return _DirectSum(law, last).shortfall
+        if law.reads_innovations and not lead_of(law).is_path:
+            return _DirectSum(law, last).shortfall
+        # Leaving out the later lags keeps it a lower bound, and there the window's floor is the higher one.
+        return partial(_over_lags, kernel_sizes(law, int(min(max(_LISTED, law.degree), last))))
     kernel = smooth_kernel(mixture, 1 if period > 1 else 2, last)
     return lambda each: Envelope(float(each.at(np.array(float(period)))), each.margin * period).shortfall(kernel)
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 import memlaw
 from memlaw.errors import inside
+from memlaw.laws.ahead import ahead
 from memlaw.outcomes import unless_underflowed
 from memlaw_client.contract.base import Infinite, Reply, Unresolved
 from memlaw_client.contract.laws import Exponential, Kernel
@@ -71,6 +72,11 @@ def seed_or_fresh(seed: int | None) -> int:
 def positive(value: float | memlaw.Unresolved | None, law: memlaw.Law) -> float | memlaw.Unresolved | None:
     """A value that is 0 for white noise alone. For any other law, 0 would be an underflow."""
     return value if value is None or law.is_zero else unless_underflowed(value, law.variance)
+
+
+def target_of(request: Any) -> memlaw.Law:
+    """The request's law, with the kernel of the forecast that it asks about."""
+    return ahead(request.law, request.lead, request.predict)
 
 
 def to_modes(kernel: Exponential) -> memlaw.Modes:

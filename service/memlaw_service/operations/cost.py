@@ -16,6 +16,7 @@ PROBLEM_BYTES = 1000
 NUMBER_BYTES = 25
 
 _SECONDS_A_VALUE = 1.5e-6
+_LEADS_A_UNIT = 1000  # so many leads take as long again
 # With one of these, no closed form answers.
 _GENERAL_FIELDS = ("reference", "horizon")
 
@@ -49,7 +50,8 @@ _ONE = count()
 class Cost:
     """A request takes `seconds` and `reply` bytes for each of its `units`, or `quick` seconds with closed forms.
 
-    Its reply also has `fixed` bytes, and `echo` more for each value in the body, which its commas count.
+    Its reply also has `fixed` bytes, and `echo` more for each value in the body, which its commas count. A path
+    adds up to `readouts` numbers for each unit and lead.
     """
 
     seconds: float
@@ -58,13 +60,17 @@ class Cost:
     quick: float | None = None
     fixed: int = 0
     echo: int = 0
+    readouts: int = 0
 
     def seconds_for(self, fields: Fields, body: bytes) -> float:
-        law = fields.get("law")
-        if self.quick and law and law.has_closed_forms and not any(map(fields.get, _GENERAL_FIELDS)):
+        law, lead = fields.get("law"), count("lead")(fields)
+        if self.quick and law and law.has_closed_forms and lead == 1 and not any(map(fields.get, _GENERAL_FIELDS)):
             return self.quick * self.units(fields)
         # Building a law takes this long, whatever is asked of it.
-        return 1e-3 * bool(law) + self.seconds * self.units(fields) + _SECONDS_A_VALUE * body.count(b",")
+        seconds = self.seconds * self.units(fields) * (1 + lead / _LEADS_A_UNIT)
+        return 1e-3 * bool(law) + seconds + _SECONDS_A_VALUE * body.count(b",")
 
     def reply_bytes(self, fields: Fields, body: bytes) -> int:
-        return PROBLEM_BYTES + self.fixed + self.reply * self.units(fields) + self.echo * body.count(b",")
+        readouts = self.readouts * count("lead")(fields) * (fields.get("predict") == "path")
+        each = self.reply + NUMBER_BYTES * readouts
+        return PROBLEM_BYTES + self.fixed + each * self.units(fields) + self.echo * body.count(b",")

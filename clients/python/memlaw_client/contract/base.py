@@ -71,6 +71,18 @@ Horizon = Annotated[
 ]
 
 
+Predict = Literal["value", "mean", "path"]
+
+
+class Ahead(Request):
+    """The forecast that a request is about."""
+
+    lead: Annotated[int, Field(ge=1, le=10_000), WHOLE] = 1
+    """How many steps ahead to forecast."""
+    predict: Predict = "value"
+    """The value at that lead, the mean of the values up to it, or the path: each of them, with errors averaged."""
+
+
 def one_or_many(item: Any) -> BeforeValidator:
     """Lets a list field take a single `item` too."""
     return BeforeValidator(_listed, json_schema_input_type=item | Annotated[list[item], Field(min_length=1)])

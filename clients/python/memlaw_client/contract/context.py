@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memlaw_client.contract.base import MOST_ROWS, WHOLE, Context, Quantity, Reply, Request, at_most, one_or_many
+from memlaw_client.contract.base import MOST_ROWS, WHOLE, Ahead, Context, Quantity, Reply, at_most, one_or_many
 from memlaw_client.contract.laws import Law
 
 
-class GapRequest(Request):
+class GapRequest(Ahead):
     law: Law
     context: Annotated[list[Context], at_most(MOST_ROWS, least=1), one_or_many(Context)]
     """Numbers of past values that the predictor sees."""
@@ -24,9 +24,11 @@ class GapRow(Reply):
 
 class GapReply(Reply):
     rows: list[GapRow]
+    best_error: float | None = None
+    """V_∞, the mean squared error of the best forecast from the whole past."""
 
 
-class PredictorRequest(Request):
+class PredictorRequest(Ahead):
     law: Law
     context: Annotated[int, Field(ge=1, le=2**20), WHOLE]
     """The number of past values that the predictor sees."""
@@ -36,10 +38,12 @@ class PredictorReply(Reply):
     """Entry j − 1 of each list belongs to lag j."""
 
     weights: list[float]
-    """The weight of this lag in the best predictor with the full context."""
+    """The weight of this lag in the best predictor with the full context. For a path, of its last value."""
     partial_autocorrelations: list[float]
-    """The correlation of the next value with this lag, given the newer ones."""
+    """The correlation of what `weights` forecasts with this lag, given the newer ones."""
     gaps: list[Quantity]
     """The excess risk of the best predictor whose context ends at this lag."""
     leading_order: list[Quantity] | None = None
     """What that gap tends to for long contexts."""
+    path_weights: list[list[float]] | None = None
+    """For a path, the `weights` of each lead in a row."""

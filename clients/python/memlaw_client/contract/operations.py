@@ -10,6 +10,7 @@ from memlaw_client.contract import information, laws, layers, stability, state
 from memlaw_client.contract import model as models
 from memlaw_client.contract import multivariate as matrices
 from memlaw_client.contract import series as univariate
+from memlaw_client.contract.base import Predict
 from memlaw_client.contract.operation import OPERATIONS, operation
 from memlaw_client.contract.plan import PlanReply, PlanRequest
 from memlaw_client.contract.risk import RiskReply, RiskRequest
@@ -63,6 +64,13 @@ class Reporting(Fitting, total=False):
     residuals: bool
 
 
+class Forecasting(TypedDict, total=False):
+    """The forecast that a request is about."""
+
+    lead: int
+    predict: Predict
+
+
 class Operations:
     @operation("plan", PlanRequest)
     def plan(
@@ -74,6 +82,9 @@ class Operations:
         tolerance: float | None = None,
         gain: float | None = None,
         horizon: int | None = None,
+        lead: int | None = None,
+        predict: Predict | None = None,
+        relative_tolerance: float | None = None,
         **fitting: Unpack[Reporting],
     ) -> PlanReply:
         """The states, context and stability margin that a tolerance needs."""
@@ -109,16 +120,16 @@ class Operations:
         """The least risk of a gated recurrence with so many states."""
 
     @operation("context/gap", contexts.GapRequest)
-    def context_gap(self, law: LawLike, context: Numbers) -> contexts.GapReply:
+    def context_gap(self, law: LawLike, context: Numbers, **ahead: Unpack[Forecasting]) -> contexts.GapReply:
         """The excess risk of seeing only so many past values."""
 
     @operation("context/predictor", contexts.PredictorRequest)
-    def context_predictor(self, law: LawLike, context: int) -> contexts.PredictorReply:
+    def context_predictor(self, law: LawLike, context: int, **ahead: Unpack[Forecasting]) -> contexts.PredictorReply:
         """The best finite-past predictor, with all shorter gaps."""
 
     @operation("stability/floor", stability.FloorRequest)
     def stability_floor(
-        self, law: LawLike, contraction: Numbers, gain: float, horizon: int | None = None
+        self, law: LawLike, contraction: Numbers, gain: float, horizon: int | None = None, **ahead: Unpack[Forecasting]
     ) -> stability.FloorReply:
         """The least risk of a recurrence with a given contraction."""
 
@@ -152,7 +163,11 @@ class Operations:
 
     @operation("risk", RiskRequest)
     def risk(
-        self, law: LawLike, candidate: laws.Candidate | LibraryLaw | laws.Kernel | Fields, context: int | None = None
+        self,
+        law: LawLike,
+        candidate: laws.Candidate | LibraryLaw | laws.Kernel | Fields,
+        context: int | None = None,
+        **ahead: Unpack[Forecasting],
     ) -> RiskReply:
         """The excess risk of a candidate kernel."""
 

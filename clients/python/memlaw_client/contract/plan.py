@@ -2,21 +2,23 @@
 
 from typing import Literal
 
-from memlaw_client.contract.base import Gain, Horizon, Infinite, Positive, Quantity, Reply, Unattainable
+from memlaw_client.contract.base import Ahead, Gain, Horizon, Infinite, Positive, Predict, Quantity, Reply, Unattainable
 from memlaw_client.contract.laws import Kernel, Law
 from memlaw_client.contract.model import GivenModel
 from memlaw_client.contract.series import Estimate, Reporting, Series, Timed
 from memlaw_client.contract.stability import Scoped
 
 
-class PlanRequest(Timed, Reporting):
+class PlanRequest(Ahead, Timed, Reporting):
     law: Law | None = None
     series: Series | None = None
     """Values to estimate the law from, with null for a missing one. Without times, the oldest is first."""
     model: GivenModel | None = None
     """Plan for this fitted model. A series then only serves the check, on its values after the fitted ones."""
     tolerance: Positive | None = None
-    """The excess one-step mean squared error to allow. For a series the default is what its parameters cost, p·σ²/T."""
+    """The excess mean squared error to allow. For a series the default is the share p/T of the best error."""
+    relative_tolerance: Positive | None = None
+    """In place of `tolerance`, the share of the best possible error to allow on top of it, such as 0.01."""
     gain: Gain | None = None
     """The gain at which to give the stability margin. The default is the sum of the kernel's |weights|."""
     horizon: Horizon = None
@@ -42,6 +44,8 @@ class ContextBudget(Reply):
 class StabilityBudget(Scoped):
     max_margin: float | Infinite | Unattainable
     """The largest −log ρ that the stability floor leaves possible at `gain`."""
+    margin_reached: float | Infinite | None = None
+    """A margin at which a recurrence with that gain does meet the tolerance. Absent if none was found."""
     gain: float
     kernel_margin: float | Infinite
     """The slowest rate of the returned kernel."""
@@ -84,6 +88,10 @@ class Check(Reply):
 class PlanReply(Reply):
     law: Law
     tolerance: float
+    lead: int = 1
+    predict: Predict = "value"
+    best_error: float | None = None
+    """The mean squared error of the best forecast from the whole past. The tolerance comes on top of it."""
     estimate: Estimate | None = None
     """Present when the law was estimated from a series."""
     state: StateBudget

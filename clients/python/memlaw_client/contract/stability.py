@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from memlaw_client.contract.base import MOST_ROWS, Gain, Horizon, Quantity, Reply, Request, at_most, one_or_many
+from memlaw_client.contract.base import MOST_ROWS, Ahead, Gain, Horizon, Quantity, Reply, at_most, one_or_many
 from memlaw_client.contract.laws import Law
 
 Contraction = Annotated[float, Field(ge=0, lt=1)]
@@ -12,12 +12,12 @@ Contraction = Annotated[float, Field(ge=0, lt=1)]
 
 class Scoped(Reply):
     applies_to: Literal["any_recurrence", "linear_recurrences"]
-    """Whether the floor binds nonlinear recurrences too."""
+    """On Gaussian input the floor binds any recurrence. Only a stored result can have the other value."""
     note: str
     """The same in words."""
 
 
-class FloorRequest(Request):
+class FloorRequest(Ahead):
     law: Law
     contraction: Annotated[list[Contraction], at_most(MOST_ROWS, least=1), one_or_many(Contraction)]
     """Factors ρ by which the state shrinks at each step, from 0 to below 1."""

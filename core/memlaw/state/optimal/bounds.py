@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 from memlaw.errors import require_whole
 from memlaw.kernels.modes import NO_MODES, Modes
-from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.ahead import ahead
+from memlaw.laws.kinds import LawLike
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import Law, check_horizon
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
+from memlaw.prediction.lead import Predict
 from memlaw.printing import Result
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.state.optimal.designer import MOST_MODES, Designer
@@ -46,7 +48,9 @@ class StateBounds(Result):
     kernel: Modes
 
 
-def state_bounds(law: LawLike, modes: int, horizon: int | None = None) -> StateBounds:
+def state_bounds(
+    law: LawLike, modes: int, horizon: int | None = None, *, lead: int = 1, predict: Predict = "value"
+) -> StateBounds:
     """The best linear recurrence with so many states, its excess risk, and a bound that none of that size beats.
 
     For long memory the least risk of r states falls like exp(−const·√r) (Thm. 1). The paper leaves the constants
@@ -61,6 +65,10 @@ def state_bounds(law: LawLike, modes: int, horizon: int | None = None) -> StateB
         The number of real states, from 0 to 64. A mode that oscillates takes two.
     horizon : int, optional
         Count only the lags up to this one. It needs a law that reads innovations.
+    lead : int
+        How many steps ahead to forecast, up to 10,000.
+    predict : {'value', 'mean', 'path'}
+        The value at that lead, the mean of the values up to it, or each of them, with their errors averaged.
 
     Returns
     -------
@@ -73,7 +81,7 @@ def state_bounds(law: LawLike, modes: int, horizon: int | None = None) -> StateB
     >>> print(f"{found.lower:.1e} to {found.upper:.1e}")
     4.1e-07 to 8.0e-07
     """
-    return bounds_curve(as_law(law), horizon)(modes)
+    return bounds_curve(ahead(law, lead, predict), horizon)(modes)
 
 
 def bounds_curve(law: Law, horizon: int | None = None) -> Callable[[int], StateBounds]:

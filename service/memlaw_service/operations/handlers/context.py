@@ -6,29 +6,36 @@ import numpy as np
 
 import memlaw
 from memlaw.context.gap import flagged_curve, flagged_gaps
+from memlaw.laws.ahead import best_error_of
 from memlaw.numerics.arrays import Floats
 from memlaw_client.contract import context as wire
 from memlaw_client.contract.base import Quantity
 from memlaw_client.contract.risk import RiskReply, RiskRequest
-from memlaw_service.operations.convert import filled, on_the_wire, positive
+from memlaw_service.operations.convert import filled, on_the_wire, positive, target_of
 from memlaw_service.operations.cost import Cost, count, items
 from memlaw_service.operations.handler import LAW, handles
 
 
 @handles("context/gap", Cost(1e-3, 180, items("context"), quick=1e-5), law=LAW, context=[100, 10**9])
 def _gap(request: wire.GapRequest) -> wire.GapReply:
-    law = memlaw.as_law(request.law)
+    law = target_of(request)
     return wire.GapReply(
         rows=[
             filled(wire.GapRow, context=each, gap=gap, leading_order=positive(memlaw.leading_order(law, each), law))
             for each, gap in zip(request.context, flagged_gaps(law, request.context), strict=True)
-        ]
+        ],
+        best_error=best_error_of(law),
     )
 
 
-@handles("context/predictor", Cost(1.5e-6, 170, count("context")), law=LAW | {"ar": [-0.2], "ma": [-0.3]}, context=8)
+@handles(
+    "context/predictor",
+    Cost(1.5e-6, 170, count("context"), readouts=1),
+    law=LAW | {"ar": [-0.2], "ma": [-0.3]},
+    context=8,
+)
 def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
-    law = memlaw.as_law(request.law)
+    law = target_of(request)
     predictor = memlaw.finite_predictor(law, request.context)
     contexts = np.arange(1.0, request.context + 1)
 
@@ -43,9 +50,13 @@ def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
         partial_autocorrelations=predictor.partial_autocorrelations.tolist(),
         gaps=listed(predictor.gaps / law.variance, predictor.gap_errors / law.variance),
         leading_order=None if leading is None else listed(leading, 0 * contexts),
+        path_weights=None if predictor.path_weights is None else predictor.path_weights.tolist(),
     )
 
 
 @handles("risk", Cost(0.02, 80), law=LAW, candidate={"kind": "exponential", "weights": [0.3], "rates": [0.5]})
 def _risk(request: RiskRequest) -> RiskReply:
-    return filled(RiskReply, risk=memlaw.excess_risk(request.law, request.candidate, request.context))
+    risk = memlaw.excess_risk(
+        request.law, request.candidate, request.context, lead=request.lead, predict=request.predict
+    )
+    return filled(RiskReply, risk=risk)

@@ -8,7 +8,7 @@ from memlaw_client.contract import layers as wire
 from memlaw_service.operations.convert import filled, to_modes
 from memlaw_service.operations.cost import Cost, Fields, count, fields_of
 from memlaw_service.operations.handler import LAW, handles
-from memlaw_service.operations.handlers.stability import scope
+from memlaw_service.operations.handlers.stability import SCOPE
 
 
 def _modes_in_all(fields: Fields) -> int:
@@ -25,7 +25,7 @@ def _audit(request: wire.AuditRequest) -> wire.AuditReply:
         channels = channels_of(**request.layer.model_dump(exclude_none=True))
     found = enumerate(map(auditor(law, request.gain, request.horizon), channels))
     audits = [filled(wire.AuditRow, each, channel=index, optimum=each.optimum.upper) for index, each in found]
-    return wire.AuditReply(rows=audits, **scope(law))
+    return wire.AuditReply(rows=audits, **SCOPE)
 
 
 def _entries(fields: Fields) -> int:

@@ -16,7 +16,7 @@ from memlaw_service.operations.handlers.series import (
     series_of,
     to_estimate,
 )
-from memlaw_service.operations.handlers.stability import scope
+from memlaw_service.operations.handlers.stability import SCOPE
 from memlaw_service.operations.handlers.state import ROW_BYTES
 
 # A plan from a series has fewer states than that has values.
@@ -31,7 +31,7 @@ def _kernels(fields: Fields) -> int:
 
 @handles(
     "plan",
-    Cost(0.4, ROW_BYTES, _kernels, 0.01, ESTIMATE.fixed + 4000, ESTIMATE.echo + _STATE_BYTES),
+    Cost(0.4, ROW_BYTES, _kernels, 0.01, ESTIMATE.fixed + 4000, ESTIMATE.echo + _STATE_BYTES, 2 * 64),
     law=LAW,
     tolerance=1e-6,
 )
@@ -42,14 +42,16 @@ def _plan(request: wire.PlanRequest) -> wire.PlanReply:
     elif request.model:
         refuse_fitting(request, "The model has settled that already.")
     series = None if request.series is None else series_of(request)
-    sizes: dict[str, Any] = request.model_dump(include={"gain", "horizon"}) | fitting_of(request)
+    sizes: dict[str, Any] = request.model_dump(
+        include={"gain", "horizon", "lead", "predict", "relative_tolerance"}
+    ) | fitting_of(request)
     plan = memlaw.plan(request.law, request.tolerance, series=series, model=request.model, **sizes)
     return filled(
         wire.PlanReply,
         plan,
         law=request.law or plan.law,
         estimate=plan.estimate and to_estimate(plan.estimate, request),
-        stability=to_stability(plan.stability, plan.law),
+        stability=to_stability(plan.stability),
         check=plan.check and _to_check(plan.check),
         across_interval=plan.across_interval and map(_to_end, plan.across_interval),
     )
@@ -63,10 +65,10 @@ def _to_check(check: memlaw.Check) -> wire.Check:
 
 
 def _to_end(end: memlaw.IntervalEnd) -> wire.IntervalEnd:
-    budgets = vars(end.plan.state) | vars(end.plan.context) | vars(to_stability(end.plan.stability, end.plan.law))
+    budgets = vars(end.plan.state) | vars(end.plan.context) | vars(to_stability(end.plan.stability))
     return filled(wire.IntervalEnd, end, **budgets)
 
 
-def to_stability(budget: memlaw.StabilityBudget, law: memlaw.Law) -> wire.StabilityBudget:
+def to_stability(budget: memlaw.StabilityBudget) -> wire.StabilityBudget:
     margin = Unattainable() if budget.max_margin is None else budget.max_margin
-    return filled(wire.StabilityBudget, budget, max_margin=margin, **scope(law))
+    return filled(wire.StabilityBudget, budget, max_margin=margin, **SCOPE)

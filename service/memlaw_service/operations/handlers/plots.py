@@ -91,7 +91,7 @@ def _plan(request: Any) -> Picture:
     lowest = min(reply.tolerance / 3, budgets.SHARES[0] * law.variance)
     bounds = list(_bounds_down_to(lowest, law, horizon))
     margins = [
-        (each.upper, plan.to_stability(stability_budget(law, each.upper, each.kernel, request.gain, horizon), law))
+        (each.upper, plan.to_stability(stability_budget(law, each.upper, each.kernel, request.gain, horizon)))
         for each in bounds
         if isinstance(each.upper, float) and len(each.kernel)
     ]
