@@ -179,7 +179,7 @@ def plan(  # type: ignore[misc]
     >>> found.state.modes, found.context.length
     (8, 90000)
     >>> memlaw.plan(memlaw.Fractional(0.4), relative_tolerance=0.01, lead=96, predict="path").context.length
-    246
+    245
     >>> found = memlaw.plan(series=memlaw.simulate(memlaw.arfima(0, ar=[0.5]), 2000, seed=1).values[0])
     >>> found.estimate.memory, found.state.modes, found.context.length
     ('short', 1, 1)

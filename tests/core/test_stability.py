@@ -54,13 +54,15 @@ def test_floor_with_a_tiny_margin_equals_euler_maclaurin(alpha, margin, gain):
 
 
 @pytest.mark.parametrize("d", [1e-6, 0.3, 0.499999])
-def test_fractional_floor_is_the_sum_times_the_least_spectrum(d):
+def test_fractional_floor_is_the_larger_of_the_sum_and_the_window(d):
     law, contraction, gain = Fractional(d), 0.8, 0.7
     kernel = [precise.coefficient(law, lag) for lag in range(1, 400)]
     excess = [max(value - gain * mp.mpf(contraction) ** k, 0) for k, value in enumerate(kernel)][1:]
     tail = precise.prediction_variance(-d, 0) - 1 - mp.fdot(kernel, kernel)
     expected = (mp.fdot(excess, excess) + tail) * precise.spectrum(law, mp.pi)
-    assert stability_floor(law, contraction, gain).floor == close_to(expected, 1e-12)
+    reach = gain * mp.sqrt(precise.prediction_variance(d, 0)) / (1 - mp.mpf(contraction))
+    window = max(mp.sqrt(precise.prediction_variance(d, n) - 1) - reach * contraction**n for n in range(1, 200))
+    assert stability_floor(law, contraction, gain).floor == close_to(max(expected, window**2), 1e-12)
 
 
 @pytest.mark.parametrize("law", [autoregression(1.3, 0.9), autoregression(1.3, -0.9), autoregression(7, 0.5)], ids=str)

@@ -69,7 +69,7 @@ class Cuts:
 
     def __init__(self, law: Law, shortest: int, longest: int, depth: float = FULL_DEPTH) -> None:
         self._lead, law = lead_of(law), one_step_of(law)
-        slowest, degree = 1 / (longest + len(self._lead)), max(law.degree - shortest, 0)
+        slowest, degree = 1 / (longest + len(self._lead)), law.degree
         self._sides = [_Nodes(law, each, slowest, degree, depth) for each in sides(law.singularities, law.input_peaks)]
         lowest = min(each.lowest for each in self._sides)
         kernel = law.expansion(1 / lowest if law.singularities else longest)

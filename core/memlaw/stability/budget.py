@@ -40,7 +40,7 @@ class StabilityBudget(Result):
     >>> import memlaw
     >>> budget = memlaw.plan(memlaw.Fractional(0.3), 1e-4).stability
     >>> round(budget.margin_reached, 4), round(budget.max_margin, 4)
-    (0.0075, 0.0142)
+    (0.0076, 0.0133)
     """
 
     max_margin: float | None
