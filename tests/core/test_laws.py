@@ -70,7 +70,7 @@ def test_modes_on_observations_are_accepted_exactly_if_they_are_stable(seed):
         (lambda: Cyclic([Pole(1, 0.3), Pole(1, 0.3)]), "out_of_range", "poles"),
         (lambda: Cyclic([Pole(1e-14, 0.1)]), "out_of_range", "poles"),
         (lambda: Seasonal(0.2, 2.5), "out_of_range", "period"),
-        (lambda: Mixture([Term(1, 2), Term(1, 0.5)]), "out_of_range", "terms[1].alpha"),
+        (lambda: Mixture([Term(1, 2), Term(1, 0)]), "out_of_range", "terms[1].alpha"),
         (lambda: Mixture([Term(1, 2), Term(-0.1, 3)], "observations"), "explosive_autoregression", "terms"),
         (lambda: Modes.of([1, 2], [1]), "shape_mismatch", "rates"),
         (lambda: Coefficients([1, math.nan]), "out_of_range", "values"),

@@ -50,7 +50,7 @@ class LawOptions:
     pole: Annotated[list[tuple[float, float]] | None, Parameter(negative="", allow_leading_hyphen=True)] = None
     """A cyclic pole: its frequency in radians, then its d. Repeat it for more."""
     alpha: float | None = None
-    """The algebraic kernel c·j^-alpha, with alpha from 1 to 10."""
+    """The algebraic kernel c·j^-alpha, with alpha above 0 and up to 10. Up to 0.5 it needs --horizon."""
     c: float | None = None
     """The algebraic kernel's first coefficient (1 if left out)."""
     input: Literal["innovations", "observations"] | None = None

@@ -13,7 +13,7 @@ from memlaw.numerics.gamma import exp_remainder
 from memlaw.outcomes import EPSILON, EXACT_SHARE, Approximation, Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.prediction.process import LONGEST_CURVE, Process
 from memlaw.printing import Result
-from memlaw.risk.error import WhiteningError, is_infinite
+from memlaw.risk.error import WhiteningError, leaves_pole
 from memlaw.risk.spectral import spectral_risk
 
 Value = float | Unresolved
@@ -126,7 +126,9 @@ def _rate(risk: Value, log_scale: float) -> Value:
 def _misspecification_risk(law: Law, reference: Law) -> Value:
     if not reference.reads_innovations and (closed := law.closed_risk_of(reference)) is not None:
         return closed
-    return math.inf if is_infinite(law, reference) else spectral_risk(WhiteningError(law, reference))
+    if leaves_pole(law.process_singularities, reference.process_singularities):
+        return math.inf
+    return spectral_risk(WhiteningError(law, reference))
 
 
 def _against_white_noise(process: Process, excess: Approximation, log_scale: float) -> Callable[[int], Divergence]:

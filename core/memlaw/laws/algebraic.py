@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +15,25 @@ from scipy import special
 from memlaw.errors import InputError, inside, require_between
 from memlaw.kernels.modes import LARGEST_WEIGHT
 from memlaw.laws.laplace import Laplace
-from memlaw.laws.law import SMALLEST_MARGIN, Input, check_input, check_scales, instability, kind_of_law, records
+from memlaw.laws.law import (
+    SMALLEST_MARGIN,
+    Input,
+    check_input,
+    check_scales,
+    instability,
+    kind_of_law,
+    records,
+    require_finite_energy,
+)
 from memlaw.numerics.arithmetic import DOUBLES, Arithmetic, with_digits
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.sums import POWER_LAW_FROM, finite_sum, hurwitz_zeta
 from memlaw.outcomes import Approximation
 from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.process import Window
 
 LARGEST_SHIFT = 1e9
+SMALLEST_ALPHA = 1e-6
 
 _WORST_CANCELLATION = 1e3  # terms that cancel by more than this factor are added with more digits
 
@@ -34,7 +46,7 @@ class Term(NamedTuple):
     c : float
         Its size, of either sign.
     alpha : float
-        How fast it falls, from 1 to 10. It must be given.
+        How fast it falls, from 1e-6 to 10, as for `Algebraic`. It must be given.
     shift : float
         Roughly the lag up to which it is flat, from −0.9 to 1e9.
 
@@ -69,6 +81,23 @@ class _PowerSum(Laplace):
     def powers(self) -> list[tuple[float, float]]:
         return [(c / math.gamma(alpha), alpha - 1) for c, alpha, _ in self._terms]
 
+    @cached_property
+    def far_terms(self) -> list[tuple[float, float]]:
+        groups = groupby(self._terms, key=lambda term: term.alpha)
+        return [(c, alpha) for alpha, terms in groups if (c := math.fsum(term.c for term in terms))]
+
+    @property
+    def pole(self) -> float:
+        return 0.0 if self.reads_innovations else -self.growth
+
+    @property
+    def kernel_singularities(self) -> dict[float, float]:
+        return {0.0: -self.growth}
+
+    @property
+    def process_singularities(self) -> dict[float, float]:
+        return {0.0: self._side * self.growth}
+
     @property
     def rate_scales(self) -> tuple[float, float]:
         rates = [1 / (1 + term.shift) for term in self._terms]
@@ -76,12 +105,8 @@ class _PowerSum(Laplace):
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        at_one = sum(
-            c * (special.zeta(alpha, 1 + shift) if alpha > 1 else -special.digamma(1 + shift))
-            for c, alpha, shift in self._terms
-        )
-        if harmonic := math.fsum(term.c for term in self._terms if term.alpha == 1):
-            at_one = harmonic * math.inf
+        at_one = sum(c * hurwitz_zeta(alpha, 1 + shift) for c, alpha, shift in self._terms)
+        at_one = next((c * math.inf for c, alpha in self.far_terms if alpha <= 1), at_one)
         return float(at_one), -float(self.modes_down_to(1).residues.sum())
 
     def without_first_lag(self) -> "Mixture":
@@ -113,12 +138,21 @@ class _PowerSum(Laplace):
         return next((Term(float(totals[alpha]), alpha) for alpha in sorted(totals) if totals[alpha]), Term(0, 1))
 
     def leading_gap(self, context: Any) -> Any:
+        require_finite_energy(self)
+        if self.pole:
+            return self.pole**2 / context
         c, alpha, _ = self._leading_term
         tail = c**2 * context ** (1.0 - 2 * alpha) / (2 * alpha - 1)
         if self.reads_innovations:
             return tail
         # The spectrum at 0 scales the tail. At α = 1 it vanishes there, like a squared logarithm.
         return tail / (1 - (self.ends[0] if alpha > 1 else c * np.log(1.0 * context))) ** 2
+
+    def _check_exponents(self, field: str) -> None:
+        if self.input == "observations" and not self.has_finite_energy:
+            cause = "A kernel that reads the process itself needs an exponent above ½."
+            remedy = "Give an alpha above 0.5, or use input 'innovations' with a horizon."
+            raise InputError("out_of_range", field, cause, remedy)
 
 
 @dataclass(frozen=True)
@@ -128,7 +162,8 @@ class Algebraic(_PowerSum):
     Parameters
     ----------
     alpha : float
-        How fast the weights fall, from 1 to 10. The smaller it is, the longer the memory.
+        How fast the weights fall, from 1e-6 to 10. The smaller it is, the longer the memory. Up to 1 the weights have
+        no finite sum. Up to ½ neither have their squares, so the law serves only with a `horizon`, or in `compress`.
     c : float
         The weight of lag 1.
     input : {'innovations', 'observations'}
@@ -141,7 +176,7 @@ class Algebraic(_PowerSum):
     ------
     InputError
         If a parameter is out of range, or the kernel reads observations and is not a stable autoregression. With c
-        = 1 it never is.
+        = 1 it never is, and for alpha up to 1 it needs a negative c.
 
     Examples
     --------
@@ -159,6 +194,7 @@ class Algebraic(_PowerSum):
     def __post_init__(self) -> None:
         object.__setattr__(self, "terms", (Term(self.c, self.alpha),))
         _check_term(self.terms[0], self.variance)
+        self._check_exponents("alpha")
         if self.input == "observations" and self.extremes.margin < SMALLEST_MARGIN:
             zeta, eta = self._unit_sums
             raise InputError(
@@ -176,7 +212,7 @@ class Algebraic(_PowerSum):
         if self.alpha == 1:
             return math.inf, math.log(2)
         zeta = float(special.zeta(self.alpha))
-        return zeta, -math.expm1((1 - self.alpha) * math.log(2)) * zeta
+        return zeta if self.alpha > 1 else math.inf, -math.expm1((1 - self.alpha) * math.log(2)) * zeta
 
     @cached_property
     def ends(self) -> tuple[float, float]:
@@ -184,7 +220,8 @@ class Algebraic(_PowerSum):
         return (self.c * zeta, -self.c * eta) if self.c else (0.0, 0.0)
 
     def _tail_energies(self, contexts: Any) -> Any:
-        return self.c**2 * special.zeta(2 * self.alpha, contexts + 1.0)
+        require_finite_energy(self)
+        return self.c**2 * special.zeta(2 * self.alpha, contexts + 1.0) if self.c else 0.0 * contexts
 
     def tail_energy(self, context: int) -> Approximation:
         return Approximation(float(self._tail_energies(context)))
@@ -234,18 +271,27 @@ class Mixture(_PowerSum):
         for index, term in enumerate(self.terms):
             with inside(f"terms[{index}]"):
                 _check_term(term, self.variance)
+        self._check_exponents("terms")
         check_input(self, "terms")
 
     def tail_energy(self, context: int) -> Approximation:
         """Terms of opposite signs can cancel."""
         value = super().tail_energy(context).value
-        size = sum(abs(c) * math.sqrt(special.zeta(2 * alpha, context + 1 + shift)) for c, alpha, shift in self._terms)
+        size = sum(abs(term.c) * math.sqrt(self._unit_energy(term, context)) for term in self._terms)
         noise = 4 * float(np.finfo(float).eps) * size
         return Approximation(value, noise * (2 * math.sqrt(abs(value)) + noise))
 
+    def _unit_energy(self, term: Term, context: int) -> float:
+        """A term that has none of its own is cancelled by others, and is only summed until that is exact."""
+        first = context + 1 + term.shift
+        if term.alpha > 0.5:
+            return float(special.zeta(2 * term.alpha, first))
+        last = POWER_LAW_FROM * max(first, 1 / self.rate_scales[0])
+        return finite_sum(lambda lags: lags ** (-2 * term.alpha), first, last)
+
 
 def _check_term(term: Term, variance: float) -> None:
-    require_between("alpha", term.alpha, 1, 10)
+    require_between("alpha", term.alpha, SMALLEST_ALPHA, 10)
     require_between("c", term.c, -LARGEST_WEIGHT, LARGEST_WEIGHT)
     require_between("shift", term.shift, -0.9, LARGEST_SHIFT)
     check_scales(variance, "c", term.c)

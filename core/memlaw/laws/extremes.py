@@ -21,6 +21,7 @@ Logarithm = Callable[[Frequencies], Complexes]
 _LOWEST = 1e-17  # Of a side's finest scale. Nearer to a pole, the filter is its leading power to rounding.
 _DEPTHS = -np.exp(np.arange(40, -5, -0.25))  # The logs of the offsets that are sampled below that, as shares of it.
 _LARGEST_LOG_STEP = 0.2  # Far below π, so that the phase unwraps without doubt.
+_LARGEST_LOG = 700.0  # A filter that gets this large has a pole.
 _MOST_HALVINGS = 48  # They take a step down to about the rounding of its frequency.
 # On one side. The longest kernel, with all 16,384 zeros as near the circle as is allowed, takes 2.3 million.
 _MOST_POINTS = 4_000_000
@@ -80,7 +81,8 @@ def extremes(
     phases = np.unwrap(logarithms.imag)
     inside = abs(phases[1]) > 2 or abs(phases[-1]) > 2
     least, greatest = min(least, logarithms[1:].real.min()), max(greatest, logarithms[1:].real.max())
-    return Extremes(math.exp(least), math.exp(greatest), np.concatenate(zeros), bool(inside), converged)
+    largest = math.exp(greatest) if greatest < _LARGEST_LOG else math.inf
+    return Extremes(math.exp(least), largest, np.concatenate(zeros), bool(inside), converged)
 
 
 def _steps(values: Complexes) -> Floats:

@@ -9,13 +9,15 @@ import numpy as np
 
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
+from memlaw.kernels.transfer import Transfer
 from memlaw.laws.extremes import Extremes
-from memlaw.laws.law import NEGLIGIBLE_LOG, Law, power_change
+from memlaw.laws.law import NEGLIGIBLE_LOG, Law, power_change, require_finite_energy
 from memlaw.numerics.arithmetic import DOUBLES, Arithmetic
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.sums import finite_sum, infinite_sum
 from memlaw.outcomes import Approximation
+from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.modal import ModalProcess
 from memlaw.prediction.process import Process
 from memlaw.prediction.secular import moving_average_operator
@@ -66,6 +68,26 @@ class Laplace(Law):
         return self.powers[0][1] if self.powers else 0.0
 
     @property
+    def far_terms(self) -> list[tuple[float, float]]:
+        """The terms c·j^−α that a_j tends to, as (c, α), slowest first. Terms that cancel are left out."""
+        return [(amplitude * math.gamma(1 + beta), 1 + beta) for amplitude, beta in self.powers]
+
+    @property
+    def growth(self) -> float:
+        """The sum of the first j weights grows like j to this power, which is 0 unless α < 1."""
+        return max([0.0, *(1 - alpha for _, alpha in self.far_terms)])
+
+    @property
+    def has_finite_energy(self) -> bool:
+        return all(alpha > 0.5 for _, alpha in self.far_terms)
+
+    def squares_beyond(self, lag: float) -> float:
+        """The integral of a_j² from a lag that is beyond all scales."""
+        require_finite_energy(self)
+        sizes = [(c * lag ** (0.5 - alpha), alpha - 0.5) for c, alpha in self.far_terms]
+        return math.fsum(first * second / (a + b) for first, a in sizes for second, b in sizes)
+
+    @property
     def rate_scales(self) -> tuple[float, float]:
         """The density is a sum of powers below the first rate, and falls exponentially above the second."""
         return 1.0, 1.0
@@ -96,18 +118,45 @@ class Laplace(Law):
 
     def slowest_log_rate(self, frequency: float) -> float:
         """Slower modes do not change the transfer function from `frequency` upwards."""
-        return math.log(min(frequency, self.rate_scales[0])) - NEGLIGIBLE_LOG / (1 + self.tail_exponent)
+        return math.log(min(frequency, self.rate_scales[0])) - NEGLIGIBLE_LOG / max(1 + self.tail_exponent, 0.5)
 
     def modes_down_to(self, frequency: float) -> Modes:
-        return self.modes(self.slowest_log_rate(frequency))
+        modes = self.modes(self.slowest_log_rate(frequency))
+        if self.has_finite_energy:
+            return modes
+        # The slower modes still count, but they have not begun to decay, so one serves for all.
+        lag = 1 / min(frequency, 1)
+        missing = self.coefficients(np.array([lag])) - modes.weights @ np.exp(-modes.rates * (lag - 1))
+        return Modes(missing, self._next_rate(modes)) + modes
+
+    def _next_rate(self, modes: Modes) -> Floats:
+        return modes.rates[:1] * math.exp(-self.quadrature_step)
+
+    def _with_all_energy(self, modes: Modes, longest: float) -> Modes:
+        """Below α = 1, modes too slow to change any lag up to `longest` hold part of Σ a_j². One more supplies it.
+
+        As α nears ½ that is most of it, at rates far under the smallest double.
+        """
+        if not (self.growth and self.has_finite_energy):
+            return modes
+        lags, slowest = int(longest), Modes(np.ones(1), self._next_rate(modes))
+        missing = self.tail_energy(lags).value - Expansion.of_modes(modes).tail_energy(lags).value
+        if missing <= 0:
+            return modes
+        cross = float(modes.after(lags).transfer_at(slowest)[0].real)
+        root = math.sqrt(cross**2 + missing / (2 * slowest.rates[0]))
+        return slowest.times(math.copysign(missing / (abs(cross) + root), cross)) + modes
 
     def _invisible_log_rate(self, longest: float) -> float:
         """Slower modes cannot be seen from `longest` observations, even after a resonance amplifies them."""
         slowest = min(1 / longest, self.rate_scales[0])
-        return math.log(slowest) + 2 * math.log(min(self.extremes.least, 1)) - NEGLIGIBLE_LOG
+        return math.log(slowest) + 2 * math.log(min(self.extremes.least, 1)) - NEGLIGIBLE_LOG / (1 - self.growth)
 
     def expansion(self, longest: float) -> Expansion:
-        return Expansion.of_modes(self.modes_down_to(1 / max(longest, 1)))
+        return Expansion.of_modes(self._with_all_energy(self.modes_down_to(1 / max(longest, 1)), longest))
+
+    def transfer(self, frequencies: Frequencies, context: int | None) -> Transfer:
+        return self.modes_down_to(min(frequencies.nearest, 1 / (context or 1))).transfer(frequencies, context)
 
     def first_coefficients(self, count: int) -> Floats:
         return self.coefficients(np.arange(1.0, count + 1))
@@ -117,7 +166,8 @@ class Laplace(Law):
 
     def tail_energy(self, context: int) -> Approximation:
         scale, decay = 1 / self.rate_scales[0], 1 + 2 * self.tail_exponent
-        return Approximation(infinite_sum(self._squares, context + 1.0, excess_decay=decay, scale=scale))
+        total = infinite_sum(self._squares, context + 1.0, excess_decay=decay, scale=scale, beyond=self.squares_beyond)
+        return Approximation(total)
 
     def energy_between(self, context: int, horizon: int) -> Approximation:
         return Approximation(finite_sum(self._squares, context + 1.0, float(horizon)))
@@ -141,8 +191,9 @@ class Laplace(Law):
     def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
         """Near frequency 0 each term of the density adds a constant minus K·π/sin(πβ)·(iω)^β."""
         change = super().change_below(edge, depths)
-        for amplitude, beta in self.powers:
-            if edge.anchor == 0 and beta < 0.95:
+        for c, alpha in self.far_terms:
+            if edge.anchor == 0 and alpha < 1.95:
+                amplitude, beta = c / math.gamma(alpha), alpha - 1
                 change -= amplitude * (1j * edge.offsets) ** beta / np.sinc(beta) * power_change(beta, depths, damping)
         return change
 
@@ -155,23 +206,28 @@ class Laplace(Law):
     def whitened(self, longest: float) -> Expansion:
         if self.reads_innovations:
             return self.expansion(longest)
+        if self.growth:
+            # The true outer factor does not fit a measure that ends, and near α = ½ that shows at any depth.
+            return super().whitened(longest)
         modes = self.modes(self._invisible_log_rate(longest))
         return Expansion.of_modes(modes.times(self.outer(modes.poles)))
 
     def _moving_average(self) -> Process:
         if not self.is_one_signed:
             return super()._moving_average()
-        return ModalProcess(
-            lambda longest: moving_average_operator(self.modes(self._invisible_log_rate(longest))),
-            self.tail_energy(0).value,
-        )
+
+        def operator(longest: float) -> Hankel:
+            modes = self.modes(self._invisible_log_rate(longest))
+            return moving_average_operator(self._with_all_energy(modes, longest))
+
+        return ModalProcess(operator, self.tail_energy(0).value)
 
     def summable_expansion(self, decades: float) -> Expansion | None:
         if not math.isfinite(self.ends[0]):
             return None
         modes = self.modes(math.log(self.rate_scales[0]) - decades * math.log(10) / max(self.tail_exponent, 1))
         rest = self.ends[0] - math.fsum(modes.weights.real / -np.expm1(-modes.rates))
-        rate = modes.rates[:1] * math.exp(-self.quadrature_step)
+        rate = self._next_rate(modes)
         return Expansion.of_modes(Modes(-rest * np.expm1(-rate), rate) + modes)
 
 

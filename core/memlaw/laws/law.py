@@ -175,8 +175,26 @@ class Law(ABC):
 
     @property
     def singularities(self) -> dict[float, float]:
-        """The frequencies in [0, π] that give the kernel an algebraic tail, each with d in W ≈ (1 − z/ζ)^d."""
+        """The frequencies in [0, π] that give the kernel an algebraic tail, each with the d of the input.
+
+        That is d in W ≈ (1 − z/ζ)^d for observations, and 0 for innovations.
+        """
         return {}
+
+    @property
+    def kernel_singularities(self) -> dict[float, float]:
+        """The same for 1 − A, whatever the kernel reads. A kernel with an infinite sum has d < 0 at frequency 0."""
+        return self.singularities
+
+    @property
+    def process_singularities(self) -> dict[float, float]:
+        """The same for the law's process, which can have a pole that its input lacks."""
+        return self.singularities
+
+    @property
+    def has_finite_energy(self) -> bool:
+        """Whether Σ a_j² is finite. If not, the law has risks only up to a horizon."""
+        return True
 
     @property
     def peaks(self) -> Complexes:
@@ -220,7 +238,16 @@ class Law(ABC):
         """log W from a tiny offset down to offset·e^depth, without the pole's own d·depth."""
         if self.is_process:
             return self.log_whitening(edge) + 0 * depths
-        return -self._side * special.log1p(self._filter(edge) + self._side * edge.z * self.change_below(edge, depths))
+        # Where the filter grows without bound, its growth is divided out before it can overflow.
+        growth = self._growth_at(edge)
+        change = self._side * edge.z * self.change_below(edge, depths, growth)
+        if growth:
+            return -self._side * np.log((1 + self._filter(edge)) * np.exp(growth * depths) + change)
+        return -self._side * special.log1p(self._filter(edge) + change)
+
+    def _growth_at(self, edge: Frequencies) -> float:
+        """1 + side·A grows like offset^−growth. A process reports its poles by other means."""
+        return 0.0 if self.is_process else -self.kernel_singularities.get(edge.anchor, 0.0)
 
     def root_spectrum(self, frequencies: Frequencies) -> Floats:
         """The square root of the input's spectrum."""
@@ -235,7 +262,7 @@ class Law(ABC):
             sides(self.singularities, self.peaks),
             self.degree,
             lambda frequencies: -self._side * self.log_whitening(frequencies),
-            lambda edge, depths: -self._side * self.log_whitening_below(edge, depths),
+            lambda edge, depths: -self._side * self.log_whitening_below(edge, depths) - self._growth_at(edge) * depths,
         )
 
     @property
@@ -276,6 +303,7 @@ class Law(ABC):
             return White()
         if not self.reads_innovations:
             return self._autoregression()
+        require_finite_energy(self)
         if self.extremes.margin < SMALLEST_MARGIN:
             raise InputError(
                 "not_invertible",
@@ -357,9 +385,20 @@ def check_input(law: Law, field: str) -> None:
 
 def check_horizon(law: Law, horizon: int | None) -> None:
     if horizon is None:
+        require_finite_energy(law)
         return
     require_whole("horizon", horizon, 1, LONGEST)
     require_innovations(law, "horizon", "The lags of a kernel that reads the process itself cannot be counted apart.")
+
+
+def require_finite_energy(law: Law) -> None:
+    """Everything that counts all of a law's lags passes through this."""
+    if not law.has_finite_energy:
+        cause = (
+            "With an exponent of ½ or less, the squares of the weights have no finite sum, so the variance is infinite."
+        )
+        remedy = "Give an alpha above 0.5, or count only the lags up to a horizon, in an operation that takes one."
+        raise InputError("not_applicable", "law", cause, remedy)
 
 
 def require_innovations(law: Law, field: str, cause: str) -> None:

@@ -12,7 +12,7 @@ import scipy
 from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Complexes
-from memlaw.outcomes import EPSILON, Unresolved
+from memlaw.outcomes import EPSILON, Unresolved, unless_rounded_away
 from memlaw.state.optimal.samples import FrequencySamples
 
 LONGEST_AUDITED_HORIZON = 65_536
@@ -40,6 +40,11 @@ def best_readout_risk(law: Law, decays: Modes, horizon: int | None = None) -> fl
         current = _without(advance(current, rate, angle, index > 0), basis[:index])
         current = basis[index] = current / np.linalg.norm(current)
     residual, noise = np.linalg.norm(_without(target, basis)), _NOISE * np.linalg.norm(target)
+    if horizon is None and law.reads_innovations and law.kernel_singularities.get(0.0):
+        # The transfer function has a pole. The samples miss how it varies below them, which no decay can follow.
+        energy = law.tail_energy(0)
+        missed = energy.value - float(np.linalg.norm(target)) ** 2
+        return unless_rounded_away(float(residual**2) + missed, _NOISE * energy.value + energy.error)
     return float(residual**2) if residual > 200 * noise else Unresolved(float(residual + noise) ** 2)
 
 

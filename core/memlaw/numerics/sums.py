@@ -5,16 +5,20 @@ from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
+from scipy import special
 
 from memlaw.numerics.arrays import Complexes, Floats
+
+Term = Callable[[Floats], Floats]
+Remainder = Callable[[float], float]  # a term's integral from a distant point on
 
 _DIRECT_TERMS = 128  # At each end, so many are added one by one. The rest is an integral.
 _GREGORY_ORDER = 10  # The highest difference in the correction of that integral.
 _PANEL_WIDTH = 1.5  # In log x, for the 16 Gauss nodes below.
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 
-# Beyond this multiple of its longest scale, a term equals its leading power to rounding.
-_POWER_LAW_FROM = 1e16
+# Beyond this multiple of its longest scale, a term equals its leading powers to rounding.
+POWER_LAW_FROM = 1e16
 
 
 def _end_weights() -> Floats:
@@ -44,7 +48,7 @@ def log_panels(low: float, high: float) -> tuple[Floats, Floats]:
     return nodes.ravel(), (span * (_WEIGHTS / (2 * count)) * nodes).ravel()
 
 
-def finite_sum(term: Callable[[Floats], Floats], first: float, last: float) -> float:
+def finite_sum(term: Term, first: float, last: float) -> float:
     """Σ term(j) for j = first … last, where `term` is a product of powers and decaying exponentials."""
     if last - first < 3 * _DIRECT_TERMS:
         return float(term(first + np.arange(last - first + 1.0)).sum())
@@ -53,19 +57,33 @@ def finite_sum(term: Callable[[Floats], Floats], first: float, last: float) -> f
     return float(values @ np.concatenate([_END_WEIGHTS, weights, _END_WEIGHTS]))
 
 
-def infinite_sum(term: Callable[[Floats], Floats], first: float, *, excess_decay: float, scale: float = 1) -> float:
-    """Σ term(j) for j ≥ first, where term(j) tends to a multiple of j^−(1 + excess_decay) beyond `scale`."""
-    reach = _POWER_LAW_FROM * max(first, scale)
+def infinite_sum(
+    term: Term, first: float, *, excess_decay: float, scale: float = 1, beyond: Remainder | None = None
+) -> float:
+    """Σ term(j) for j ≥ first, where term(j) tends to a multiple of j^−(1 + excess_decay) beyond `scale`.
+
+    Several powers that all fall nearly as slowly as 1/j never settle to one. `beyond` then gives their integral.
+    """
+    reach = POWER_LAW_FROM * max(first, scale)
     offsets, weights = log_panels(_DIRECT_TERMS, reach)
     values = term(first + np.concatenate([_END_OFFSETS, offsets, [reach]]))
-    return float(values @ np.concatenate([_END_WEIGHTS, weights, [reach / excess_decay]]))
+    rest = beyond(reach) if beyond else values[-1] * reach / excess_decay
+    return float(values[:-1] @ np.append(_END_WEIGHTS, weights) + rest)
 
 
-def infinite_integral(term: Callable[[Floats], Floats], first: float, *, excess_decay: float) -> float:
+def infinite_integral(term: Term, first: float, *, beyond: Remainder, scale: float = 1) -> float:
     """The integral that corresponds to `infinite_sum`."""
-    reach = _POWER_LAW_FROM * first
+    reach = POWER_LAW_FROM * max(first, scale)
     nodes, weights = log_panels(first, reach)
-    return float(term(np.append(nodes, reach)) @ np.append(weights, reach / excess_decay))
+    return float(term(nodes) @ weights) + beyond(reach)
+
+
+def hurwitz_zeta(exponent: float, first: float) -> float:
+    """Σ (first + k)^−exponent over k ≥ 0. Where that diverges, it is what the sum adds to its growing part."""
+    if exponent >= 1:
+        return float(special.zeta(exponent, first) if exponent > 1 else -special.digamma(first))
+    rest = (first + _DIRECT_TERMS) ** (1 - exponent) / (exponent - 1)
+    return float((first + _END_OFFSETS) ** -exponent @ _END_WEIGHTS + rest)
 
 
 def _power_tables(exponents: Complexes, count: int) -> tuple[Complexes, Complexes]:

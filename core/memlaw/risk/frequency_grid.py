@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Complexes, Floats
@@ -28,11 +29,11 @@ class FrequencyGrid:
     @classmethod
     def of(cls, law: Laplace, slowest_pole: float) -> "FrequencyGrid":
         sharpness = math.log(law.resonance)
-        low = math.log(slowest_pole) - _LOG_ACCURACY / (1 - max(law.pole, 0)) - sharpness
+        low = math.log(slowest_pole) - _LOG_ACCURACY / (1 - max(law.process_singularities[0.0], 0)) - sharpness
         warped = np.exp(np.arange(low, _LOG_ACCURACY / 3 + sharpness, _STEP))
         weights = 2 / math.pi * _STEP * warped * law.spectrum(warped)
         # Beyond each end the terms are geometric, and near d = ½ the lower ones hold most of the weight.
-        weights[0] /= -math.expm1(-(1 - 2 * law.pole) * _STEP)
+        weights[0] *= _lower_terms(law, float(warped[0]))
         weights[-1] /= -math.expm1(-_STEP)
         return cls(warped, np.sqrt(weights))
 
@@ -48,3 +49,14 @@ class FrequencyGrid:
     def rows(self, responses: Complexes) -> Floats:
         """Real rows whose sum of squares is the risk. Frequency runs along the last axis."""
         return np.ascontiguousarray(responses * self.root_weights, dtype=complex).view(float)
+
+
+def _lower_terms(law: Laplace, lowest: float) -> float:
+    """The sum of the terms from the lowest node down, over the first of them."""
+    if not (law.reads_innovations and law.growth):
+        return -1 / math.expm1(-(1 - 2 * law.pole) * _STEP)
+    # The error there is the kernel's own transfer function, which is a sum of growing powers.
+    c, alphas = np.array([(c, alpha) for c, alpha in law.far_terms if alpha < 1]).T
+    parts = c * special.gamma(1 - alphas) * (2j * lowest) ** (alphas - 1)
+    parts /= parts.sum()
+    return float((parts.conj() @ (-1 / np.expm1(-np.add.outer(alphas - 0.5, alphas - 0.5) * _STEP)) @ parts).real)

@@ -10,7 +10,7 @@ from scipy.fft import next_fast_len
 from memlaw.errors import InputError, require_whole
 from memlaw.kernels.expansion import Expansion
 from memlaw.laws.kinds import LawLike, as_law
-from memlaw.laws.law import MOST_DIFFERENCES
+from memlaw.laws.law import MOST_DIFFERENCES, require_finite_energy
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.polynomials import filter_sums
 from memlaw.prediction.process import LONGEST_CURVE, Process
@@ -66,6 +66,7 @@ def simulate(law: LawLike, length: int, paths: int = 1, *, seed: int | None = No
     1.3
     """
     law = as_law(law)
+    require_finite_energy(law)
     differences = differences or law.differences
     require_whole("length", length, 1, LONGEST_CURVE)
     require_whole("paths", paths, 1, MOST_SIMULATED)

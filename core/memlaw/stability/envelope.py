@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
-from memlaw.numerics.sums import finite_sum, infinite_sum
+from memlaw.numerics.sums import Remainder, finite_sum, infinite_sum
 
 # Spaced for a crossing to be bracketed, and then pinned down, in a few vector evaluations.
 _UNIT_GRID = np.linspace(0, 1, 129)
@@ -15,13 +15,17 @@ _UNIT_GRID = np.linspace(0, 1, 129)
 
 @dataclass(frozen=True)
 class SmoothKernel:
-    """|a_j| for j from `first` to `last`, log-convex in j. Beyond the lag `scale` it tends to a power of j."""
+    """|a_j| for j from `first` to `last`, log-convex in j. Beyond the lag `scale` it tends to a power of j.
+
+    If it tends to a sum of powers, `squares_beyond` gives the integral of its square from a distant lag on.
+    """
 
     sizes: Callable[[Floats], Floats]
     first: float
     last: float
     tail_exponent: float
     scale: float = 1.0
+    squares_beyond: Remainder | None = None
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,8 @@ class Envelope:
         before = finite_sum(term, kernel.first, min(first - 1, kernel.last)) if first > kernel.first else 0.0
         if kernel.last < math.inf:
             return before + finite_sum(term, last + 1, kernel.last)
-        scale = max(kernel.scale, 1 / self.margin)
-        return before + infinite_sum(term, last + 1, excess_decay=1 + 2 * kernel.tail_exponent, scale=scale)
+        scale, decay = max(kernel.scale, 1 / self.margin), 1 + 2 * kernel.tail_exponent
+        return before + infinite_sum(term, last + 1, excess_decay=decay, scale=scale, beyond=kernel.squares_beyond)
 
 
 def _between(start: float, end: float) -> Floats:

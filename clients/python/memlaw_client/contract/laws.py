@@ -37,7 +37,7 @@ class _KernelLaw(_Law):
     """What the kernel reads: white noise, or the process itself, whose autoregression must then be stable."""
 
 
-_Alpha = Annotated[float, Field(ge=1, le=10)]
+_Alpha = Annotated[float, Field(ge=1e-6, le=10)]
 _Terms = Annotated[list[float], at_most(64), ARRAY]
 _PerMode = Annotated[list[float], at_most(MOST_CANDIDATE_MODES), ARRAY]
 
@@ -58,7 +58,7 @@ class _ArmaLaw(_Law):
 
 
 class Algebraic(_KernelLaw):
-    """The kernel a_j = c·j^−alpha."""
+    """The kernel a_j = c·j^−alpha. With alpha up to ½ it serves only with a horizon, or in state/compress."""
 
     kind: Literal["algebraic"] = "algebraic"
     alpha: _Alpha
@@ -193,7 +193,7 @@ class Coefficients(_KernelLaw):
     """A finite kernel, from lag 1 on."""
 
     kind: Literal["coefficients"] = "coefficients"
-    values: Annotated[list[float], at_most(16_384), ARRAY]
+    values: Annotated[list[float], at_most(65_536), ARRAY]
 
     def _words(self) -> str:
         return f"weights to lag {len(self.values):,} on the {self.input}"

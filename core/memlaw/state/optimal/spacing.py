@@ -9,6 +9,7 @@ from memlaw.numerics.arrays import Floats
 
 _STEP = 0.25  # of the grid in log-rate
 _SLOWEST_LOG_RATE = -64.0  # where that grid starts, below the law's slowest scale
+_DEEPEST_LOG_RATE = -120.0  # but no lower, so that searches stay above the slowest rate that `Modes.of` accepts
 _FASTEST_RATE = 30.0  # where it ends, as a multiple of the fastest scale
 _RISK_PER_SPAN = 27.0  # fitted; it only decides where a search starts
 
@@ -24,7 +25,10 @@ class Spacing:
         # Steep laws need no slow modes, and their density would underflow there.
         slowest_scale, fastest_scale = law.rate_scales
         depth = _SLOWEST_LOG_RATE / math.sqrt(1 + max(law.tail_exponent - 1, 0))
-        modes = law.modes(math.log(slowest_scale) + depth, _STEP)
+        if law.reads_innovations:
+            # As α nears ½ every scale holds the same energy, so the poles spread without limit.
+            depth /= math.sqrt(1 - 2 * law.growth)
+        modes = law.modes(max(math.log(slowest_scale) + depth, _DEEPEST_LOG_RATE), _STEP)
         used = modes.rates < _FASTEST_RATE * fastest_scale
         rates, poles = modes.rates[used], modes.poles[used]
         self._log_rates = np.log(rates)

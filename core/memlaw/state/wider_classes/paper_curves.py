@@ -15,6 +15,8 @@ from memlaw.risk.frequency_grid import FrequencyGrid
 
 SECTION_ORDER = 1200  # rows of the Hankel section, which holds the lags up to 2,399
 
+_SLOWEST_LOG_RATE = -130.0  # of a node
+
 
 class PaperCurves:
     def __init__(self, law: Laplace) -> None:
@@ -41,12 +43,12 @@ class PaperCurves:
         law = self._law
         top = math.log(law.rate_scales[1])
         steps = math.pi / math.sqrt((0.5 + law.tail_exponent - law.pole) * (modes + 1)) * np.array([0.5, 0.7, 1, 1.4])
-        grid = FrequencyGrid.of(law, law.rate_scales[0] * math.exp(-steps.max() * modes))
+        grid = FrequencyGrid.of(law, law.rate_scales[0] * math.exp(max(-steps.max() * modes, _SLOWEST_LOG_RATE)))
         target = law.frequency_response(grid.warped)
 
         def kernel(shape: Floats) -> Modes:
             step = math.exp(np.clip(shape[0], -5, 2.5))
-            rates = np.exp(np.maximum(top + min(shape[1], 5) - step * np.arange(modes), -130))
+            rates = np.exp(np.maximum(top + min(shape[1], 5) - step * np.arange(modes), _SLOWEST_LOG_RATE))
             return Modes(step * rates * law.density(rates), rates)
 
         def log_risk(shape: Floats) -> float:
