@@ -55,6 +55,68 @@ def test_the_risk_of_a_compressed_kernel_is_that_of_its_cut():
     assert found.risk == close_to(expected, 1e-10)
 
 
+def curve(kernel, times):
+    return np.exp(-np.outer(times - 1, kernel.rates)) @ kernel.weights
+
+
+@pytest.mark.parametrize(
+    ("terms", "context", "allowed"),
+    [
+        ([(1, 1.5, 0)], 1000, 1e-9),
+        ([(-3, 0.001, 0)], 10**9, 1e-6),
+        ([(1, 10, -0.9)], 30, 1e-8),
+        ([(1, 0.3, 50), (2, 2, 0)], 2, 1e-10),
+    ],
+)
+def test_a_compressed_kernel_can_hold_between_the_lags(terms, context, allowed):
+    found = compress(Mixture(terms), context, allowed, between_lags=True)
+    times = np.append(1 + np.geomspace(1e-6, context - 1, 20_000), np.linspace(1, context, 2000))
+    errors = np.abs(curve(found.kernel, times) / sum(c * (times + shift) ** -alpha for c, alpha, shift in terms) - 1)
+    assert errors.max() <= found.relative_error <= min(allowed, 1.001 * errors.max() + 1e-13)
+
+
+def test_a_rough_volatility_kernel_takes_few_modes_and_has_no_risk():
+    found = compress(Algebraic(0.4), 1000, 3.2e-7, between_lags=True)
+    times = np.geomspace(1, 1000, 20_000)
+    assert np.abs(curve(found.kernel, times) * times**0.4 - 1).max() <= 3.2e-7
+    assert len(found.kernel) <= 14
+    assert found.risk is None and found.law_total_mass == math.inf
+
+
+def test_the_risk_of_a_compressed_slow_kernel_includes_its_tail():
+    assert compress(Algebraic(0.51), 100, 1e-9).risk == close_to(special.zeta(1.02, 101), 1e-12)
+
+
+@pytest.mark.parametrize(("alpha", "shift"), [(1.001, 0), (1.2, 0), (1.3, 1e4), (4, -0.5), (1, 0), (0.4, 0), (1e-3, 7)])
+@pytest.mark.parametrize("between_lags", [False, True])
+def test_a_compressed_kernel_can_keep_the_mass(alpha, shift, between_lags):
+    law, lags = Mixture([Term(-0.2, alpha, shift)]), np.arange(1.0, 501)
+    if between_lags:
+        within = -0.2 * mp.quad(lambda t: (t + shift) ** -alpha, [1, 3, 20, 500], maxdegree=4)
+        total = -0.2 * (1 + shift) ** (1 - alpha) / (alpha - 1) if alpha > 1 else -math.inf
+    else:
+        within = -0.2 * np.sum((lags + shift) ** -alpha)
+        total = -0.2 * special.zeta(alpha, 1 + shift) if alpha > 1 else -math.inf
+    free = compress(law, 500, 1e-3, between_lags=between_lags)
+    for kept, wanted in [("context", within), ("total", total)][: 1 + (alpha > 1)]:
+        found = compress(law, 500, 1e-3, between_lags=between_lags, keep_mass=kept)
+        rates, kernel = found.kernel.rates, found.kernel
+        masses = kernel.weights / (rates if between_lags else -np.expm1(-rates))
+        assert found.total_mass == close_to(masses.sum(), 1e-13)
+        cut = masses @ -np.expm1(-499 * rates) if between_lags else curve(kernel, lags).sum()
+        assert found.context_mass == close_to(cut, 1e-13)
+        assert getattr(found, f"{kept}_mass") == close_to(wanted, 1e-12)
+        assert (found.law_context_mass, found.law_total_mass) == (close_to(within, 1e-12), close_to(total, 1e-12))
+        assert np.abs(curve(kernel, lags) / (-0.2 * (lags + shift) ** -alpha) - 1).max() <= 1e-3
+        assert len(kernel) <= len(free.kernel) + 1
+
+
+@pytest.mark.parametrize(("law", "kept"), [(Algebraic(1), "total"), (Fractional(-0.2), "total"), (Algebraic(2), True)])
+def test_only_a_finite_mass_can_be_kept(law, kept):
+    with pytest.raises(InputError, match=r"keep_mass.*'context'"):
+        compress(law, 100, 0.1, keep_mass=kept)
+
+
 def test_compression_needs_one_sign():
     with pytest.raises(InputError, match="one sign"):
         compress(arfima(0.3, ar=[0.5]), 100, 0.1)

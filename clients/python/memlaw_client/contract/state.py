@@ -72,12 +72,19 @@ class FiniteContextReply(Reply):
     rows: list[FiniteContextRow]
 
 
+KeptMass = Literal["total", "context"]
+
+
 class CompressRequest(Request):
     law: Law
     context: Length
     """The last lag to follow."""
     relative_error: Annotated[float, Field(ge=1e-12, le=0.5)]
     """The largest error to allow at any lag, as a share of that lag's weight."""
+    between_lags: bool = False
+    """Keep to that error between the whole lags too, as a model in continuous time needs."""
+    keep_mass: KeptMass | None = None
+    """Keep the law's mass exactly: its total, as a Hawkes process needs, or that up to the context."""
 
 
 class CompressReply(Reply):
@@ -85,8 +92,16 @@ class CompressReply(Reply):
     """The fewest modes found, all with the kernel's own sign."""
     relative_error: float
     """The largest that they reach."""
-    risk: Quantity
-    """The risk of `kernel`, cut at the context."""
+    risk: Quantity | None = None
+    """The risk of `kernel`, cut at the context. Absent for an exponent up to ½, where every risk is infinite."""
+    total_mass: float | None = None
+    """The sum of the weights of `kernel` over all lags, or with `between_lags` their integral from lag 1 on."""
+    law_total_mass: float | None = None
+    """The same for the law. Absent if it is infinite."""
+    context_mass: float | None = None
+    """The mass of `kernel` up to the context."""
+    law_context_mass: float | None = None
+    """The same for the law."""
     kernel: Kernel
 
 

@@ -1,5 +1,7 @@
 """state/…"""
 
+import math
+
 import memlaw
 from memlaw import as_law
 from memlaw.errors import inside
@@ -32,8 +34,10 @@ def _finite_context(request: wire.FiniteContextRequest) -> wire.FiniteContextRep
 
 @handles("state/compress", Cost(0.2, 13_000), law=LAW, context=100, relative_error=0.01)
 def _compress(request: wire.CompressRequest) -> wire.CompressReply:
-    found = memlaw.compress(request.law, request.context, request.relative_error)
-    return filled(wire.CompressReply, found, modes=len(found.kernel))
+    options = request.model_dump(include={"between_lags", "keep_mass"})
+    found = memlaw.compress(request.law, request.context, request.relative_error, **options)
+    total = found.law_total_mass if math.isfinite(found.law_total_mass) else None
+    return filled(wire.CompressReply, found, modes=len(found.kernel), law_total_mass=total)
 
 
 @handles("state/short-memory", Cost(0.12, 17_000, items("d")), d=[0.01], tolerance=1e-5)
