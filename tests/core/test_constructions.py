@@ -111,6 +111,11 @@ def test_a_compressed_kernel_can_keep_the_mass(alpha, shift, between_lags):
         assert len(kernel) <= len(free.kernel) + 1
 
 
+def test_the_weights_of_compressed_fractional_noise_can_add_up_to_one():
+    kernel = compress(Fractional(0.2), 1000, 1e-4, keep_mass="total").kernel
+    assert np.sum(kernel.weights / -np.expm1(-kernel.rates)) == close_to(1, 1e-14)
+
+
 @pytest.mark.parametrize(("law", "kept"), [(Algebraic(1), "total"), (Fractional(-0.2), "total"), (Algebraic(2), True)])
 def test_only_a_finite_mass_can_be_kept(law, kept):
     with pytest.raises(InputError, match=r"keep_mass.*'context'"):

@@ -79,10 +79,8 @@ def covariances(law, count):
 
 
 @pytest.mark.parametrize("law", [*FINITE_ENERGY, CANCELLING])
-@pytest.mark.parametrize("context", [0, 1000, 10**12])
+@pytest.mark.parametrize("context", [0, 1000, 10**9])
 def test_the_gap_is_the_energy_of_the_tail(law, context):
-    if law is CANCELLING and context > 1000:
-        context = 10**5
     assert memlaw.context_gap(law, context) == close_to(products(law, context), 1e-11)
 
 
@@ -200,6 +198,11 @@ def test_a_slow_candidate_has_a_risk_once_it_is_cut(law, candidate):
     )
     if not law.reads_innovations or candidate.alpha < 0.5:
         assert memlaw.excess_risk(law, candidate) == math.inf
+
+
+def test_one_slow_law_scores_another():
+    expected = mp.zeta(2 * 0.51) - 4 * mp.zeta(mp.mpf(0.51) + 0.55) + 4 * mp.zeta(2 * 0.55)
+    assert memlaw.excess_risk(Algebraic(0.51), Algebraic(0.55, 2)) == close_to(expected, 1e-11)
 
 
 def test_a_spectrum_that_vanishes_makes_up_for_a_slow_candidate():

@@ -82,9 +82,10 @@ class _PowerSum(Laplace):
         return [(c / math.gamma(alpha), alpha - 1) for c, alpha, _ in self._terms]
 
     @cached_property
-    def far_terms(self) -> list[tuple[float, float]]:
+    def net_powers(self) -> list[tuple[float, float]]:
         groups = groupby(self._terms, key=lambda term: term.alpha)
-        return [(c, alpha) for alpha, terms in groups if (c := math.fsum(term.c for term in terms))]
+        totals = ((math.fsum(term.c for term in terms), alpha) for alpha, terms in groups)
+        return [(c / math.gamma(alpha), alpha - 1) for c, alpha in totals if c]
 
     @property
     def pole(self) -> float:
@@ -106,7 +107,7 @@ class _PowerSum(Laplace):
     @cached_property
     def ends(self) -> tuple[float, float]:
         at_one = sum(c * hurwitz_zeta(alpha, 1 + shift) for c, alpha, shift in self._terms)
-        at_one = next((c * math.inf for c, alpha in self.far_terms if alpha <= 1), at_one)
+        at_one = next((size * math.inf for size, beta in self.net_powers if beta <= 0), at_one)
         return float(at_one), -float(self.modes_down_to(1).residues.sum())
 
     def without_first_lag(self) -> "Mixture":

@@ -68,23 +68,23 @@ class Laplace(Law):
         return self.powers[0][1] if self.powers else 0.0
 
     @property
-    def far_terms(self) -> list[tuple[float, float]]:
-        """The terms c·j^−α that a_j tends to, as (c, α), slowest first. Terms that cancel are left out."""
-        return [(amplitude * math.gamma(1 + beta), 1 + beta) for amplitude, beta in self.powers]
+    def net_powers(self) -> list[tuple[float, float]]:
+        """`powers`, added up for each β and left out if they cancel. Each gives a_j a term K·Γ(1 + β)/j^(1 + β)."""
+        return self.powers
 
     @property
     def growth(self) -> float:
-        """The sum of the first j weights grows like j to this power, which is 0 unless α < 1."""
-        return max([0.0, *(1 - alpha for _, alpha in self.far_terms)])
+        """The sum of the first j weights grows like j to this power. It is 0 unless they fall more slowly than 1/j."""
+        return max([0.0, *(-beta for _, beta in self.net_powers)])
 
     @property
     def has_finite_energy(self) -> bool:
-        return all(alpha > 0.5 for _, alpha in self.far_terms)
+        return self.growth < 0.5
 
     def squares_beyond(self, lag: float) -> float:
         """The integral of a_j² from a lag that is beyond all scales."""
         require_finite_energy(self)
-        sizes = [(c * lag ** (0.5 - alpha), alpha - 0.5) for c, alpha in self.far_terms]
+        sizes = [(size * math.gamma(1 + beta) * lag ** (-0.5 - beta), 0.5 + beta) for size, beta in self.net_powers]
         return math.fsum(first * second / (a + b) for first, a in sizes for second, b in sizes)
 
     @property
@@ -135,9 +135,10 @@ class Laplace(Law):
     def _with_all_energy(self, modes: Modes, longest: float) -> Modes:
         """Below α = 1, modes too slow to change any lag up to `longest` hold part of Σ a_j². One more supplies it.
 
-        As α nears ½ that is most of it, at rates far under the smallest double.
+        As α nears ½ that is most of it, at rates far under the smallest double. A process that reads itself has
+        no power there, and needs no such mode.
         """
-        if not (self.growth and self.has_finite_energy):
+        if not (self.reads_innovations and self.growth and self.has_finite_energy):
             return modes
         lags, slowest = int(longest), Modes(np.ones(1), self._next_rate(modes))
         missing = self.tail_energy(lags).value - Expansion.of_modes(modes).tail_energy(lags).value
@@ -191,9 +192,8 @@ class Laplace(Law):
     def change_below(self, edge: Frequencies, depths: Floats, damping: float = 0.0) -> Complexes:
         """Near frequency 0 each term of the density adds a constant minus K·π/sin(πβ)·(iω)^β."""
         change = super().change_below(edge, depths)
-        for c, alpha in self.far_terms:
-            if edge.anchor == 0 and alpha < 1.95:
-                amplitude, beta = c / math.gamma(alpha), alpha - 1
+        for amplitude, beta in self.net_powers:
+            if edge.anchor == 0 and beta < 0.95:
                 change -= amplitude * (1j * edge.offsets) ** beta / np.sinc(beta) * power_change(beta, depths, damping)
         return change
 

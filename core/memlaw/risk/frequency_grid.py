@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from memlaw.laws.laplace import Laplace
 from memlaw.numerics.arrays import Complexes, Floats
@@ -56,7 +55,7 @@ def _lower_terms(law: Laplace, lowest: float) -> float:
     if not (law.reads_innovations and law.growth):
         return -1 / math.expm1(-(1 - 2 * law.pole) * _STEP)
     # The error there is the kernel's own transfer function, which is a sum of growing powers.
-    c, alphas = np.array([(c, alpha) for c, alpha in law.far_terms if alpha < 1]).T
-    parts = c * special.gamma(1 - alphas) * (2j * lowest) ** (alphas - 1)
+    sizes, betas = np.array([(size, beta) for size, beta in law.net_powers if beta < 0]).T
+    parts = sizes / np.sin(np.pi * betas) * (2j * lowest) ** betas
     parts /= parts.sum()
-    return float((parts.conj() @ (-1 / np.expm1(-np.add.outer(alphas - 0.5, alphas - 0.5) * _STEP)) @ parts).real)
+    return float((parts.conj() @ (-1 / np.expm1(-np.add.outer(betas + 0.5, betas + 0.5) * _STEP)) @ parts).real)
