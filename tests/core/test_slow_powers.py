@@ -187,7 +187,7 @@ def test_a_mixture_of_both_signs_can_be_a_stable_autoregression():
     law = Mixture([Term(-1e-9, 0.7), Term(0.1, 2)], "observations")
     near = Algebraic(2, 0.1, "observations")
     assert memlaw.context_gap(law, 3) == close_to(memlaw.context_gap(near, 3), 1e-5)
-    assert memlaw.stability_floor(law, 0.5, 0.1).floor == 0
+    assert law.spectrum_floor == 0
 
 
 @pytest.mark.parametrize("candidate", [Algebraic(0.7, 0.2), Algebraic(0.3, -0.1), Algebraic(1e-6, 0.1)])
