@@ -228,7 +228,8 @@ class Algebraic(_PowerSum):
         return Approximation(float(self._tail_energies(context)))
 
     def _innovation_window(self) -> Window:
-        return InnovationWindow(self.tail_energy, self.first_coefficients, tails=self._tail_energies)
+        tails = self._tail_energies if self.has_finite_energy else None
+        return InnovationWindow(self.tail_energy, self.first_coefficients, tails=tails)
 
 
 @dataclass(frozen=True)
