@@ -21,9 +21,9 @@ class InputError(ValueError):
     Examples
     --------
     >>> import memlaw
-    >>> memlaw.Algebraic(alpha=0.5)
+    >>> memlaw.Algebraic(alpha=11)
     Traceback (most recent call last):
-    memlaw.errors.InputError: alpha: 0.5 is out of range. Give a number from 1 to 10.
+    memlaw.errors.InputError: alpha: 11 is out of range. Give a number from 1e-06 to 10.
     """
 
     def __init__(self, code: str, field: str, cause: str, remedy: str) -> None:

@@ -236,3 +236,27 @@ def test_without_a_horizon_infinite_variance_is_refused_by_every_operation(name)
         assert (found.code, found.field) == ("not_applicable", "law") and "horizon" in found.remedy
     else:
         assert found.code == usual.code
+
+
+@pytest.mark.parametrize("predict", ["value", "mean", "path"])
+def test_further_ahead_infinite_variance_still_needs_a_horizon(predict):
+    law, ahead = Algebraic(0.3), {"lead": 5, "predict": predict}
+    rows = np.lib.stride_tricks.sliding_window_view(weights(law, 2004), 2000)
+    squares = {"value": rows[-1] ** 2, "mean": rows.mean(axis=0) ** 2, "path": np.mean(rows**2, axis=0)}[predict]
+    assert memlaw.zero_memory_risk(law, 2000, **ahead) == close_to(squares.sum(), 1e-12)
+    for call in (
+        lambda: memlaw.context_gap(law, 10, **ahead),
+        lambda: memlaw.excess_risk(law, law, 10, **ahead),
+        lambda: memlaw.stability_floor(law, 0.9, 1, **ahead),
+    ):
+        with pytest.raises(InputError, match="horizon"):
+            call()
+
+
+@pytest.mark.parametrize(
+    "law", [Mixture([Term(1, 0.51), Term(1, 0.55)]), Algebraic(0.51, -0.5, "observations"), Fractional(-0.2)]
+)
+def test_the_risk_of_a_path_is_the_mean_over_its_leads(law):
+    candidate = Algebraic(0.51, 0.2)
+    risks = [memlaw.excess_risk(law, candidate, lead=lead) for lead in (1, 2, 3)]
+    assert memlaw.excess_risk(law, candidate, lead=3, predict="path") == close_to(np.mean(risks), 1e-10)

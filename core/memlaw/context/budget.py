@@ -78,11 +78,13 @@ def _depth(context: int) -> float:
 
 
 def _guess(law: Law, tolerance: float, longest: float) -> tuple[float, float]:
-    near, far = law.leading_gap(10**3), law.leading_gap(10**6)
+    near, far = (law.leading_gap(each) if law.has_finite_energy else None for each in (10**3, 10**6))
     if not (near and far):
         return min(16, longest), 2.0
     decay = math.log(near / far, 1e3)
-    return min(1e3 * (law.variance * near / tolerance) ** (1 / decay), longest), decay
+    # Near α = ½ the gap falls so slowly that the power would overflow.
+    log_ratio = min(math.log(law.variance * near / tolerance) / decay, math.log(_FARTHEST))
+    return min(1e3 * math.exp(log_ratio), longest), decay
 
 
 def _first(curve: Callable[[int], float | Unresolved], tolerance: float, guess: float, decay: float) -> int:

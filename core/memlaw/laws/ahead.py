@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, get_args
 
 import numpy as np
@@ -12,11 +12,13 @@ from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import WHOLE, Transfer
 from memlaw.laws.kinds import LawLike, as_law
+from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal_arfima import SeasonalArfima, cut_transfer
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.convolution import reciprocal
+from memlaw.numerics.sums import finite_sum
 from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.ahead import InnovationsAhead, ProcessAhead
 from memlaw.prediction.cuts import cut_risk
@@ -27,6 +29,7 @@ from memlaw.prediction.process import Window
 _OF_THE_INPUT = (
     *("singularities", "peaks", "degree", "extremes", "spectrum_floor", "resonance", "process", "process_peaks"),
     *("input_peaks", "log_whitening", "log_whitening_below", "root_spectrum"),
+    *("kernel_singularities", "process_singularities", "has_finite_energy"),
 )
 
 
@@ -89,7 +92,15 @@ class Ahead(Law):
     def tail_energy(self, context: int) -> Approximation:
         return self._on_white_noise.gap(context)
 
+    def _squares(self, law: Laplace, lags: Floats) -> Floats:
+        """For a kernel on innovations, whose path has the kernel itself in each row, moved forward."""
+        values = law.coefficients(lags[:, None] + np.arange(len(self.lead)))
+        return np.mean(values**2, axis=1) if self.lead.is_path else (values @ self.lead.readout) ** 2
+
     def energy_between(self, context: int, horizon: int) -> Approximation:
+        if not self.has_finite_energy and (law := self.one_step.mixture):
+            # There are no tails to subtract.
+            return Approximation(finite_sum(partial(self._squares, law), context + 1.0, float(horizon)))
         if not self.lead.is_path:
             return super().energy_between(context, horizon)
         first, last = self.tail_energy(min(context, horizon)), self.tail_energy(horizon)

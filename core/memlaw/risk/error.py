@@ -69,7 +69,7 @@ class KernelError(SpectralError):
         law, candidate = self._law, self._candidate
         if isinstance(candidate, Law) and law.has_kernel_of(candidate):
             return Transfer.exact(np.zeros_like(target.parts), np.zeros_like(target.rounding))
-        if isinstance(candidate, Law) and law.mixture and candidate.mixture:
+        if isinstance(candidate, Law) and law.mixture and candidate.mixture and candidate.has_finite_energy:
             reach = min(frequencies.nearest, 1 / (self.context or 1))
             return _modes_of_difference(law.mixture, candidate.mixture, reach).transfer(frequencies, self.context)
         return target + candidate.transfer(frequencies, self.context).times(-1)
@@ -100,7 +100,7 @@ class KernelError(SpectralError):
         law, at_edge = self._law, self._unweighted(edge, np.array([False]))
         damping = 0.5 - law.singularities.get(edge.anchor, 0.0)
         flat = np.exp(damping * depths)
-        values = at_edge.smooth * flat + law.change_below(edge, depths, damping) * (not self._cuts_law)
+        values = at_edge.smooth * flat + (0 if self._cuts_law else law.change_below(edge, depths, damping))
         if isinstance(self._candidate, Law) and self.context is None:
             values -= self._candidate.change_below(edge, depths, damping)
         sample = Sample.plain(values, flat * at_edge.rounding, flat * at_edge.drift)
@@ -126,15 +126,20 @@ class WhiteningError(SpectralError):
 
     def sample_below(self, edge: Frequencies, depths: Floats) -> Sample:
         own, other = (each.log_whitening_below(edge, depths) for each in (self._law, self._reference))
-        d = self._reference.singularities.get(edge.anchor, 0.0) - self._law.singularities.get(edge.anchor, 0.0)
+        own_d, other_d = (each.process_singularities.get(edge.anchor, 0.0) for each in (self._law, self._reference))
+        d = other_d - own_d
         values = np.expm1(other - own) * np.exp(depths / 2) + np.exp(other - own) * d * power_change(d, depths, 0.5)
         return Sample.plain(values, 4 * EPSILON * np.abs(values))
 
 
 def is_infinite(law: Law, candidate: Law) -> bool:
     """Whether the uncut candidate leaves a pole of strength ½ or more."""
-    left = (0.5 - d + candidate.singularities.get(frequency, 0.0) for frequency, d in law.singularities.items())
-    return any(room <= 0 for room in left)
+    return leaves_pole(law.singularities, candidate.kernel_singularities)
+
+
+def leaves_pole(poles: dict[float, float], removed: dict[float, float]) -> bool:
+    """Whether, at some frequency, the first d exceeds the second by ½ or more."""
+    return any(0.5 - poles.get(frequency, 0.0) + removed.get(frequency, 0.0) <= 0 for frequency in poles | removed)
 
 
 def _modes_of_difference(law: Laplace, candidate: Laplace, reach: float) -> Modes:

@@ -14,7 +14,7 @@ from memlaw.laws.ahead import ahead, ahead_of_kernel, lead_of
 from memlaw.laws.algebraic import Algebraic
 from memlaw.laws.kinds import LawLike, as_comparable, as_kernel, as_law, fields_of
 from memlaw.laws.laplace import one_signed
-from memlaw.laws.law import LONGEST, Law
+from memlaw.laws.law import LONGEST, Law, require_finite_energy
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.prediction.lead import Predict
 from memlaw.risk.error import Candidate, KernelError, is_infinite
@@ -83,6 +83,7 @@ def excess_risk(
         candidate = ahead_of_kernel(candidate, law.reads_innovations, int(lead), predict, law.differences)
     elif candidate is not None and not candidate.is_zero:
         _check_readouts(candidate, len(lead_of(law)) if lead_of(law).is_path else 1)
+    require_finite_energy(law)
     if context is not None:
         require_whole("context", context, 0, LONGEST)
         context = int(context)

@@ -18,6 +18,7 @@ from memlaw.numerics.circle import Frequencies
 from memlaw.numerics.panels import ORDER
 from memlaw.numerics.sides import Side, sides
 from memlaw.outcomes import EPSILON, Unresolved, unless_rounded_away
+from memlaw.risk.spectral import DEPTH_STEP, DEPTHS
 
 FULL_DEPTH = 36.0  # −log of the relative error that doubles allow
 
@@ -43,10 +44,12 @@ class _Nodes:
         self.blocks = [side.at(distances[start : start + _BLOCK]) for start in range(0, len(distances), _BLOCK)]
         self._spectrum = law.root_spectrum(side.at(distances)) ** 2
 
-    def integral(self, squares: list[Floats]) -> float:
-        """From |b|² on each block. Below the panels the integrand is a power of the offset."""
+    def integral(self, squares: list[Floats], band: float | None = None) -> float:
+        """From |b|² on each block. Unless its `band` is given, the integrand is one power below the panels."""
         values = self._spectrum * np.concatenate(squares)
         total, (edge, above) = float(self._weights @ values[:-2]), values[-2:].tolist()
+        if band is not None:
+            return total + band
         if self._has_band and edge and above:
             total += self.lowest * edge / max(1 + math.log(above / edge) / _BAND_STEP, EPSILON) / math.pi
         return total
@@ -108,9 +111,31 @@ def path_risk(law: Law, candidate: Law | PathModes, context: int | None) -> floa
             pairs = zip(_rows(law, block, None), _rows(candidate, block, context), strict=True)
             squares.append(_mean_square(own - other for own, other in pairs))
             sizes.append(_term_sizes(law, block) + _term_sizes(candidate, block))
-        risk, noise = risk + nodes.integral(squares), noise + nodes.integral([each**2 for each in sizes])
+        band, band_noise = _band_of_growing_kernels(law, candidate, context, side, nodes.lowest)
+        risk += nodes.integral(squares, band)
+        noise += nodes.integral([each**2 for each in sizes], band_noise)
     rounding = 2 * EPSILON * math.sqrt(noise)
     return unless_rounded_away(risk, rounding * (2 * math.sqrt(risk) + rounding))
+
+
+def _band_of_growing_kernels(
+    law: Law, candidate: Law | PathModes, context: int | None, side: Side, lowest: float
+) -> tuple[float, float] | tuple[None, None]:
+    """The risk from below the panels, and that if nothing cancelled, where the error is a sum of growing powers."""
+    kernels = [law, candidate] if isinstance(candidate, Law) and context is None else [law]
+    if side.anchor or all(each.kernel_singularities.get(0.0, 0.0) >= 0 for each in kernels):
+        return None, None
+    edge, damping = side.at(np.array([lowest])), 0.5 - law.singularities.get(0.0, 0.0)
+    at_edge = np.array([*_rows(law, edge, None)]) - np.array([*_rows(candidate, edge, context)])
+    parts = [at_edge * np.exp(damping * DEPTHS)]
+    for sign, each in zip((1, -1), kernels, strict=False):
+        # Each row multiplies the slowest modes by the sum of its responses.
+        change = one_step_of(each).change_below(edge, DEPTHS, damping)
+        parts.append(np.outer(sign * np.cumsum(lead_of(each).responses), change))
+    spectrum = 1.0 if law.reads_innovations else np.exp(-2 * law.log_whitening_below(edge, DEPTHS).real)
+    weights = -DEPTH_STEP * DEPTHS * lowest / math.pi * spectrum
+    errors, sizes = np.abs(sum(parts)), sum(map(np.abs, parts))
+    return float(np.mean(errors**2 @ weights)), float(np.mean(sizes**2 @ weights))
 
 
 def _mean_square(rows: Iterator[Complexes]) -> Floats:

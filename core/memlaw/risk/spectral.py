@@ -15,8 +15,8 @@ _FOLLOWED_TURN = 2.0  # radians of z^L across half a panel, beyond which Filon's
 _MOST_REFINEMENTS = 12  # halvings; the misfit that is left then counts as drift
 _MOST_HALVED_PANELS = 512  # as does that of more unresolved panels than this
 _DRIFT_SHARE = 1e-6  # a risk that drift could move by more than this share is Unresolved
-_DEPTH_STEP = 0.2  # of the trapezoid rule in log(−depth), for the band below the panels
-_DEPTHS = -np.exp(np.arange(-38, 43, _DEPTH_STEP))
+DEPTH_STEP = 0.2  # of the trapezoid rule in log(−depth), for the band below the panels
+DEPTHS = -np.exp(np.arange(-38, 43, DEPTH_STEP))
 
 
 def spectral_risk(error: SpectralError) -> float | Unresolved:
@@ -72,8 +72,8 @@ def _lowest_band(error: SpectralError, side: Side, lowest: float) -> Floats:
     Near |d| = ½ that band holds most of the risk, at offsets far under the smallest double. So the integral
     is taken over the depth log(offset/lowest).
     """
-    sample = error.sample_below(side.at(np.array([lowest])), _DEPTHS)
-    sample = sample.times(np.sqrt(-_DEPTH_STEP * _DEPTHS * lowest / math.pi))
+    sample = error.sample_below(side.at(np.array([lowest])), DEPTHS)
+    sample = sample.times(np.sqrt(-DEPTH_STEP * DEPTHS * lowest / math.pi))
     residuals = np.abs(sample.smooth)
     return np.array(
         [residuals @ residuals, *(error_of_squares(residuals, each) for each in (sample.rounding, sample.drift))]

@@ -131,8 +131,9 @@ def _crossing(law: Laplace, margin: float, gain: float, horizon: int | None) -> 
     kernel = smooth_kernel(law, 2, math.inf)
     lag = (Envelope(2 * gain, margin).covered_lags(kernel) or (2, 1))[1] + 1
     if horizon is None:
-        decay = 1 + 2 * law.tail_exponent
-        tail = infinite_integral(lambda lags: kernel.sizes(lags) ** 2, lag, excess_decay=decay)
+        tail = infinite_integral(
+            lambda lags: kernel.sizes(lags) ** 2, lag, beyond=law.squares_beyond, scale=kernel.scale
+        )
     elif lag <= horizon:
         lags, weights = log_panels(lag, horizon + 1)
         tail = float(kernel.sizes(lags) ** 2 @ weights)

@@ -39,7 +39,9 @@ def shortfall_of(law: Law, horizon: int | None) -> Callable[[Envelope], float]:
 
 def smooth_kernel(law: Laplace, first: float, last: float) -> SmoothKernel:
     scale = 1 / law.rate_scales[0]
-    return SmoothKernel(lambda lags: np.abs(law.coefficients(lags)), first, last, law.tail_exponent, scale)
+    return SmoothKernel(
+        lambda lags: np.abs(law.coefficients(lags)), first, last, law.tail_exponent, scale, law.squares_beyond
+    )
 
 
 def _over_lags(sizes: Floats, envelope: Envelope) -> float:
@@ -93,6 +95,8 @@ class _DirectSum:
             return np.exp(-np.multiply.outer(lags - count - 1, modes.rates)) @ np.abs(modes.weights)
 
         scale = 1 if self._law.singularities else 1 / modes.rates.min()
+        if law := self._law.mixture:
+            return SmoothKernel(sizes, count + 1.0, self._last, 0.0, 1 / law.rate_scales[0], law.squares_beyond)
         return SmoothKernel(sizes, count + 1.0, self._last, 0.0, scale)
 
     def _in_blocks(self, count: int, envelope: Envelope) -> float:

@@ -98,7 +98,14 @@ class Operations:
         """Bounds for kernels that may be cut at any context."""
 
     @operation("state/compress", state.CompressRequest)
-    def state_compress(self, law: LawLike, context: int, relative_error: float) -> state.CompressReply:
+    def state_compress(
+        self,
+        law: LawLike,
+        context: int,
+        relative_error: float,
+        between_lags: bool | None = None,
+        keep_mass: state.KeptMass | None = None,
+    ) -> state.CompressReply:
         """The fewest modes that meet a relative error over a context."""
 
     @operation("state/short-memory", state.ShortMemoryRequest)
