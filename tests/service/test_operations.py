@@ -54,7 +54,7 @@ def test_the_parts_of_a_plan_agree_with_the_other_operations(ask):
         "stability/floor", law=law, contraction=2.718281828459045 ** -stability["max_margin"], gain=stability["gain"]
     )
     assert floor["rows"][0]["floor"] == close_to(1e-7, 1e-9)
-    assert floor["applies_to"] == stability["applies_to"] == "linear_recurrences"
+    assert floor["applies_to"] == stability["applies_to"] == "any_recurrence"
 
 
 @pytest.mark.parametrize(

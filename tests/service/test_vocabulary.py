@@ -12,6 +12,7 @@ import pytest
 import memlaw
 import memlaw_client
 from benchmarks.cases import cases
+from memlaw.laws.ahead import Ahead
 from memlaw.laws.kinds import LAWS
 from memlaw_client import Client, SharedHeads, Target
 from memlaw_client.contract import laws
@@ -48,7 +49,7 @@ def concrete_laws(base):
 
 
 def test_every_law_has_its_entry_its_wire_model_and_the_same_keywords():
-    assert set(concrete_laws(memlaw.Law)) == set(LAWS.values()) and set(LAWS) == set(WIRE)
+    assert set(concrete_laws(memlaw.Law)) - {Ahead} == set(LAWS.values()) and set(LAWS) == set(WIRE)
     assert {WIRE[kind].__name__ for kind in LAWS} == {name for name, _ in KEYWORDS}
     for kind, law in LAWS.items():
         assert {each.name for each in dataclasses.fields(law)} == set(WIRE[kind].model_fields)
@@ -110,7 +111,7 @@ def test_every_operation_has_a_handler_an_example_a_benchmark_and_a_line_in_the_
         assert f"`{name}`" in manual or f"## {name}" in manual or f"`{name.split('/')[-1]}`" in manual
         assert isinstance(answer(name, json.dumps(HANDLERS[name].example).encode()), bytes)
         parameters = inspect.signature(getattr(Client, name.replace("/", "_").replace("-", "_"))).parameters
-        assert set(parameters) - {"fitting"} <= set(operation.request.model_fields)
+        assert set(parameters) - {"fitting", "ahead"} <= set(operation.request.model_fields)
 
 
 @pytest.mark.parametrize(("name", "keywords"), KEYWORDS[1:], ids=lambda each: each if isinstance(each, str) else "")

@@ -20,6 +20,8 @@ class PathModes(Modes, eq=False):
 
     Attributes
     ----------
+    weights, rates, frequencies : ndarray
+        As in `Modes`.
     readouts : ndarray
         Row i − 1 has the weights of the forecast i steps ahead.
     gain : float

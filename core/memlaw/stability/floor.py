@@ -109,8 +109,8 @@ def floor_by_margin(law: Law, gain: float, horizon: int | None = None) -> Callab
         return lambda _: 0.0
     shortfall = shortfall_of(law, horizon)
     # On innovations the shortfall is all that the envelope implies.
-    is_whole = horizon or (law.reads_innovations and not lead_of(law).is_path)
-    window = (lambda _: 0.0) if is_whole else WindowFloor(law, gain)
+    is_whole = law.reads_innovations and not lead_of(law).is_path
+    window = (lambda _: 0.0) if is_whole else WindowFloor(law, gain, horizon)
 
     def floor(margin: float) -> float:
         short, found = shortfall(Envelope(gain, margin)), window(margin)

@@ -19,9 +19,9 @@ _MOST_MOVES = 12  # of the search along those; any context gives a valid floor
 class WindowFloor:
     """√risk ≥ √gap(L) − reach·ρ^L for every L, where reach·ρ^L caps what the lags beyond L can add to the forecast."""
 
-    def __init__(self, law: Law, gain: float) -> None:
-        self._law, self._gain = law, gain
-        order = law.window.order
+    def __init__(self, law: Law, gain: float, horizon: int | None = None) -> None:
+        self._law, self._gain, self._horizon = law, gain, horizon
+        order = math.inf if horizon else law.window.order
         self._longest = int(min(max(USUAL_CURVE, _FEWEST_CYCLES * law.cycle * law.period), LONGEST_CURVE))
         self._longest = max(int(order), 1) if order < math.inf else self._longest
         self._root_gap = cache(self._root_gap_at)
@@ -30,6 +30,8 @@ class WindowFloor:
         """At unit variance."""
         margin = min(margin, 1e3)
         reach, best = self.reach(margin), 0.0
+        if self._horizon:
+            return max(self._on_ladder(margin, reach, self._longest), 0) ** 2
         context = self._expected_context(margin, reach)
         if context <= self._longest:
             with np.errstate(under="ignore"):
@@ -56,7 +58,8 @@ class WindowFloor:
         return np.sqrt(np.fmax(gaps - errors, 0))[1:]
 
     def _root_gap_at(self, rung: int) -> float:
-        gap = self._law.window.gap(int(_RUNG**rung))
+        law, context = self._law, int(_RUNG**rung)
+        gap = law.energy_between(context, self._horizon) if self._horizon else law.window.gap(context)
         return math.sqrt(gap.value - gap.error) if gap.is_within(1) else 0.0
 
     @staticmethod

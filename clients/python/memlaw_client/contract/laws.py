@@ -199,6 +199,18 @@ class Coefficients(_KernelLaw):
         return f"weights to lag {len(self.values):,} on the {self.input}"
 
 
+_PerLead = Annotated[list[_PerMode], at_most(10_000, least=1), ARRAY]
+
+
+class Readouts(Exponential):
+    """A kernel of modes. For a path it has weights for each lead."""
+
+    path_weights: _PerLead | None = None
+    """A row of weights for each lead, in place of `weights`."""
+    path_phases: _PerLead | None = None
+    """Their phases. All 0 if left out."""
+
+
 class Zero(Request):
     """Always predict zero."""
 
@@ -224,11 +236,11 @@ class StateSpace(Request):
     v: _Vector
 
 
-_AnyLaw = Algebraic | Fractional | Poles | Seasonal | SeasonalArfima | Mixture | Exponential | Coefficients
-Law = Annotated[_AnyLaw, Field(discriminator="kind")]
+_OtherLaw = Algebraic | Fractional | Poles | Seasonal | SeasonalArfima | Mixture | Coefficients
+Law = Annotated[_OtherLaw | Exponential, Field(discriminator="kind")]
 # For a model that users build around a law, which may be one of the library's.
 FROM_LIBRARY = BeforeValidator(lambda law: law.to_dict() if hasattr(law, "to_dict") else law)
-Candidate = Annotated[_AnyLaw | Zero | Harmonic | StateSpace, Field(discriminator="kind")]
+Candidate = Annotated[_OtherLaw | Readouts | Zero | Harmonic | StateSpace, Field(discriminator="kind")]
 
 
 class Kernel(Reply):
@@ -243,8 +255,10 @@ class Kernel(Reply):
     """Absent if all are 0. A mode at π has a negative decay. One inside (0, π) is a complex pair, and two states."""
     phases: list[float] | None = None
     """Present with `frequencies`."""
+    path_weights: list[list[float]] | None = None
+    """For a path, a row of weights for each lead, of which `weights` is the last. Absent if there are over 2²⁰."""
+    path_phases: list[list[float]] | None = None
+    """Present with `path_weights` and `frequencies`."""
 
     def as_candidate(self) -> Exponential:
-        return Exponential(
-            weights=self.weights, rates=self.rates, frequencies=self.frequencies or [], phases=self.phases or []
-        )
+        return (Readouts if self.path_weights else Exponential)(**self.model_dump(exclude_none=True))

@@ -90,7 +90,9 @@ class Operations:
         """The states, context and stability margin that a tolerance needs."""
 
     @operation("state/bounds", state.StateBoundsRequest)
-    def state_bounds(self, law: LawLike, modes: Numbers, horizon: int | None = None) -> state.StateBoundsReply:
+    def state_bounds(
+        self, law: LawLike, modes: Numbers, horizon: int | None = None, **ahead: Unpack[Forecasting]
+    ) -> state.StateBoundsReply:
         """The best kernel with so many states, and a lower bound."""
 
     @operation("state/finite-context-bounds", state.FiniteContextRequest)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from memlaw_client.contract.base import (
     WHOLE,
+    Ahead,
     Gain,
     Horizon,
     Length,
@@ -29,7 +30,7 @@ ModeCounts = Annotated[
 ]
 
 
-class StateBoundsRequest(Request):
+class StateBoundsRequest(Ahead):
     law: Law
     modes: ModeCounts
     horizon: Horizon = None

@@ -1,17 +1,19 @@
 """state/…"""
 
 import math
+from dataclasses import replace
 
 import memlaw
 from memlaw import as_law
 from memlaw.errors import inside
 from memlaw.stability.capped import CappedSearch
 from memlaw.state.optimal.bounds import bounds_curve
+from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.wider_classes.finite_context import finite_context_curve
 from memlaw.state.wider_classes.gate import gate_bounds_curve
 from memlaw_client.contract import gate as gates
 from memlaw_client.contract import state as wire
-from memlaw_service.operations.convert import filled
+from memlaw_service.operations.convert import filled, target_of
 from memlaw_service.operations.cost import Cost, count, items
 from memlaw_service.operations.handler import ARFIMA, LAW, POWER_LAW, handles
 
@@ -22,9 +24,9 @@ _BY_MODES = Cost(0.06, ROW_BYTES, items("modes"), quick=5e-3)
 _GATE = {"kind": "sigmoid", "bias": [0], "slope": [1], "inflow": [1], "readout": [1]}
 
 
-@handles("state/bounds", _BY_MODES, law=ARFIMA, modes=[2])
+@handles("state/bounds", replace(_BY_MODES, readouts=2 * MOST_MODES), law=ARFIMA, modes=[2])
 def _bounds(request: wire.StateBoundsRequest) -> wire.StateBoundsReply:
-    return filled(wire.StateBoundsReply, rows=map(bounds_curve(as_law(request.law), request.horizon), request.modes))
+    return filled(wire.StateBoundsReply, rows=map(bounds_curve(target_of(request), request.horizon), request.modes))
 
 
 @handles("state/finite-context-bounds", Cost(0.15, ROW_BYTES, items("modes")), law=POWER_LAW, modes=[1])
