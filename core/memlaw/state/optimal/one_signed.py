@@ -63,7 +63,7 @@ class Design:
 
     @cached_property
     def lower(self) -> float:
-        """A risk that no linear recurrence with this many real states goes below. docs/methods.md has the proof."""
+        """A risk that no linear recurrence with this many real states goes below, by docs/lower-bounds.md."""
         test_function = self._white.error_response / math.sqrt(self._white.squared_error)
         tail = eigenvalue_tail(self._points, 2 * self._points * test_function * self._whitened, self._count)
         return 2 * (self._law.amplitude * tail) ** 2 * (1 - _ALLOWANCE)
