@@ -225,6 +225,80 @@ def test_a_larger_size_never_has_a_higher_risk():
     assert risks == sorted(risks, reverse=True)
 
 
+def quarterly_economy():
+    """A fitted autoregression of three series, whose spectrum spans four decades."""
+    values = [
+        [[0.271, -0.772, 0.433], [-0.01, 1.643, -0.042], [-0.023, -0.494, 0.964]],
+        [[0.155, 1.64, -0.317], [0.027, -0.789, 0.047], [0.033, 0.776, -0.236]],
+        [[0.239, -0.935, 0.203], [-0.035, 0.063, -0.054], [0.065, -0.584, 0.349]],
+        [[-0.097, -0.659, -0.334], [0.064, -0.163, 0.003], [-0.029, 0.55, -0.239]],
+        [[0.167, 1.183, 0.132], [0.018, 0.284, 0.071], [-0.012, -0.437, 0.169]],
+        [[0.165, -0.901, -0.149], [0.007, 0.001, -0.051], [0.097, -0.007, -0.183]],
+        [[0.042, 0.602, -0.1], [-0.037, -0.137, 0.116], [0.064, 0.111, -0.297]],
+        [[-0.079, -0.148, 0.083], [0.029, 0.033, -0.077], [-0.028, 0.09, 0.337]],
+    ]
+    return MatrixMemory.of_coefficients(
+        values, [[0.416, -0.015, 0.055], [-0.015, 0.022, -0.015], [0.055, -0.015, 0.064]]
+    )
+
+
+def long_memory():
+    heads = Heads.of_laws([memlaw.Fractional(0.2), memlaw.Fractional(0.45), memlaw.Algebraic(2)])
+    return with_norm(MatrixMemory.of(heads, np.random.default_rng(0).normal(size=(3, 3, 3))), 0.97)
+
+
+def lags_and_decays():
+    heads = Heads.of_laws([memlaw.Coefficients([0, 0, 1]), memlaw.Exponential([0.1], [0.1])])
+    return with_norm(MatrixMemory.of(heads, np.random.default_rng(1).normal(size=(2, 3, 3))), 0.9)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        quarterly_economy,
+        long_memory,
+        lags_and_decays,
+        lambda: random_memory(2, norm=0.95),
+        lambda: random_memory(3, norm=0.95),
+        lambda: random_memory(6, input="innovations"),
+        lambda: MatrixMemory.of_coefficients(
+            [[[0, 0.5, 0], [0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0.5, 0, 0], [0, 0, 0]]]
+        ),
+    ],
+)
+def test_free_heads_never_lose_to_exponential_ones(build):
+    memory = build()
+    for size in [(1, 1), (1, 3), (3, 2)]:
+        free, exponential = (Sizing(memory, shape).at(*size) for shape in ("free", "exponential"))
+        assert free.floor <= ceiling(free.risk) <= ceiling(exponential.risk) * (1 + 1e-6) + 1e-25
+        assert len(free.model.heads) <= size[0]
+        # A reply has no form for heads with both lags and decays.
+        if not (memory.heads.lags and len(memory.heads.rates)):
+            assert not (free.model.heads.lags and len(free.model.heads.rates))
+
+
+def test_free_heads_are_the_least_squares_solution_for_their_matrices():
+    memory = quarterly_economy()
+    found = Sizing(memory).at(2, 3)
+    assert found.converged and found.risk <= 0.051
+    assert found.risk == close_to(companion.sampled_risk(memory, found.model), 1e-7)
+
+    # The best 150 lags of each head, by a dense solve on an even grid.
+    z = np.exp(-2j * np.pi * (np.arange(4096) + 0.5) / 8192)
+    powers = np.vander(z, 150, increasing=True)
+    transfer = np.tensordot(powers[:, :8], memory.coefficients(8), 1)
+    root = np.linalg.solve(np.eye(3) - z[:, None, None] * transfer, np.linalg.cholesky(memory.covariance)[None])
+    columns = np.einsum("fj,qia,fab->fibqj", powers, found.model.matrices, root, optimize=True).reshape(-1, 300)
+    target = (transfer @ root).ravel()
+    weights = np.linalg.solve((columns.conj().T @ columns).real, (columns.conj().T @ target).real)
+    assert found.risk == close_to(np.sum(np.abs(target - columns @ weights) ** 2) / len(z), 1e-3)
+
+
+def test_a_narrow_model_gains_from_more_heads_than_the_memory_has():
+    memory = with_norm(MatrixMemory.of_coefficients(np.random.default_rng(0).normal(size=(2, 4, 4))), 0.95)
+    assert Sizing(memory).at(13, 2).risk < 0.999 * Sizing(memory).at(2, 2).risk
+
+
 def test_learned_heads_match_the_scalar_optimum():
     law = memlaw.Algebraic(1.5)
     assert Sizing(scalar(law, "innovations"), "exponential").at(5, 1).risk == close_to(
@@ -308,7 +382,9 @@ def test_a_law_without_real_decays_of_a_finite_sum_is_no_head(law):
         Heads.of_laws([law])
 
 
-@pytest.mark.parametrize(("shape", "limit"), [("free", "sizing._TUCKER_SWEEPS"), ("exponential", "decays._MOST_STEPS")])
+@pytest.mark.parametrize(
+    ("shape", "limit"), [("free", "free_heads._MOST_SWEEPS"), ("exponential", "decays._MOST_STEPS")]
+)
 def test_a_size_says_whether_it_converged_and_its_risk_is_exact_either_way(shape, limit, monkeypatch):
     memory = random_memory(3, size=6)
     assert Sizing(memory, shape).at(3, 2).converged

@@ -49,6 +49,18 @@ class Grid:
         signs = np.where(exponents % 2 == 1, self.sides[:, None], 1.0)
         return signs * np.exp(-1j * np.outer(self.sides * self.offsets, exponents))
 
+    def polynomials(self, terms: Floats) -> Complexes:
+        """Σ terms[k]·z^k for each column, from two tables of about √k powers each."""
+        width, count = math.isqrt(len(terms)) + 1, terms.shape[1]
+        table = np.zeros((width, width * count), dtype=complex)
+        table.reshape(width**2, count)[: len(terms)] = terms
+        steps = np.arange(float(width))
+        sums = [
+            each.powers(steps)[:, None] @ (each.powers(width * steps) @ table).reshape(len(each.sides), width, count)
+            for each in self.pieces(width * count)
+        ]
+        return np.concatenate(sums)[:, 0]
+
     def one_pole(self, rates: Floats, signs: Floats) -> Complexes:
         """1/(1 − sign·e^(−rate)·z), with a row for each frequency."""
         minus_one = np.expm1(-rates - 1j * (self.sides * self.offsets)[:, None])

@@ -174,10 +174,9 @@ class Heads(Result, eq=False):
 
     def response(self, grid: Grid) -> Complexes:
         """Σ k(j)·z^(j−1), with a row for each frequency."""
-        pieces, lags = grid.pieces(self.lags + len(self.rates)), np.arange(float(self.lags))
-        return np.concatenate(
-            [each.powers(lags) @ self.taps + each.one_pole(self.rates, self.signs) @ self.mixing for each in pieces]
-        )
+        pieces = grid.pieces(len(self.rates))
+        values = np.concatenate([each.one_pole(self.rates, self.signs) @ self.mixing for each in pieces])
+        return values + grid.polynomials(self.taps) if self.lags else values
 
     def term_sizes(self, grid: Grid) -> Floats:
         """What the response would be if nothing in it cancelled. Its rounding error is in proportion to this."""

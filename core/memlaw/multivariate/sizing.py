@@ -1,18 +1,21 @@
 """How many heads and how wide a subspace a coefficient tensor needs (F.9)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from memlaw.errors import InputError, require_whole
 from memlaw.multivariate.classes import require_width, shared_parameters
 from memlaw.multivariate.decays import MOST_LEARNED, MOST_LEARNED_REGRESSORS, DecaySearch
+from memlaw.multivariate.free_heads import FreeSearch, head_shapes, unfolded
 from memlaw.multivariate.heads import MOST_HEADS, Heads
 from memlaw.multivariate.memory import MatrixMemory
-from memlaw.multivariate.regression import MOST_REGRESSORS, Factors, Moments, require_size, shared_factors, whitener
+from memlaw.multivariate.population import Population
+from memlaw.multivariate.regression import MOST_REGRESSORS, Factors, require_size, shared_factors, whitener
 from memlaw.multivariate.risk import filtered_error
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
@@ -22,8 +25,7 @@ from memlaw.printing import Result
 HeadShape = Literal["free", "exponential"]
 
 _SLOWEST_LEARNED = 1e-12  # The least rate of a learned head, however slow the memory's own are.
-_TUCKER_SWEEPS = 10  # They only choose the heads. The subspaces are then fitted again, to the risk itself.
-_TUCKER_GAIN = 1e-4  # They have converged if the last one took less than this share off the squared error.
+_AT_THE_FLOOR = 1e-6  # A model within this share of the floor ends the search.
 
 
 class Size(Result, eq=False):
@@ -117,24 +119,17 @@ class Sizing:
         self._most_regressors = MOST_LEARNED_REGRESSORS if self._is_learned else MOST_REGRESSORS
         slowest = min(memory.heads.rates.min(initial=0.1), 1 / max(memory.heads.lags, 1)) / 8
         self._slowest_rate = max(slowest, _SLOWEST_LEARNED)
-        reach = [Heads.exponential([self._slowest_rate] * 2, [1, -1])] if self._is_learned else []
+        self._shapes = head_shapes(memory, self._slowest_rate)
+        reach = [Heads.exponential([self._slowest_rate] * 2, [1, -1]), *([] if self._is_learned else [self._shapes])]
         self.spectrum = Spectrum.of(memory, *reach)
+        self._population = Population(self.spectrum)
         self._fitted: list[Size] = []
         self._tensor = memory.combine(memory.heads.coordinates).real
 
     @cached_property
     def singular_values(self) -> list[Floats]:
         """Of the unfoldings along the lags, the outputs and the inputs."""
-        return [np.linalg.svd(_unfolded(self._tensor, axis), compute_uv=False) for axis in range(3)]
-
-    @cached_property
-    def _prediction_root(self) -> Floats:
-        """R with RᵀR the covariance of the best prediction."""
-        root: Any = np.empty((0, self._memory.dimension))
-        for grid, transfer, spectral_root in self.spectrum:
-            rows = (np.sqrt(grid.weights)[:, None, None] * (transfer @ spectral_root)).mT.reshape(-1, root.shape[1])
-            root = np.linalg.qr(np.vstack([root, rows.real, rows.imag]), mode="r")
-        return root
+        return [np.linalg.svd(unfolded(self._tensor, axis), compute_uv=False) for axis in range(3)]
 
     def floors(self, heads: int, width: int) -> tuple[float, float, float, float]:
         """In the order of `Size`."""
@@ -143,7 +138,7 @@ class Sizing:
         least, most = self.spectrum.range
         kept = zip(self.singular_values, (heads, width, width), strict=True)
         lags, outputs, inputs = (least * _tail(*each, rounding) for each in kept)
-        predicted = np.linalg.svd(self._prediction_root, compute_uv=False)
+        predicted = np.linalg.svd(self._population.prediction_root, compute_uv=False)
         return lags, outputs, inputs, _tail(predicted, width, rounding * math.sqrt(most))
 
     def at(self, heads: int, width: int) -> Size:
@@ -173,13 +168,19 @@ class Sizing:
         require_width(width, memory.dimension)
         require_whole("heads", heads, 1, self._most_heads)
         require_size("heads", heads, width, memory.dimension, self._most_regressors)
-        found, converged = self._search.learn(heads, width) if self._is_learned else self._free_heads(heads, width)
-        weights = whitener(found)
-        factors = shared_factors(self._moments(found @ weights), width).orthonormal(weights, np.eye(memory.dimension))
-        model = MatrixMemory(found, factors.matrices, memory.covariance, memory.input)
+        floors = self.floors(heads, width)
         parameters = shared_parameters(memory.dimension, heads, width, int(self._is_learned))
-        floors, risk = self.floors(heads, width), filtered_error(self.spectrum, model)
-        size = Size(heads, width, *floors, risk, parameters, model, factors, converged and factors.converged)
+        fits: list[Size] = []
+        for found, basis, converged in self._candidates(heads, width):
+            weights = whitener(found)
+            factors = shared_factors(self._population.moments(found @ weights), width, start=basis)
+            factors = factors.orthonormal(weights, np.eye(memory.dimension))
+            model = MatrixMemory(found, factors.matrices, memory.covariance, memory.input)
+            risk, converged = filtered_error(self.spectrum, model), converged and factors.converged
+            fits.append(Size(heads, width, *floors, risk, parameters, model, factors, converged))
+            if isinstance(risk, Unresolved) or risk <= max(floors) * (1 + _AT_THE_FLOOR):
+                break
+        size = min(fits, key=lambda each: ceiling(each.risk))
         self._fitted.append(size)
         # A fit is a local minimum, and the class holds every smaller model too.
         inside = (each for each in reversed(self._fitted) if each.heads <= heads and each.width <= width)
@@ -257,51 +258,30 @@ class Sizing:
             path.append(min((self.at(*step) for step in steps), key=lambda each: ceiling(each.risk)))
         return path
 
+    def _candidates(self, count: int, width: int) -> Iterator[tuple[Heads, Floats | None, bool]]:
+        """Heads, the directions that they read if those are known, and whether their search converged."""
+        is_free, is_white = not self._is_learned, self._memory.input == "innovations"
+        if is_free:
+            if not self._tensor.any():
+                yield Heads.of_taps(np.ones((1, 1))), None, True
+                return
+            yield self._free.improved(self._free.start(count, width), width)
+            if is_white and width == self._memory.dimension:
+                return  # That is a truncated singular value decomposition, which nothing beats.
+        # Exponential heads are free heads too, and under a coloured input often the better start.
+        if count <= MOST_LEARNED and count * self._memory.dimension <= MOST_LEARNED_REGRESSORS:
+            learned, converged = self._search.learn(count, width)
+            if is_free and not is_white:
+                yield self._free.improved(learned, width)
+            yield learned, None, converged
+
     @cached_property
     def _search(self) -> DecaySearch:
-        return DecaySearch(self._moments, self._memory.dimension, self._slowest_rate)
+        return DecaySearch(self._population.moments, self._memory.dimension, self._slowest_rate)
 
-    def _moments(self, heads: Heads) -> Moments:
-        """In the population, with the best prediction as the target."""
-        count, size = len(heads), self._memory.dimension
-        gram, cross = np.zeros((count, count, size, size)), np.zeros((count, size, size))
-        for samples in self.spectrum:
-            responses, weighted = heads.response(samples.grid), samples.weighted
-            gram += np.tensordot(responses[:, :, None] * responses.conj()[:, None], weighted, (0, 0)).real
-            cross += np.tensordot(responses.conj(), samples.transfer @ weighted, (0, 0)).real
-        return Moments(gram.transpose(0, 2, 1, 3), cross, self._prediction_root.T @ self._prediction_root)
-
-    def _free_heads(self, count: int, width: int) -> tuple[Heads, bool]:
-        """The temporal factor of a Tucker model, by orthogonal iteration. Each head is a functional of A_j.
-
-        It comes with whether the iteration converged.
-        """
-        memory = self._memory
-        if not self._tensor.any():
-            return Heads.of_taps(np.ones((1, 1))), True
-        tensor = self._tensor @ memory.noise_root
-        output, basis = (_leading_vectors(tensor, axis, width) for axis in (1, 2))
-        gain = 0.0
-        for _ in range(_TUCKER_SWEEPS if width < memory.dimension else 0):
-            kept = np.tensordot(_leading_vectors(output.T @ tensor @ basis, 0, count).T, tensor, 1)
-            before = np.sum((output.T @ kept @ basis) ** 2)
-            output = _leading_vectors(kept @ basis, 1, width)
-            basis = _leading_vectors(output.T @ kept, 2, width)
-            gain = np.sum((output.T @ kept @ basis) ** 2) - before
-        _, sizes, axes = np.linalg.svd(_unfolded(output.T @ tensor @ basis, 0), full_matrices=False)
-        count = min(count, int(np.sum(sizes > 1e-13 * sizes[0])))
-        cores = _unfolded(output.T @ memory.matrices @ memory.noise_root @ basis, 0)
-        total = np.sum(tensor**2)
-        converged = gain <= _TUCKER_GAIN * (total - np.sum(sizes[:count] ** 2)) + 1e-13 * total
-        return memory.heads @ (cores @ axes[:count].T / sizes[:count]), bool(converged)
-
-
-def _unfolded(tensor: Floats, axis: int) -> Floats:
-    return np.moveaxis(tensor, axis, 0).reshape(tensor.shape[axis], -1)
-
-
-def _leading_vectors(tensor: Floats, axis: int, count: int) -> Floats:
-    return np.linalg.svd(_unfolded(tensor, axis), full_matrices=False)[0][:, :count]
+    @cached_property
+    def _free(self) -> FreeSearch:
+        return FreeSearch(self._population, self._tensor, self._shapes)
 
 
 def _tail(singular_values: Floats, kept: int, rounding: float) -> float:
