@@ -46,10 +46,8 @@ each_awkward = pytest.mark.parametrize("law", AWKWARD.values(), ids=AWKWARD)
 
 
 def readout_of(law, lead):
-    """For the value so many steps ahead: the moving-average weights, last first."""
-    kernel = dense.coefficients(law, lead).astype(float)
-    if law.reads_innovations:
-        return np.append(1, kernel)[lead - 1 :: -1]
+    """For the value so many steps ahead: the moving-average weights, last first. On innovations it is a shift."""
+    kernel = dense.coefficients(law, lead).astype(float) * (not law.reads_innovations)
     return signal.lfilter([1], np.append(1, -kernel), np.eye(1, lead)[0])[::-1]
 
 
@@ -135,6 +133,11 @@ def test_it_stays_close_further_ahead(d, factor):
     assert 1 < least_rival(law, 3, readout) / close_bound(law, readout=readout)(3) < factor
 
 
+@pytest.mark.parametrize("law", [Fractional(0.4), Fractional(-0.3), Fractional(0.3, ma=[0.5]), Algebraic(1.2)])
+def test_it_brackets_the_kernel_for_a_long_lead(law):
+    assert 1 < state_bounds(law, 8, lead=720).upper / close_bound(law, readout=readout_of(law, 720))(8) < 2.7
+
+
 def test_a_long_readout_is_the_law_further_on():
     readout = np.append(np.zeros(9999), -2)
     found = close_bound(Algebraic(1.2), readout=readout)(8)
@@ -176,7 +179,14 @@ def test_arfima_brackets_are_close():
         assert min(ratios) > 1 and np.median(ratios) <= 5
 
 
-HORIZON_LAWS = [Algebraic(1), Algebraic(2.5, -3), Mixture([Term(1, 1.1), Term(-0.8, 1.5)]), Mixture([Term(1, 1.2, 30)])]
+HORIZON_LAWS = [
+    Algebraic(0.01),
+    Algebraic(0.4),
+    Algebraic(1),
+    Algebraic(2.5, -3),
+    Mixture([Term(1, 1.1), Term(-0.8, 1.5)]),
+    Mixture([Term(1, 1.2, 30)]),
+]
 
 
 @pytest.mark.parametrize("law", HORIZON_LAWS)

@@ -38,7 +38,7 @@ def close_bound(law: Law, horizon: int | None = None, readout: Floats | None = N
         measure = measure.read_by(np.asarray(readout, dtype=float))
     if not measure.masses.any():
         return None
-    nodes = _Nodes(measure)
+    nodes = _Nodes(measure, 1 / horizon if horizon else 0.0)
     bound = _EndlessBound(nodes, measure) if horizon is None else _HorizonBound(nodes, int(horizon))
     return cache(lambda states: float(nodes.scale**2 * bound.lower(states) * (1 - _RELATIVE_ERROR)))
 
@@ -46,12 +46,12 @@ def close_bound(law: Law, horizon: int | None = None, readout: Floats | None = N
 class _Nodes:
     """A measure over its `scale`, in the order of p = (1 − x)/(1 + x). What is not `kept` counts among the `errors`."""
 
-    def __init__(self, measure: Measure) -> None:
+    def __init__(self, measure: Measure, slowest_seen: float) -> None:
         # The fastest decays all round to p = 1.
         self.points, firsts, places = np.unique(measure.points, return_index=True, return_inverse=True)
         self.rates = measure.rates[firsts]
         masses, envelope = np.bincount(places, measure.masses), np.bincount(places, measure.envelope)
-        norms = np.abs(masses) * (1 + self.points) / np.sqrt(self.points)
+        norms = np.abs(masses) * (1 + self.points) / np.sqrt(self.points + slowest_seen)
         self.scale = float(norms.max())
         self.kept = (np.bincount(places, measure.doubtful) == 0) & (norms > _NEGLIGIBLE * self.scale)
         self.sizes = np.abs(masses) / self.scale
