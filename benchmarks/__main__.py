@@ -9,6 +9,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 NAMES = [
     "operations",
     "state",
+    "brackets",
     "compress",
     "gaps",
     "spectra",
