@@ -186,11 +186,8 @@ class Modes(Result, eq=False):
         near, far = np.exp(exponents), self.weights[:, None] * np.exp(exponents * width)
         if not self.frequencies.any():
             return (far.T @ near).real.ravel()[:count]
-        distinct, places = np.unique(self.frequencies, return_inverse=True)
-        near_turns, far_turns = (
-            np.exp(1j * np.angle(rotations(distinct, step))[:, None] * np.arange(width))[places] for step in (1, width)
-        )
-        near, far = near * near_turns, far * far_turns
+        near = near * _short_rotations(self.frequencies, np.arange(width))
+        far = far * _short_rotations(self.frequencies, width * np.arange(width))
         return (np.vstack([far.real, -far.imag]).T @ np.vstack([near.real, near.imag])).ravel()[:count]
 
     def products(self, other: "Modes", *, conjugate: bool) -> Complexes:
@@ -261,6 +258,13 @@ class Modes(Result, eq=False):
         """Σ residue/(s + pole) at s = i·warped, where warped = tan(ω/2)."""
         inverse = 1 / (warped[:, None] ** 2 + self.poles**2)
         return inverse @ (self.residues * self.poles) - 1j * warped * (inverse @ self.residues)
+
+
+def _short_rotations(angles: Floats, counts: NDArray[np.intp]) -> Complexes:
+    """e^(i·angle·count) to rounding, angle × count. The leading 24 bits of an angle times a count are exact."""
+    leading = angles.astype(np.float32).astype(float)
+    rest = (angles - leading) + math.sin(math.pi) * (angles == math.pi)
+    return np.exp(1j * np.outer(leading, counts)) * np.exp(1j * np.outer(rest, counts))
 
 
 NO_MODES = Modes(np.empty(0), np.empty(0))

@@ -20,7 +20,8 @@ from memlaw.prediction.finite import Autoregression
 from memlaw.prediction.innovations import InnovationWindow
 from memlaw.prediction.process import Process, Window
 
-MOST_COEFFICIENTS = 16_384
+MOST_COEFFICIENTS = 65_536
+_MOST_AUTOREGRESSIVE = 16_384  # the stability of a longer autoregression takes too many points to settle
 
 _GOOD_SHARE = 1e-10  # an energy with a larger relative error is summed again with more digits
 _MOST_PRECISE_STATES = 128  # that sum is quadratic in the states, so larger kernels go without
@@ -129,7 +130,7 @@ class Coefficients(Law):
     Parameters
     ----------
     values : array_like
-        a_1, a_2, …, up to 16,384 of them. Later lags are 0.
+        a_1, a_2, …, up to 65,536 of them, or 16,384 if the kernel reads observations. Later lags are 0.
     input : {'innovations', 'observations'}
         What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
         ε_t + Σ a_j·X_(t−j).
@@ -154,18 +155,18 @@ class Coefficients(Law):
     kind: str = kind_of_law("coefficients")
 
     def __post_init__(self) -> None:
-        if np.ndim(self.values) != 1 or len(self.values) > MOST_COEFFICIENTS:
-            cause = f"It has the shape {np.shape(self.values)}."
-            raise InputError("too_long", "values", cause, f"Give one list of at most {MOST_COEFFICIENTS:,} numbers.")
-        object.__setattr__(self, "values", tuple(np.asarray(self.values, dtype=float).tolist()))
-        largest = float(np.abs(self.values).max(initial=0))
+        values = np.array(self.values, dtype=float)
+        most = MOST_COEFFICIENTS if self.reads_innovations else _MOST_AUTOREGRESSIVE
+        if values.ndim != 1 or len(values) > most:
+            cause = f"It has the shape {values.shape}."
+            raise InputError("too_long", "values", cause, f"Give one list of at most {most:,} numbers.")
+        self._kernel: Expansion
+        used = np.flatnonzero(values)
+        vars(self).update(values=tuple(values.tolist()), _kernel=Expansion(values[: used[-1] + 1 if len(used) else 0]))
+        largest = float(np.abs(values).max(initial=0))
         require_between("values", largest, 0, LARGEST_WEIGHT)
         check_scales(self.variance, "values", largest)
         check_input(self, "values")
-
-    @cached_property
-    def _kernel(self) -> Expansion:
-        return Expansion(np.trim_zeros(np.array(self.values, dtype=float), "b"))
 
     @property
     def is_zero(self) -> bool:

@@ -18,6 +18,11 @@ _TO_LEGENDRE = np.polynomial.legendre.legvander(_NODES, ORDER - 1) * _WEIGHTS[:,
 # A panel interpolates e^(iφ) to rounding while φ moves by less than this across half of it.
 _WIDEST_TURN = 3.5
 
+_COARSE_NODES, _COARSE_WEIGHTS = special.roots_legendre(12)
+_COARSE_RATIO = 16  # between neighbouring panels
+_COARSE_ELLIPSE = 1.12  # in half-widths, the major semi-axis of one around a panel that no singularity may enter
+_COARSE_TURN = 9.0  # radians across half a panel, of z^degree and of all singularities together
+
 
 @dataclass(frozen=True)
 class Panels:
@@ -76,6 +81,26 @@ class Panels:
         moments = (-1j) ** _DEGREES * special.spherical_jn(_DEGREES, frequency * self.radii[:, None])
         integrals: Complexes = np.sum(values @ _TO_LEGENDRE * moments, axis=1)
         return 2 * self.radii * np.exp(-1j * frequency * self.centres) * integrals
+
+
+def coarse_rule(
+    low: float, high: float, singularities: Complexes, *, from_zero: bool, degree: int
+) -> tuple[Floats, Floats]:
+    """Nodes and weights for a search, on wide panels that are halved only where singularities are close or many."""
+    count = int(math.log(high / low, _COARSE_RATIO)) + 1
+    edges = np.append([0.0] * from_zero, low * (high / low) ** (np.arange(count + 1) / count))
+    panels, centres, radii = Panels(edges[:-1], edges[1:]), [], []
+    while len(panels.low):
+        places = (singularities - panels.centres[:, None]) / panels.radii[:, None]
+        # Gauss's rule converges at a rate that the ellipse through a singularity sets.
+        ellipses = (np.abs(places - 1) + np.abs(places + 1)).min(axis=1, initial=np.inf) / 2
+        turns = degree * panels.radii + 2 * np.abs(np.angle((places + 1) * (places - 1).conj())).sum(axis=1)
+        close = ((ellipses < _COARSE_ELLIPSE) | (turns > _COARSE_TURN)) & panels.divisible
+        centres.append(panels.centres[~close])
+        radii.append(panels.radii[~close])
+        panels = panels.halve(close)
+    widths = np.concatenate(radii)[:, None]
+    return np.concatenate(centres)[:, None] + widths * _COARSE_NODES, widths * _COARSE_WEIGHTS
 
 
 def interpolation_errors(values: Complexes) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies, angle_between
-from memlaw.numerics.panels import Panels
+from memlaw.numerics.panels import Panels, coarse_rule
 
 # A peak this much narrower than its distance from an anchor would be blurred by the rounding of its offset.
 _SHARP = 1e-3
@@ -42,6 +42,11 @@ class Side:
         """
         low = lowest if self.is_singular else self.finest_scale / 4
         return Panels.graded(low, self.length, self.peaks, from_zero=not self.is_singular, degree=degree, ratio=ratio)
+
+    def coarse_rule(self, lowest: float, degree: int) -> tuple[Floats, Floats]:
+        """Few nodes, and their weights, for the square of such a function to about four digits."""
+        low = lowest if self.is_singular else self.finest_scale / 2
+        return coarse_rule(low, self.length, self.peaks, from_zero=not self.is_singular, degree=degree)
 
 
 def sides(singular: Iterable[float], peaks: Complexes) -> list[Side]:

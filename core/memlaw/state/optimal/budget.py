@@ -1,6 +1,6 @@
 """How many states a tolerance needs."""
 
-import bisect
+import math
 
 from memlaw.errors import InputError
 from memlaw.kernels.modes import NO_MODES, Modes
@@ -9,7 +9,7 @@ from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.printing import Result
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.state.optimal.bounds import designer_of
-from memlaw.state.optimal.designer import Designer
+from memlaw.state.optimal.designer import Designer, first_true
 
 
 class StateBudget(Result):
@@ -41,50 +41,44 @@ class StateBudget(Result):
 
 
 def state_budget(law: Law, tolerance: float, horizon: int | None = None) -> StateBudget:
-    if ceiling(risk := zero_memory_risk(law, horizon)) <= tolerance:
-        return StateBudget(0, 0, risk, NO_MODES)
-    designer = designer_of(law, horizon)
+    if ceiling(unaided := zero_memory_risk(law, horizon)) <= tolerance:
+        return StateBudget(0, 0, unaided, NO_MODES)
+    designer, risk = designer_of(law, horizon), max(tolerance / law.variance, 1e-300)
+    if risk * law.variance > tolerance:
+        risk = math.nextafter(risk, 0)
+    count = _fewest_found(designer, risk)
+    if not designer.meets(count, risk):
+        raise _out_of_reach(designer, count, law, tolerance, horizon)
+    kernel, reached = designer.practical(count, risk)
+    fewest = designer.fewest_possible(risk, kernel.states)
+    return StateBudget(kernel.states, fewest, scaled(reached, law.variance), kernel)
 
-    def might_meet(count: int) -> bool:
-        return designer.quick_lower(count) * law.variance <= tolerance
 
-    def meets(count: int) -> bool:
-        return might_meet(count) and ceiling(designer.best(count).risk) * law.variance <= tolerance
+def _fewest_found(designer: Designer, risk: float) -> int:
+    """The states that meet the risk, or else those at which the search ends."""
 
-    count = designer.guess(max(tolerance / law.variance, 1e-300))
-    while count > 1 and meets(count - 1):
-        count -= 1
-    while not meets(count):
-        if count == designer.most_states or (might_meet(count) and _is_exhausted(designer, count)):
-            raise _out_of_reach(designer, count, law.variance, tolerance)
-        count += 1
-    kernel, risk = designer.practical(count, tolerance / law.variance * (1 - 1e-9))
+    def is_last(count: int) -> bool:
+        return designer.meets(count, risk) or (designer.quick_lower(count) <= risk and _is_exhausted(designer, count))
 
-    def is_possible(count: int) -> bool:
-        return designer.lower(count) * law.variance <= tolerance
-
-    # The bound is usually close, so look just below first.
-    too_few, stride = kernel.states - 1, 1
-    while too_few > 0 and is_possible(too_few):
-        too_few, stride = max(too_few - stride, 0), 2 * stride
-    undecided = range(too_few + 1, min(too_few + stride // 2, kernel.states))
-    fewest = undecided.start + bisect.bisect(undecided, False, key=is_possible)
-    return StateBudget(kernel.states, fewest, scaled(risk, law.variance), kernel)
+    return first_true(is_last, designer.guess(risk), designer.most_states)
 
 
 def _is_exhausted(designer: Designer, count: int) -> bool:
     """Whether the risk is lost in rounding, or the search has stopped using more states."""
-    kernel, risk = designer.best(count)
+    kernel, risk = designer.attempt(count)
     return isinstance(risk, Unresolved) or kernel.states < count - max(4, designer.stride)
 
 
-def _out_of_reach(designer: Designer, count: int, variance: float, tolerance: float) -> InputError:
-    risk = designer.best(count).risk
+def _out_of_reach(designer: Designer, count: int, law: Law, tolerance: float, horizon: int | None) -> InputError:
+    risk = designer.attempt(count).risk
     # Rounding noise varies from one kernel to the next.
-    reachable = (10 if isinstance(risk, Unresolved) else 1.1) * ceiling(risk) * variance
-    return InputError(
-        "tolerance_out_of_reach",
-        "tolerance",
-        f"No kernel of up to {designer.most_states} states in double precision can be shown to reach {tolerance:g}.",
-        f"Give a tolerance of at least {reachable:.2g}.",
-    )
+    reachable = (10 if isinstance(risk, Unresolved) else 1.1) * ceiling(risk) * law.variance
+    remedy = f"Give a tolerance of at least {reachable:.2g}."
+    if law.reads_innovations and 0 < law.rank == (end := law.degree) < (horizon or math.inf):
+        # A sum of modes cannot stop, so most of its states go into the filter's last step.
+        within, wanted = designer_of(law, end), tolerance / law.variance
+        if within.meets(states := _fewest_found(within, wanted), wanted):
+            remedy = f"If the lags after the filter's end do not matter, give horizon {end}: {states} states then do. "
+            remedy += f"Otherwise give a tolerance of at least {reachable:.2g}."
+    cause = f"No kernel of up to {designer.most_states} states in double precision can be shown to reach {tolerance:g}."
+    return InputError("tolerance_out_of_reach", "tolerance", cause, remedy)

@@ -1,6 +1,8 @@
 """What a search for the best kernel answers, whatever its method."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +29,19 @@ class Designer(ABC):
     stride = 2
 
     @abstractmethod
-    def best(self, states: int) -> Scored: ...
+    def best(self, states: int) -> Scored:
+        """Its risk never rises with the states."""
+
+    def attempt(self, states: int, risk: float = math.inf) -> Scored:
+        """A kernel for a plan that wants this risk. It may take less effort than `best`, and is no better."""
+        return self.best(states)
+
+    def meets(self, states: int, risk: float) -> bool:
+        return self.quick_lower(states) <= risk and ceiling(self.attempt(states, risk).risk) <= risk
 
     def practical(self, states: int, allowed_risk: float) -> Scored:
-        """A kernel within a risk that `best` meets. It may give up some accuracy for weights that do not cancel."""
-        return self.best(states)
+        """A kernel within a risk that it `meets`. It may give up some accuracy for weights that do not cancel."""
+        return self.attempt(states, allowed_risk)
 
     @abstractmethod
     def lower(self, states: int) -> float:
@@ -44,6 +54,32 @@ class Designer(ABC):
     @abstractmethod
     def guess(self, risk: float) -> int:
         """Roughly how many states reach this risk."""
+
+    def fewest_possible(self, risk: float, enough: int) -> int:
+        """No linear recurrence with fewer states reaches this risk, as one with `enough` does."""
+        return first_true(lambda count: self.lower(count) <= risk, enough - 1, enough)
+
+
+def first_true(holds: Callable[[int], bool], guess: int, most: int) -> int:
+    """A count from 1 to `most` that holds, where the one before does not. `most` is taken to hold, and not tried."""
+    low, high, count, stride = 0, most, guess, 1
+    while high - low > 1:
+        count = min(max(count, low + 1), high - 1)
+        low, high = (low, count) if holds(count) else (count, high)
+        # Steps away from the guess double until both ends are known.
+        count = high - stride if not low else low + stride if high == most else (low + high) // 2
+        stride *= 2
+    return high
+
+
+def never_rising(search: Callable[[int], Scored], lower: Callable[[int], float], states: int) -> Scored:
+    """The best result of a search with up to so many states. Its bound ends the look at fewer ones."""
+    best = search(states)
+    for fewer in range(states - 1, 0, -1):
+        if lower(fewer) >= ceiling(best.risk):
+            break
+        best = least_risky(best, search(fewer))
+    return best
 
 
 def least_risky(*candidates: Scored) -> Scored:

@@ -2,85 +2,130 @@
 
 import bisect
 import math
-from collections.abc import Iterator
-from functools import cache, cached_property, partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from memlaw.errors import InputError
 from memlaw.kernels.modes import NO_MODES, Modes
+from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import Law
-from memlaw.outcomes import Unresolved, ceiling, scaled
+from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import Unresolved, ceiling, scaled, unless_rounded_away
 from memlaw.risk.error import KernelError
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.risk.spectral import spectral_risk
-from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, slowest_first
+from memlaw.state.optimal.designer import (
+    MOST_MODES,
+    Designer,
+    Scored,
+    least_risky,
+    never_rising,
+    slowest_first,
+)
 from memlaw.state.optimal.fitting import Fit, Fitter
+from memlaw.state.optimal.lag_risk import LONGEST_SUMMED, lag_risk
+from memlaw.state.optimal.levels import Levels
+from memlaw.state.optimal.moves import Fitted, exchanged, reshaped, resized, with_another
+from memlaw.state.optimal.one_signed import OneSignedDesigner
 from memlaw.state.optimal.samples import PenalisedSamples, samples_of
-from memlaw.state.optimal.weighted_hankel import WeightedHankel
+from memlaw.state.optimal.weighted_hankel import ProjectedHankel, WeightedHankel
 
-_REACH_FACTOR = 1000  # each level's Hankel matrix reaches this factor further
-_DEEPEST_LEVEL = 10  # which reaches the lag 1e30
-_USUAL_GAIN = 1.5  # the factor by which a search is expected to beat its start; it only steers `guess`
+if TYPE_CHECKING:
+    from memlaw.state.optimal.long_filter import FilterFitter
+
+__all__ = ["GeneralDesigner", "with_another"]
+
+_USUAL_RATIO = 8.0  # of a risk to its lower bound; it only steers `guess`
 _SLIGHT_PENALTY = 1e-9  # on the weights, where they cancel so much that the risk is lost in rounding
-_POOR_SHARE = 0.1  # a fit that leaves this share of the zero-memory risk is also grown from a smaller one
-_MOST_GROWN = 16  # states up to which that is tried
-_LONGEST_GROWN = 128  # and the law's degree up to which it is
+_SAMPLING_ERROR = 1.02  # a risk that exceeds that on the samples by more was not resolved by them
+_NEAR_MISS = 1.15  # a plan tries exchanges where its first fit misses by less than this factor
+_MOST_EXCHANGED = 16  # states up to which modes are exchanged
+_LONGEST_SHORT = 128  # lags of a finite kernel, beyond which it has a search of its own
 
 
 class GeneralDesigner(Designer):
     def __init__(self, law: Law, horizon: int | None = None) -> None:
-        self._law, self._horizon = law, horizon
-        self._level = cache(self._hankel_at)
-        self._best = cache(self._search)
+        self._law, self._horizon, self._levels = law, horizon, Levels(law, horizon)
+        self._first, self._quick, self._thorough = cache(self._fitted), cache(self._search), cache(self._search_further)
 
-    def _hankel_at(self, level: int) -> tuple[WeightedHankel, float]:
-        """The matrix out to a lag that grows with the level, and the energy of the lags that it leaves out."""
-        rows = max(_REACH_FACTOR**level, self._law.degree)
-        kernel = self._law.whitened(2 * rows)
-        if self._horizon and self._horizon < 2 * rows:
-            return WeightedHankel(kernel, (self._horizon + 1) // 2), 0.0
-        return WeightedHankel(kernel, rows), kernel.tail_energy(rows).value
+    # Bounds
 
     def hankel(self, states: int) -> WeightedHankel:
         """A matrix that reaches far enough for so many states."""
-        for level in range(1, _DEEPEST_LEVEL + 1):
-            hankel, left_out = self._level(level)
-            if left_out <= 0.01 * max(hankel.lower(states), 1e-26 * hankel.lower(0)):
-                break
-        return hankel
+        return self._levels.fine(states)
+
+    def _coarse(self, states: int) -> ProjectedHankel:
+        return self._levels.coarse(states).suited(states)
 
     def lower(self, states: int) -> float:
-        return 0.0 if states >= self._law.rank else self.hankel(states).lower(states)
+        return 0.0 if states >= self._law.rank else self.hankel(states).suited(states).lower(states)
+
+    def quick_lower(self, states: int) -> float:
+        return 0.0 if states >= self._law.rank else self._coarse(states).estimate(states)
+
+    def fewest_possible(self, risk: float, enough: int) -> int:
+        coarse = self._levels.coarse(enough).suited(2 * enough + 40)
+        fewest = 1 + bisect.bisect(range(1, enough), False, key=lambda count: coarse.lower(count) <= risk)
+        while fewest < enough and self.lower(fewest) > risk:
+            fewest += 1
+        return fewest
+
+    # Plans
 
     def guess(self, risk: float) -> int:
-        """By the risk of the truncation, which the search lowers only a little."""
+        """Risks fall with the states much as their bounds do, so each fit says where to try next."""
+        low, high, wanted, tried = 0, MOST_MODES + 1, risk / _USUAL_RATIO, []
+        while high - low > 1 and len(tried) < 8:
+            count = low + 1
+            while count < high - 1 and self.quick_lower(count) > wanted:
+                count += 1
+            found, bound = self._first(count), self.quick_lower(count)
+            if not (found.risk > 0 and bound > 0) or found.modes.states < count:
+                return count
+            low, high = (low, count) if found.risk <= risk else (count, high)
+            tried.append((math.log(bound), math.log(found.risk)))
+            slope = np.polyfit(*zip(*tried[-2:], strict=True), 1)[0] if len(tried) > 1 else 1.0
+            wanted = bound * (risk / found.risk) ** (1 / min(max(slope, 0.5), 2))
+        return min(high, MOST_MODES)
 
-        def is_enough(states: int) -> bool:
-            if self.lower(states) > risk:
-                return False
-            start = self.hankel(states).truncated(states)
-            return self.fitter(start).weighted(start).risk <= _USUAL_GAIN * risk or start.states < states
+    def meets(self, states: int, risk: float) -> bool:
+        return self._first(states).risk <= _NEAR_MISS * risk and ceiling(self.attempt(states, risk).risk) <= risk
 
-        most = 1
-        while most < MOST_MODES and not is_enough(most):
-            most *= 2
-        return most // 2 + 1 + bisect.bisect(range(most // 2 + 1, most), False, key=is_enough)
-
-    def best(self, states: int) -> Scored:
-        return self._best(states)
+    def attempt(self, states: int, risk: float = math.inf) -> Scored:
+        quick = self._quick(states)
+        return quick if ceiling(quick.risk) <= risk else self._thorough(states)
 
     def practical(self, states: int, allowed_risk: float) -> Scored:
         """A kernel that ends, or has a repeated decay, is best approached by huge weights of opposite signs."""
-        best = self.best(states)
-        kernel = best.kernel
+        found = self.attempt(states, allowed_risk)
+        kernel = found.kernel
         size = np.abs(kernel.coefficients(4096)).max()
-        plain = self.fitter(kernel)
+        plain = cache(lambda: self.fitter(kernel))
         for penalty in 10.0 ** np.arange(-1.5, -9, -1):
             if kernel.gain * penalty < 3 * size:
                 break
-            if ceiling((scored := self.score(_regularised(plain, kernel, penalty))).risk) <= allowed_risk:
+            if ceiling((scored := self.score(_regularised(plain(), kernel, penalty))).risk) <= allowed_risk * (
+                1 - 1e-9
+            ):
                 return scored
-        return best
+        return found
+
+    # Kernels
+
+    def best(self, states: int) -> Scored:
+        return never_rising(self._thorough, self.quick_lower, states)
+
+    @cached_property
+    def _lags(self) -> Floats | None:
+        """The law's kernel as far as it counts, if its risk is a plain sum over so few lags."""
+        law, horizon = self._law, self._horizon
+        if law.reads_innovations and law.degree and not len((kernel := law.expansion(1)).modes):
+            return kernel.head[:horizon]
+        return law.first_coefficients(horizon) if horizon and horizon <= LONGEST_SUMMED else None
 
     def score(self, kernel: Modes) -> Scored:
         kernel = slowest_first(kernel[kernel.weights != 0])
@@ -89,21 +134,65 @@ class GeneralDesigner(Designer):
         # Score the kernel as a user will read it back.
         weights, phases = kernel.polar
         kernel = Modes.from_complex(weights * np.exp(1j * phases), kernel.rates, kernel.frequencies)
+        if self._lags is not None:
+            risk = lag_risk(self._lags, kernel, self._horizon)
+            if risk.is_within(1e-9) or self._law.degree > _LONGEST_SHORT:
+                return Scored(kernel, unless_rounded_away(risk.value, risk.error))
         error = KernelError(self._law, kernel, self._horizon, cuts_law=bool(self._horizon))
         return Scored(kernel, spectral_risk(error))
 
     def fitter(self, near: Modes) -> Fitter:
-        slowest = 1e-9 / self._horizon if self._horizon else 1e-40
+        slowest, resolution = (1e-9 / self._horizon, 0.3 / self._horizon) if self._horizon else (1e-40, 0.0)
         near = Modes(near.weights, np.maximum(near.rates, slowest), near.frequencies)
-        return Fitter(samples_of(self._law, self._horizon, near), slowest)
+        return Fitter(samples_of(self._law, self._horizon, near), slowest, resolution=resolution)
+
+    @cached_property
+    def _filter_fitter(self) -> "FilterFitter | None":
+        if self._horizon or self._lags is None or len(self._lags) <= _LONGEST_SHORT:
+            return None
+        # Imported here because loading numba takes longer than most answers.
+        from memlaw.state.optimal.long_filter import FilterFitter
+
+        return FilterFitter(self._lags)
+
+    def _fitted(self, states: int) -> Fitted:
+        """From truncations of about this order. Odd and even orders often differ in which modes they pair."""
+        if quick := self._filter_fitter:
+            return reshaped(quick, quick.improved(quick.weighted(self._coarse(states).truncated(states))))
+        hankel = self._coarse(states + 2)
+        states = min(states, hankel.rank)
+        truncations = [hankel.truncated(order) for order in range(max(states - 1, 1), min(states + 2, hankel.rank) + 1)]
+        fitter = self.fitter(truncations[-1] if truncations else NO_MODES)
+        starts = sorted(resized(fitter, fitter.weighted(each), states) for each in truncations or [NO_MODES])
+        fits = [
+            fitter.improved(start, steps=3, progress=1e-2) for start in starts[:3] if start.risk <= 30 * starts[0].risk
+        ]
+        return self._converged(min(fits).modes)
+
+    def _converged(self, start: Modes) -> Fit:
+        fitter = self.fitter(start)
+        fit = reshaped(fitter, fitter.improved(fitter.weighted(start), steps=30, progress=1e-3))
+        return fitter.resumed(fit, progress=3e-3)
+
+    def polished(self, start: Modes) -> Scored:
+        return self._checked(self._converged(start))
+
+    def _checked(self, fit: Fitted) -> Scored:
+        scored = self.score(fit.modes)
+        if self._filter_fitter or not (isinstance(scored.risk, Unresolved) or scored.risk > _SAMPLING_ERROR * fit.risk):
+            return scored
+        # The search left the region that its samples resolve, or its weights have begun to cancel.
+        fitter = self.fitter(fit.modes)
+        scored = least_risky(scored, self.score(fitter.improved(fitter.weighted(fit.modes), steps=5).modes))
+        if isinstance(scored.risk, Unresolved) and fit.risk > _SLIGHT_PENALTY**2 * np.sum(fitter.samples.target**2):
+            return least_risky(scored, self.score(_regularised(fitter, fit.modes, _SLIGHT_PENALTY)))
+        return scored
 
     def _search(self, states: int) -> Scored:
         law = self._law
         if states >= law.rank and not law.degree:
             return Scored(law.expansion(1).modes, 0.0)
-        searched = self._from_truncation(states)
-        if 1 < states <= _MOST_GROWN and self._is_poor(searched):
-            searched = least_risky(searched, self._grown(states), self._best(states - 1))
+        searched = self._checked(self._first(states))
         if (lags := min(law.window.order, self._horizon or math.inf)) > states:
             return searched
         # No modes make a delay line, but those on a small circle come as close as rounding lets them.
@@ -111,100 +200,33 @@ class GeneralDesigner(Designer):
         ring = Modes(np.ones(len(angles)), np.full(len(angles), 0.1 if lags == self._horizon else 18 / lags), angles)
         return least_risky(searched, self.score(self.fitter(ring).weighted(ring).modes))
 
-    def _is_poor(self, scored: Scored) -> bool:
-        """Far too few states leave many local minima, and a truncation can land in one that fewer states beat."""
-        return self._law.degree <= _LONGEST_GROWN and ceiling(scored.risk) > _POOR_SHARE * self._zero_risk
-
     @cached_property
-    def _zero_risk(self) -> float:
-        return ceiling(self.score(NO_MODES).risk)
+    def _endless(self) -> Designer | None:
+        """The designer for all lags, whose kernels serve a horizon too."""
+        with suppress(InputError):
+            if self._horizon:
+                mixture = one_signed(self._law)
+                return OneSignedDesigner(mixture) if mixture else GeneralDesigner(self._law)
+        return None
 
-    def _grown(self, states: int) -> Scored:
-        fewer = self._best(states - 1).kernel
-        fitter = self.fitter(fewer)
-        return self.polished(with_another(fitter, fitter.weighted(fewer), (0.0, math.pi)).modes)
-
-    def _from_truncation(self, states: int) -> Scored:
-        hankel = self.hankel(states + 2)
-        if not hankel.rank:
-            return self.score(NO_MODES)
-        fitter = self.fitter(hankel.truncated(states) + hankel.truncated(states + 2))
-        starts = sorted(_starts(fitter, hankel, states))
-        fits = [fitter.improved(start, steps=12) for start in starts[:3] if start.risk <= 30 * starts[0].risk]
-        return self.polished(min(fits).modes)
-
-    def polished(self, start: Modes) -> Scored:
-        fitter = self.fitter(start)
-        first = fitter.weighted(start)
-        fit = fitter.resumed(reshaped(fitter, fitter.improved(first)))
-        scored = self.score(fit.modes)
-        if isinstance(scored.risk, Unresolved) or scored.risk > 1.001 * fit.risk:
-            # The search left the region that its samples resolve, or its weights have begun to cancel.
-            again = self.score(self.fitter(fit.modes).weighted(fit.modes).modes)
-            scored = least_risky(scored, again, self.score(first.modes))
-            if isinstance(scored.risk, Unresolved) and fit.risk > _SLIGHT_PENALTY**2 * np.sum(fitter.samples.target**2):
-                return least_risky(scored, self.score(_regularised(fitter, fit.modes, _SLIGHT_PENALTY)))
-        return scored
+    def _search_further(self, states: int) -> Scored:
+        best = self._quick(states)
+        if self._endless and best.risk != 0:
+            rival = self.score(self._endless.best(states).kernel)
+            best = least_risky(best, rival)
+            if ceiling(rival.risk) < 10 * ceiling(best.risk) and isinstance(best.risk, float):
+                best = least_risky(best, self.polished(rival.kernel))
+        if states > _MOST_EXCHANGED or self._filter_fitter or isinstance(best.risk, Unresolved) or not best.risk:
+            return best
+        fitter = self.fitter(best.kernel)
+        fit = fitter.weighted(best.kernel)
+        other = exchanged(fitter, fit)
+        return best if other is fit else least_risky(best, self.polished(other.modes))
 
 
 def _regularised(plain: Fitter, kernel: Modes, penalty: float) -> Modes:
     """A kernel near this one that pays for the size of its weights."""
-    fitter = Fitter(PenalisedSamples(plain.samples, len(kernel), penalty), plain.slowest)
+    fitter = replace(plain, samples=PenalisedSamples(plain.samples, len(kernel), penalty))
     starts = [Modes(kernel.weights, np.minimum(kernel.rates, fastest), kernel.frequencies) for fastest in (2, 40)]
-    return fitter.resumed(min(fitter.improved(fitter.weighted(start)) for start in starts)).modes
-
-
-def _starts(fitter: Fitter, hankel: WeightedHankel, states: int) -> Iterator[Fit]:
-    """Truncations of about this order, brought to it. Odd and even orders often differ in which modes they pair."""
-    states = min(states, hankel.rank)
-    yield fitter.weighted(hankel.truncated(states))
-    for order in (states - 1, states + 1, states + 2):
-        if 0 < order <= hankel.rank:
-            fit = fitter.weighted(hankel.truncated(order))
-            while fit.modes.states > states:
-                fit = _without_weakest(fitter, fit)
-            yield with_another(fitter, fit, (0.0, math.pi)) if fit.modes.states < states else fit
-
-
-def _without_weakest(fitter: Fitter, fit: Fit) -> Fit:
-    modes = fit.modes
-    strengths = np.linalg.norm((fitter.samples.basis(modes)[0] * modes.weights).real, axis=0)
-    return min(fitter.weighted(modes[np.arange(len(modes)) != index]) for index in np.argsort(strengths)[:3])
-
-
-def with_another(fitter: Fitter, fit: Fit, frequencies: tuple[float, ...]) -> Fit:
-    """The fit with the one real mode that helps it most."""
-    slowest = max(fit.modes.rates.min(initial=1) * 1e-3, fitter.slowest)
-    rates = np.geomspace(slowest, max(20, slowest), 60)
-    choices = Modes(np.ones(60 * len(frequencies)), np.tile(rates, len(frequencies)), np.repeat(frequencies, 60))
-    columns = fitter.samples.basis(choices)[0].real
-    new = fit.unexplained(columns)
-    gains = np.abs(fit.residuals @ new) / (np.linalg.norm(new, axis=0) + 1e-12 * np.linalg.norm(columns, axis=0))
-    return fitter.weighted(fit.modes + choices[gains.argmax(keepdims=True)])
-
-
-def reshaped(fitter: Fitter, fit: Fit) -> Fit:
-    """Steps cannot turn two real modes into a pair, or back, or take a decay through 0. Try that where they stall."""
-    for _ in range(4):
-        trials = map(partial(fitter.improved, steps=30), map(fitter.weighted, _neighbours(fit.modes)))
-        better = next((trial for trial in trials if trial.risk < 0.999 * fit.risk), None)
-        if better is None:
-            break
-        fit = better
-    return fit
-
-
-def _neighbours(modes: Modes) -> Iterator[Modes]:
-    modes = modes[np.lexsort((modes.rates, modes.frequencies))]
-    indices = np.arange(len(modes))
-    for index, (rate, frequency) in enumerate(zip(modes.rates.tolist(), modes.frequencies.tolist(), strict=True)):
-        end = math.pi * round(frequency / math.pi)
-        spread = 0.2 * min(rate, 1)
-        if modes.paired[index]:
-            if abs(frequency - end) < spread:
-                yield modes[indices != index] + Modes(np.ones(2), rate + np.array([-spread, spread]), np.full(2, end))
-        elif index and modes.frequencies[index - 1] == frequency and rate - modes.rates[index - 1] < spread:
-            pair = Modes(np.ones(1), np.array([rate]), np.array([abs(end - spread)]))
-            yield modes[(indices != index) & (indices != index - 1)] + pair
-        elif rate > 7:
-            yield modes[indices != index] + Modes(np.ones(1), np.array([4.0]), np.array([math.pi - end]))
+    fits = (fitter.improved(fitter.weighted(start), steps=30, progress=1e-3) for start in starts)
+    return fitter.resumed(min(fits), progress=1e-3).modes

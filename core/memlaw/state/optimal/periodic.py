@@ -8,21 +8,19 @@ import math
 from functools import cache, cached_property
 
 import numpy as np
-from scipy import linalg
 
-from memlaw.kernels.modes import NO_MODES, Modes
+from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
-from memlaw.numerics.sums import power_sums
-from memlaw.outcomes import EPSILON, Unresolved, ceiling, unless_rounded_away
-from memlaw.state.optimal.designer import MOST_SEASONAL_STATES, Designer, Scored, least_risky, slowest_first
+from memlaw.outcomes import Unresolved
+from memlaw.state.optimal.covariance_weights import FADED, with_best_weights
+from memlaw.state.optimal.designer import MOST_SEASONAL_STATES, Designer, Scored, first_true, least_risky, never_rising
 from memlaw.state.optimal.weighted_hankel import ProjectedHankel, root_weights
 
 _FIRST_ROWS = 2048
 _REACH_FACTOR = 4  # each level's matrix reaches this factor further
 _LEFT_OUT_SHARE = 0.5  # of a lower bound, that the gap at the matrix's last row may be
 _NOISE = 1e-9  # a lower bound, from which on the risk is lost in rounding
-_FADED = 30.0  # a mode's sum over the autocovariances ends after so many of its time constants
 _USUAL_SIZE = 900  # of the matrix, where the period leaves a choice
 _GROWTHS = (1.2, 2.0)  # the factor by which each block of cycles ends beyond its start, for short and long periods
 _BLURS = (1e-4, 1e-3, 1e-2)  # a delay line has no modes, but has them once noise of this size is added to it
@@ -30,8 +28,6 @@ _BLURS = (1e-4, 1e-3, 1e-2)  # a delay line has no modes, but has them once nois
 
 class PeriodicHankel(ProjectedHankel):
     """A test vector sums one step of the cycle over a block of cycles. The blocks grow geometrically."""
-
-    _driver = "evd"
 
     def __init__(self, values: Floats, period: int, cycles: int) -> None:
         growth = min(max(cycles ** (period / _USUAL_SIZE), _GROWTHS[0]), _GROWTHS[1])
@@ -41,8 +37,12 @@ class PeriodicHankel(ProjectedHankel):
         self._values, self._period, self._edges = values, period, np.array(edges)
 
     @cached_property
-    def _pencil(self) -> tuple[Floats, Floats]:
-        return self._matrix(self._values), self._matrix(np.diff(self._values))
+    def _plain(self) -> Floats:
+        return self._matrix(self._values)
+
+    @cached_property
+    def _differenced(self) -> Floats:
+        return self._matrix(np.diff(self._values))
 
     def _matrix(self, values: Floats) -> Floats:
         period, edges = self._period, self._edges
@@ -62,7 +62,7 @@ class PeriodicDesigner(Designer):
         self._law, self.stride = law, law.cycle
         # Short periods are taken several at a time, which resolves what lies between their harmonics.
         self._period = law.cycle * max(24 // law.cycle, 1)
-        self._level, self._best = cache(self._hankel_at), cache(self._search)
+        self._level, self._attempt = cache(self._hankel_at), cache(self._search)
         self._deepest = 0
 
     def _rows(self, level: int) -> int:
@@ -78,7 +78,7 @@ class PeriodicDesigner(Designer):
     def _level_for(self, risk: float) -> int:
         """The first whose rows leave out little of this risk."""
         level = 0
-        while _FADED * self._rows(level) < self._law.known_lags:
+        while FADED * self._rows(level) < self._law.known_lags:
             rows = self._rows(level)
             if (self._law.leading_gap(rows) or self._law.window.gap(rows).value) <= _LEFT_OUT_SHARE * risk:
                 break
@@ -97,15 +97,14 @@ class PeriodicDesigner(Designer):
 
     def guess(self, risk: float) -> int:
         self._deepest = self._level_for(risk)
-        counts = range(1, self.most_states)
-        low = 1 + bisect.bisect(counts, False, key=lambda count: self.lower(count) <= risk)
-        high, step = low, 1 + low // 8
-        while high < self.most_states and ceiling(self.best(high).risk) > risk:
-            low, high, step = high + 1, min(high + step, self.most_states), 2 * step
-        return low + bisect.bisect(range(low, high), False, key=lambda count: ceiling(self.best(count).risk) <= risk)
+        fewest = first_true(lambda count: self.lower(count) <= risk, 1, self.most_states)
+        return first_true(lambda count: self.meets(count, risk), fewest + fewest // 8, self.most_states)
 
     def best(self, states: int) -> Scored:
-        return self._best(states)
+        return never_rising(self._attempt, self.lower, states)
+
+    def attempt(self, states: int, risk: float = math.inf) -> Scored:
+        return self._attempt(states)
 
     def _search(self, states: int) -> Scored:
         level, states = self._level_of(states), int(min(states, self._law.rank))
@@ -118,33 +117,6 @@ class PeriodicDesigner(Designer):
                 best = least_risky(best, self._weighted(self._level(level, blur).truncated(states)))
         return best
 
-    @cached_property
-    def _zero_risk(self) -> float:
-        return float(self._law.process.autocovariances(0)[0] - 1)
-
     def _weighted(self, decays: Modes) -> Scored:
-        """With g = Σ γ(h + 1)·x^h, two states have the covariance (γ(0) + x·g(x) + y·g(y))/(1 − x·y)."""
-        if not len(decays):
-            return Scored(NO_MODES, self._zero_risk)
-        rates = np.maximum(decays.rates, _FADED / self._law.known_lags)
-        modes = slowest_first(Modes(decays.weights, rates, decays.frequencies))
-        # Powers of 2 let kernels of similar size share one run of the quadrature.
-        covariances = self._law.process.autocovariances(2 ** math.ceil(math.log2(max(_FADED / modes.rates[0], 2))))
-        targets = np.empty(len(modes), dtype=complex)
-        reaches = 4 ** np.ceil(np.log2(1 + _FADED / modes.rates) / 2)
-        for reach in np.unique(reaches):
-            alike = reaches == reach
-            targets[alike] = power_sums(covariances[1 : int(reach) + 1], 1j * modes.peaks[alike])
-        halves, pairs = covariances[0] / 2 + modes.decays * targets, modes.paired
-        plain = (halves[:, None] + halves) * modes.products(modes, conjugate=False)
-        crossed = (halves[:, None] + halves.conj()) * modes.products(modes, conjugate=True)
-        mixed = (plain - crossed).imag[:, pairs]
-        gram = np.block([[(plain + crossed).real, mixed], [mixed.T, (crossed - plain).real[pairs][:, pairs]]]) / 2
-        target, sizes = np.append(targets.real, targets.imag[pairs]), np.sqrt(np.abs(np.diag(gram))) + 1e-100
-        solution = linalg.lu_solve(linalg.lu_factor(gram + np.diag(1e-14 * sizes**2)), target)
-        weights = solution[: len(modes)] + 0j
-        weights[pairs] -= 1j * solution[len(modes) :]
-        risk = self._zero_risk - solution @ (2 * target - gram @ solution)
-        error = 64 * EPSILON * (covariances[0] + np.sum((sizes * solution) ** 2))
-        kernel = Modes.from_complex(weights, modes.rates, modes.frequencies)
-        return Scored(kernel, unless_rounded_away(abs(float(risk)), float(error) + 2 * max(-float(risk), 0)))
+        rates = np.maximum(decays.rates, FADED / self._law.known_lags)
+        return with_best_weights(self._law, Modes(decays.weights, rates, decays.frequencies))

@@ -9,12 +9,12 @@ from memlaw.kernels.modes import Modes
 from memlaw.kernels.transfer import WHOLE
 from memlaw.laws.law import NEGLIGIBLE_LOG, Law
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.circle import angle_between, one_minus_z, unit
 from memlaw.numerics.sides import sides
 from memlaw.numerics.sums import log_panels
 from memlaw.outcomes import EPSILON
 
-_PANEL_RATIO = 16  # between neighbouring panels; coarse, since results are scored anew
-_BELOW_SLOWEST = 1e-5  # panels start at this share of the finest scale
+_BELOW_SLOWEST = (1e-3, 1e-10)  # coarse and fine panels start at this share of the finest scale
 _DEPTH_STEP = 0.25  # of the trapezoid rule in log(−depth), for the band below the panels
 _DEPTHS = -np.exp(np.arange(-20, 43, _DEPTH_STEP))
 
@@ -26,11 +26,16 @@ _SCATTERED_LAGS = 3072  # and for a longer one at this many first lags, and as m
 class Samples(ABC):
     """The rows of a kernel with weights w are Re(basis·w). Its risk is their squared distance from `target`."""
 
-    target: Floats
+    target: Floats  # or one column for each of several targets that share the decays
 
     @abstractmethod
     def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
         """One column a mode, and its derivative in log x."""
+
+    def columns(self, modes: Modes) -> tuple[Floats, Floats]:
+        """The same for the real part of each weight, and then for the imaginary part of each pair's."""
+        values, slopes = (np.concatenate([each.T.real, -each.T[modes.paired].imag]).T for each in self.basis(modes))
+        return values, slopes
 
 
 class FrequencySamples(Samples):
@@ -39,41 +44,65 @@ class FrequencySamples(Samples):
     def __init__(self, law: Law, near: Modes, *, is_fine: bool = False) -> None:
         self._frequencies, root_weights, values = [], [], []
         for side in sides(law.singularities, np.append(law.input_peaks, near.peaks)):
-            lowest = _BELOW_SLOWEST ** (1 + is_fine) * min(side.finest_scale, 1 / law.resonance)
-            degree = max(law.degree, near.states)
-            ratio = min(2, 1 + 16 / (1 + near.states)) if is_fine else _PANEL_RATIO
-            panels = side.panels(lowest, degree if is_fine else degree // 4, ratio=ratio)
-            frequencies = side.at(np.append(panels.nodes, lowest))
+            lowest = _BELOW_SLOWEST[is_fine] * min(side.finest_scale, 1 / law.resonance)
+            if is_fine:
+                panels = side.panels(lowest, max(law.degree, near.states), ratio=min(2, 1 + 16 / (1 + near.states)))
+                nodes, weights = panels.nodes, panels.weights
+            else:
+                nodes, weights = side.coarse_rule(lowest, law.degree)
+            frequencies = side.at(np.append(nodes, lowest))
             target = law.transfer(frequencies, None).parts[WHOLE]
             # The last node stands for all the frequencies below it, with their weight and their mean target.
             room = 1 - 2 * law.singularities.get(side.anchor, 0.0)
             target[-1] -= room * _DEPTH_STEP * _DEPTHS @ law.change_below(frequencies[-1:], _DEPTHS, room)
-            weights = np.append(panels.weights, side.is_singular * lowest / room) / math.pi
+            weights = np.append(weights, side.is_singular * lowest / room) / math.pi
             self._frequencies.append(frequencies)
             root_weights.append(np.sqrt(weights) * law.root_spectrum(frequencies))
             values.append(target)
         self.root_weights = np.concatenate(root_weights)
         self.weighted_target = weighted = self.root_weights * np.concatenate(values)
         self.target = np.append(weighted.real, weighted.imag)
+        self._anchors = np.array([each.anchor for each in self._frequencies])
+        self._counts = [len(each) for each in self._frequencies]
+        self._z = np.concatenate([each.z for each in self._frequencies])
+        self._from_anchor = np.concatenate(
+            [each.anchor_to(1) * one_minus_z(each.offsets) for each in self._frequencies]
+        )
 
     def chords(self, angles: Floats) -> Complexes:
         """1 − e^(i·angle)·z, with one column an angle."""
         return np.hstack([each.chords(angles) for each in self._frequencies]).T
 
-    def _responses(self, rates: Floats, angles: Floats) -> tuple[Complexes, Complexes]:
-        chords = self.chords(angles)
-        inverse = 1 / (np.exp(-rates) * chords - np.expm1(-rates))
-        weighted = self.root_weights[:, None] * inverse
-        return weighted, weighted * inverse * (np.exp(-rates) * (1 - chords))
+    def columns(self, modes: Modes) -> tuple[Floats, Floats]:
+        count, pairs = len(modes), np.flatnonzero(modes.paired)
+        rates = np.concatenate([modes.rates, modes.rates[pairs]])[:, None]
+        angles = np.concatenate([modes.frequencies, -modes.frequencies[pairs]])[:, None]
+        decays = np.exp(-rates) * unit(angles)
+        # 1 − x·z = (1 − x·anchor) + x·(anchor − z), and each term keeps its digits next to the anchor.
+        inverse = np.repeat(-np.expm1(1j * angle_between(angles, self._anchors) - rates), self._counts, axis=1)
+        inverse += decays * self._from_anchor
+        np.reciprocal(inverse, out=inverse)
+        values = inverse * self.root_weights
+        inverse *= values
+        inverse *= decays
+        inverse *= self._z
+
+        def as_rows(each: Complexes) -> Floats:
+            if len(pairs):
+                own, mirrored = each[pairs], each[count:]
+                each[pairs] = 0.5 * (own + mirrored)
+                each[count:] = 0.5j * (own - mirrored)
+            return np.concatenate([each.real, each.imag], axis=1).T
+
+        return as_rows(values), as_rows(inverse)
 
     def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
-        own = self._responses(modes.rates, modes.frequencies)
-        if not modes.paired.any():
-            return np.vstack([own[0].real, own[0].imag]), np.vstack([own[1].real, own[1].imag])
-        mirrored = self._responses(modes.rates, -modes.frequencies)
-        values, slopes = (
-            np.vstack([a + b.conj(), -1j * (a - b.conj())]) / 2 for a, b in zip(own, mirrored, strict=True)
-        )
+        def joined(columns: Floats) -> Complexes:
+            whole = columns[:, : len(modes)] + 0j
+            whole[:, modes.paired] -= 1j * columns[:, len(modes) :]
+            return whole
+
+        values, slopes = map(joined, self.columns(modes))
         return values, slopes
 
 
@@ -81,13 +110,20 @@ class LagSamples(Samples):
     """Σ (root_weight·(value − b_lag))². Lags need not be whole where the kernels are smooth."""
 
     def __init__(self, lags: Floats, values: Floats, root_weights: Floats) -> None:
-        self._steps, self._root_weights = lags[:, None] - 1, root_weights[:, None]
-        self.target = root_weights * values
+        self._steps, self._root_weights = lags - 1, root_weights
+        self.target = (root_weights * values.T).T
+        # The powers at a long run of whole lags from 1 on are the products of two short tables.
+        run = int(np.argmin(np.append(self._steps == np.arange(len(lags)), False)))
+        self._width = math.isqrt(run) if run > _DENSE_LAGS else 0
 
     def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
-        exponents = 1j * modes.frequencies - modes.rates if modes.frequencies.any() else -modes.rates
-        values = self._root_weights * np.exp(self._steps * exponents)
-        return values, self._steps * values
+        exponents = (1j * modes.frequencies - modes.rates if modes.frequencies.any() else -modes.rates)[:, None]
+        values = np.exp(exponents * self._steps[self._width**2 :])
+        if width := self._width:
+            near, far = np.exp(exponents * np.arange(width)), np.exp(exponents * width * np.arange(width))
+            values = np.hstack([(far[:, :, None] * near[:, None]).reshape(len(modes), width**2), values])
+        values *= self._root_weights
+        return values.T, (self._steps * values).T
 
 
 class PenalisedSamples(Samples):
@@ -95,7 +131,7 @@ class PenalisedSamples(Samples):
 
     def __init__(self, samples: Samples, count: int, penalty: Floats | float) -> None:
         self._samples, self._rows = samples, penalty * np.vstack([np.eye(count), -1j * np.eye(count)])
-        self.target = np.append(samples.target, np.zeros(2 * count))
+        self.target = np.concatenate([samples.target, np.zeros((2 * count, *samples.target.shape[1:]))])
 
     def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
         values, slopes = self._samples.basis(modes)

@@ -8,11 +8,24 @@ import numpy as np
 from memlaw.kernels.modes import NO_MODES
 from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import Law
-from memlaw.state.optimal.designer import MOST_MODES, MOST_SEASONAL_STATES, Designer, Scored, least_risky, slowest_first
+from memlaw.outcomes import ceiling
+from memlaw.state.optimal.covariance_weights import FADED, with_best_weights
+from memlaw.state.optimal.designer import (
+    MOST_MODES,
+    MOST_SEASONAL_STATES,
+    Designer,
+    Scored,
+    first_true,
+    least_risky,
+    never_rising,
+    slowest_first,
+)
 from memlaw.state.optimal.general import GeneralDesigner
 from memlaw.state.optimal.one_signed import OneSignedDesigner
 
 _LONGEST_SEARCHED_PERIOD = 24  # for longer ones only the weights are fitted, and not the decays
+_MOST_MIXED = 1200  # states up to which harmonics may have different numbers of modes
+_LONGEST_SUM = 2**20  # and autocovariances up to which they may
 _SLOWEST_RATE = 1e-11  # a slower mode would be moved off its harmonic by the rounding of its frequency
 
 
@@ -21,7 +34,7 @@ class SeasonalDesigner(Designer):
         self._law, self._period = law, law.period
         self._season, self._season_bound = OneSignedDesigner(season), GeneralDesigner(season)
         self._general = GeneralDesigner(law)
-        self._best = cache(self._search)
+        self._attempt, self._copied = cache(self._search), cache(self._copy)
         self.stride = law.period
         self.most_states = max(min(MOST_MODES * law.period, MOST_SEASONAL_STATES), MOST_MODES)
 
@@ -33,12 +46,27 @@ class SeasonalDesigner(Designer):
         return self._season.quick_lower(min(math.ceil(states / self._period), MOST_MODES))
 
     def guess(self, risk: float) -> int:
-        return min(self._season.guess(risk) * self._period, self.most_states)
+        """Between two multiples of the period, the risk falls almost in a straight line."""
+        most = self.most_states // self._period
+        count = first_true(lambda count: self._season.meets(count, risk), self._season.guess(risk), max(most, 1))
+        poorer, richer = (ceiling(self._copied(each).risk) for each in (count - 1, count))
+        share = (poorer - risk) / (poorer - richer) if poorer > risk > richer and self._mixes(count) else 1
+        return min(math.ceil((count - 1 + share) * self._period), self.most_states)
 
     def best(self, states: int) -> Scored:
-        return self._best(states if states <= MOST_MODES else states - states % self._period)
+        return never_rising(self._attempt, self.lower, states)
 
-    def _copied(self, count: int) -> Scored:
+    def attempt(self, states: int, risk: float = math.inf) -> Scored:
+        return self._attempt(states)
+
+    def _mixes(self, count: int) -> bool:
+        """Whether some harmonics can have so many modes, and the others one fewer."""
+        if (count - 1) * self._period < MOST_MODES:
+            return True
+        slowest = self._season.best(count).kernel.rates.min()
+        return count * self._period <= _MOST_MIXED and FADED / slowest <= _LONGEST_SUM
+
+    def _copy(self, count: int) -> Scored:
         if not count:
             return self._general.score(NO_MODES)
         kernel, risk = self._season.best(count)
@@ -50,14 +78,12 @@ class SeasonalDesigner(Designer):
         """States beyond a multiple of the period give the lowest harmonics one more mode each."""
         count, rest = divmod(states, self._period)
         even = self._copied(count)
-        if not rest:
+        if not (rest and self._mixes(count + 1)):
             return even
         richer = self._copied(count + 1).kernel
         harmonics = np.unique(richer.frequencies)
         chosen = harmonics[(rest + 1) % 2 : rest // 2 + 1]
         mixed = richer[np.isin(richer.frequencies, chosen)] + even.kernel[~np.isin(even.kernel.frequencies, chosen)]
-        if self._period <= _LONGEST_SEARCHED_PERIOD:
-            scored = self._general.polished(mixed)
-        else:
-            scored = self._general.score(self._general.fitter(mixed).weighted(mixed).modes)
-        return least_risky(even, scored)
+        if states <= MOST_MODES and self._period <= _LONGEST_SEARCHED_PERIOD:
+            return least_risky(even, self._general.polished(mixed))
+        return least_risky(even, with_best_weights(self._law, mixed)) if len(mixed) else even

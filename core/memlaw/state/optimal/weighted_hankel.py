@@ -8,166 +8,331 @@ the test vectors are single lags at first, and then waves over blocks of growing
 import math
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
-from scipy import linalg
+from numpy.typing import NDArray
+from scipy import fft, linalg
+from scipy.linalg import lapack
 
 from memlaw.kernels.expansion import Expansion
-from memlaw.kernels.modes import FASTEST_RATE, Modes
+from memlaw.kernels.modes import FASTEST_RATE, NO_MODES, Modes
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.numerics.circle import angle_between, rotations, unit
+from memlaw.numerics.circle import angle_between, turned, unit
 from memlaw.numerics.gamma import gamma_ratio
 
-_GROWTH = 1.2  # each block of lags ends this factor beyond its start
+FINE_GROWTH = 1.2  # each block of lags ends this factor beyond its start
+
 _MOST_WAVES = 1500  # test vectors, which limits the size of the eigenproblem
-_LARGEST_DENSE = 600  # a finite kernel with more rows is projected onto a subspace
-_SUBSPACE = 200  # of this dimension, about three times the most states
+_LARGEST_DENSE = 500  # a finite kernel with more rows is projected onto a Krylov space
+_DEEPEST = 200  # of up to this dimension, about three times the most states
 _LEAST_INDEPENDENCE = 1e-3  # waves that are this close to dependent on a block are left out
 _ROUNDING = 1e-14  # the matrix is exact to this share of the sizes of its terms
 
 
 class ProjectedHankel(ABC):
-    _driver = "ev"
+    @cached_property
+    @abstractmethod
+    def _plain(self) -> Floats:
+        """The matrix of b_j between some test vectors."""
 
     @cached_property
     @abstractmethod
-    def _pencil(self) -> tuple[Floats, Floats]:
-        """The matrices of b_j and of b_(j+1) − b_j between some test vectors."""
+    def _differenced(self) -> Floats:
+        """That of b_(j+1) − b_j."""
 
     @cached_property
     def _noise(self) -> float:
-        return 10 * _ROUNDING * float(linalg.norm(self._pencil[0]))
+        return 10 * _ROUNDING * math.sqrt(np.vdot(self._plain, self._plain))
 
     @cached_property
     def _eigensystem(self) -> tuple[Floats, Floats]:
-        values, vectors = linalg.eigh(self._pencil[0], driver=self._driver)
+        values, vectors = np.linalg.eigh(self._plain)
         order = np.argsort(-np.abs(values))
         return values[order], vectors[:, order]
 
+    @cached_property
+    def _sizes(self) -> Floats:
+        """The singular values, largest first, each less a cap on its error."""
+        return np.abs(self._eigensystem[0]) - self._noise
+
     def lower(self, states: float) -> float:
         """No kernel with so many states is closer."""
-        return _beyond(np.abs(self._eigensystem[0]) - self._noise, states)
+        return _beyond(self._sizes, states)
 
-    @property
+    def estimate(self, states: int) -> float:
+        """What `lower` would be with all test vectors. It only steers searches."""
+        return self.lower(states)
+
+    @cached_property
     def rank(self) -> int:
         return int(np.count_nonzero(np.abs(self._eigensystem[0]) > 1e-3 * self._noise))
 
     def truncated(self, states: int) -> Modes:
         """The decays of the balanced truncation, with unit weights."""
         values, vectors = (each[..., : min(states, self.rank)] for each in self._eigensystem)
+        if not len(values):
+            return NO_MODES
         vectors = vectors / np.sqrt(np.abs(values))
-        steps = linalg.eigvals(np.sign(values)[:, None] * (vectors.T @ self._pencil[1] @ vectors))
-        steps = steps[steps.imag >= 0]
+        matrix = np.sign(values)[:, None] * (vectors.T @ self._differenced @ vectors)
+        real, imaginary = lapack.dgeev(matrix, compute_vl=False, compute_vr=False)[:2]
+        real, imaginary = real[imaginary >= 0], imaginary[imaginary >= 0]
         with np.errstate(divide="ignore"):
-            rates = np.abs(np.log1p(np.maximum(2 * steps.real + np.abs(steps) ** 2, -1))) / 2
-        return Modes(np.ones(len(steps)), np.minimum(rates, FASTEST_RATE), np.abs(np.angle(1 + steps)))
+            rates = np.abs(np.log1p(np.maximum(2 * real + (real**2 + imaginary**2), -1))) / 2
+        return Modes(np.ones(len(real)), np.minimum(rates, FASTEST_RATE), np.abs(np.arctan2(imaginary, 1 + real)))
 
 
 class WeightedHankel(ProjectedHankel):
-    """For the lags up to 2·rows − 1 of a kernel."""
+    """For the lags up to 2·rows − 1 of a kernel.
 
-    def __init__(self, kernel: Expansion, rows: int) -> None:
-        self._kernel = kernel
-        modes = kernel.modes
+    A greater `growth` makes the matrix smaller, and its bound weaker. Modes that together move no singular value by
+    more than `negligible` are left out, and the bound allows for them.
+    """
+
+    def __init__(self, kernel: Expansion, rows: int, growth: float = FINE_GROWTH, negligible: float = 0.0) -> None:
+        self._kernel, self._left_out = kernel, 0.0
         self._dense = dense = min(rows, max(kernel.degree, 8))
-        # The modes, anchored at the first lag after the dense rows.
-        self._late = late = kernel.after(dense).modes if rows > dense else modes[:0]
         self.edges = list(range(dense + 1))
-        self.sizes = list(range(dense + 1))
-        blocks = [np.empty((0, len(late)), dtype=complex)]
-        while self.edges[-1] < rows and self.sizes[-1] < dense + _MOST_WAVES:
-            start = self.edges[-1]
-            weights = np.abs(late.after(start - dense).weights)
-            if not weights.any():
-                break
-            angles = np.unique(late.frequencies[weights > 1e-9 * np.abs(late.weights) + 1e-30 * weights.max()])
-            if not len(angles):
-                break
-            end = min(math.ceil(start * _GROWTH), rows)
-            blocks.append(_waves(late, angles, start - dense, end - start) * root_weights(np.array([end - 1.0])))
-            self.edges.append(end)
-            self.sizes.append(self.sizes[-1] + len(blocks[-1]))
-        self._waves = np.vstack(blocks)
+        self.sizes = self.edges.copy()
+        self._late, self._waves = NO_MODES, np.empty((0, 0), dtype=complex)
+        self._suited: dict[int, ProjectedHankel] = {}
+        if rows > dense and len(kernel.modes):
+            # The modes, anchored at the first lag after the dense rows.
+            late = kernel.after(dense).modes
+            effects = np.abs(late.weights) * np.exp(np.minimum(late.rates * dense, 300)) * 4 * math.sqrt(rows)
+            order = np.argsort(effects)
+            slight = order[(np.cumsum(effects[order]) <= negligible) & (late.rates[order] * dense < 300)]
+            self._left_out = float(effects[slight].sum())
+            self._late = late[np.delete(np.arange(len(late)), slight)]
+            self._waves = self._add_blocks(rows, growth)
+
+    def _add_blocks(self, rows: int, growth: float) -> Complexes:
+        """Inner products of the late modes with the test vectors: vector × mode. Waves end where their modes do."""
+        late, dense = self._late, self._dense
+        edges = [dense]
+        while edges[-1] < rows:
+            edges.append(min(math.ceil(edges[-1] * growth), rows))
+        angles, places = np.unique(late.frequencies, return_inverse=True)
+        turns = np.array([[turned(angle, edge - dense) for angle in angles.tolist()] for edge in edges])
+        fading = np.exp(-np.outer([float(edge - dense) for edge in edges[:-1]], np.minimum(late.rates, FASTEST_RATE)))
+        weights = fading * np.abs(late.weights)
+        lasting = weights > 1e-9 * np.abs(late.weights) + 1e-30 * weights.max(axis=1, keepdims=True, initial=0)
+        alive = lasting @ (places[:, None] == np.arange(len(angles)))
+        ends, widths = np.array(edges[1:], dtype=float), np.array(np.diff(np.array(edges, dtype=object)), dtype=float)
+        firsts = fading * root_weights(ends - 1)[:, None]
+        firsts = firsts * unit(turns[:-1])[:, places] if angles.any() else firsts
+        counts = alive @ (1 + (angles % np.pi != 0))
+        blocks = [np.empty((0, len(late)))]
+        affordable = np.flatnonzero((counts > 0) & (np.cumsum(np.minimum(counts, widths)) - counts < 2 * _MOST_WAVES))
+        for (_, is_short), group in groupby(affordable, lambda k: (alive[k].tobytes(), widths[k] <= counts[k])):
+            chosen = list(group)
+            if is_short:
+                sums = [np.vander(late.decays, int(widths[k]), increasing=True).T for k in chosen]
+            else:
+                spans = np.diff(turns, axis=0)[chosen]
+                sums = _waves(late.rates, angles, places, alive[chosen[0]], widths[chosen], spans)
+            for block, each in zip(chosen, sums, strict=True):
+                if self.sizes[-1] >= dense + _MOST_WAVES or self.edges[-1] != edges[block]:
+                    return np.vstack(blocks)
+                blocks.append(each * firsts[block])
+                self.edges.append(edges[block + 1])
+                self.sizes.append(self.sizes[-1] + len(each))
+        return np.vstack(blocks)
 
     def _matrix(self, values: Floats, weights: Complexes) -> Floats:
         """For a sequence with these first values, and these weights on the late modes."""
-        dense, late = self._dense, self._late
+        dense, late, waves = self._dense, self._late, self._waves
         scales = root_weights(np.arange(float(dense)))
-        first = scales[:, None] * linalg.hankel(values[:dense], values[dense - 1 : 2 * dense - 1]) * scales
-        powers = np.vander(late.decays, dense + 1, increasing=True).T
-        mixed = (scales[:, None] * powers[:-1] * weights @ self._waves.T).real
-        return np.block([[first, mixed], [mixed.T, (self._waves * (weights * powers[-1]) @ self._waves.T).real]])
+        matrix = np.empty((dense + len(waves),) * 2)
+        matrix[:dense, :dense] = linalg.hankel(values[:dense], values[dense - 1 : -1]) * scales * scales[:, None]
+        if len(waves):
+            powers = np.vander(late.decays, dense + 1, increasing=True).T
+            left = np.vstack([scales[:, None] * powers[:-1] * weights, waves * (weights * powers[-1])])
+            # The real part of a product, without computing its imaginary part.
+            is_real = not np.iscomplexobj(waves)
+            matrix[:, dense:] = left.real @ waves.T if is_real else _parts(left.conj()) @ _parts(waves).T
+            matrix[dense:, :dense] = matrix[:dense, dense:].T
+        return matrix
 
     @cached_property
-    def _pencil(self) -> tuple[Floats, Floats]:
-        values, late = self._kernel.coefficients(2 * self._dense), self._late
-        if self._dense > _LARGEST_DENSE:
-            return _compressed(values)
+    def _values(self) -> Floats:
+        return self._kernel.coefficients(2 * self._dense)
+
+    @cached_property
+    def _plain(self) -> Floats:
+        return self._matrix(self._values, self._late.weights)
+
+    @cached_property
+    def _differenced(self) -> Floats:
+        late = self._late
         steps = np.expm1(-late.rates) * unit(late.frequencies) + (unit(late.frequencies) - 1)
-        return self._matrix(values, late.weights), self._matrix(np.diff(values), late.weights * steps)
+        return self._matrix(np.diff(self._values, append=0), late.weights * steps)
 
     @cached_property
     def _noise(self) -> float:
-        late = np.abs(self._late.weights) @ linalg.norm(self._waves, axis=0) ** 2
-        return _ROUNDING * float(linalg.norm(self._pencil[0]) + late)
+        late = np.abs(self._late.weights) @ linalg.norm(self._waves, axis=0) ** 2 if len(self._waves) else 0.0
+        return _ROUNDING * float(linalg.norm(self._plain) + late)
+
+    def _sizes_of(self, size: int) -> Floats:
+        values = np.linalg.eigvalsh(self._plain[:size, :size])
+        return np.sort(np.abs(values))[::-1] - self._noise - self._left_out
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return self._sizes_of(len(self._plain))
+
+    @cached_property
+    def _krylov(self) -> "_Lanczos":
+        return _Lanczos(self._values)
+
+    def suited(self, states: float = math.inf) -> ProjectedHankel:
+        """The matrix itself, or for a long finite kernel its part that matters for so many states."""
+        if self._dense <= _LARGEST_DENSE:
+            return self
+        depth = int(min(14 + 1.5 * states, _DEEPEST))
+        if depth not in self._suited:
+            self._suited[depth] = _KrylovHankel(self._krylov, depth)
+        return self._suited[depth]
 
     def lower(self, states: float, edge: int | None = None) -> float:
         """No kernel with so many states is closer. With an `edge`, on the lags up to 2·edges[edge] − 1.
 
         A seasonal law has each singular value of one season once for each season, so it counts states per season.
         """
-        if edge is not None and self._dense > max(edge, _LARGEST_DENSE):
+        if self._dense <= _LARGEST_DENSE:
+            return _beyond(self._sizes if edge is None else self._sizes_of(self.sizes[edge]), states)
+        if edge is not None and self._dense > edge:
             return WeightedHankel(self._kernel, self.edges[edge]).lower(states)
-        if edge is None or self._dense > _LARGEST_DENSE:
-            return super().lower(states)
-        size = self.sizes[edge]
-        return _beyond(np.sort(np.abs(linalg.eigvalsh(self._pencil[0][:size, :size])))[::-1] - self._noise, states)
+        return self.suited().lower(states)
+
+
+class _Lanczos:
+    """Orthonormal vectors that come to hold the leading singular vectors, each for one product by FFT.
+
+    The first ones do not depend on how many follow, so neither does a kernel that starts from them.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        self._rows = rows = len(values) // 2
+        self._length = fft.next_fast_len(2 * rows, real=True)
+        self._spectrum = np.fft.rfft(values, self._length)
+        steps = np.arange(1.0, rows)
+        self._scales = np.sqrt(np.cumprod(np.append(1, 1 - 0.5 / steps)))
+        self._vectors = np.empty((_DEEPEST + 1, rows))
+        start = np.random.default_rng(0).random(rows) - 0.5
+        self._vectors[0] = start / math.sqrt(start @ start)
+        self._matrices = np.zeros((2, _DEEPEST + 1, _DEEPEST + 1))
+        self._padded, self._products = np.zeros(self._length), np.empty((2, rows))
+        self._count, self._most, self._norm = 0, _DEEPEST, 0.0
+        self.energy = float(values @ values) if not values[rows:].any() else self._section_energy(values)
+
+    def _section_energy(self, values: Floats) -> float:
+        shares = np.fft.irfft(np.fft.rfft(self._scales**2, self._length) ** 2, self._length)
+        return float(values**2 @ shares[: len(values)])
+
+    def pencil(self, count: int) -> Floats:
+        """The matrices of b_j and of b_(j+1) − b_j between the first vectors."""
+        while self._count < min(count, self._most):
+            self._step()
+        size = min(count, self._most)
+        lower = self._matrices[:, :size, :size]
+        whole = lower + lower.swapaxes(1, 2)
+        whole.reshape(2, -1)[:, :: size + 1] /= 2
+        return whole
+
+    def _step(self) -> None:
+        k, rows, vectors, products = self._count, self._rows, self._vectors, self._products
+        np.multiply(vectors[k], self._scales, out=self._padded[:rows])
+        spectrum = np.fft.rfft(self._padded)
+        np.conjugate(spectrum, out=spectrum)
+        spectrum *= self._spectrum
+        image = np.fft.irfft(spectrum, self._length)
+        products[0] = image[:rows]
+        np.subtract(image[1 : rows + 1], image[:rows], out=products[1])
+        products *= self._scales
+        new, recent, known = products[0], vectors[max(k - 1, 0) : k + 1], vectors[: k + 1]
+        near = recent @ new
+        new -= near @ recent
+        overlaps = products @ known.T
+        new -= overlaps[0] @ known
+        overlaps[0, -len(near) :] += near
+        self._matrices[:, k, : k + 1] = overlaps
+        self._count, size = k + 1, math.sqrt(new @ new)
+        self._norm = max(self._norm, size, abs(near[-1]))
+        if size <= 0.1 * _ROUNDING * self._norm:
+            self._most = self._count
+        else:
+            np.multiply(new, 1 / size, out=vectors[k + 1])
+
+
+class _KrylovHankel(ProjectedHankel):
+    def __init__(self, lanczos: _Lanczos, depth: int) -> None:
+        self._pencil, self._energy = lanczos.pencil(depth), lanczos.energy
+
+    @cached_property
+    def _plain(self) -> Floats:
+        return np.asarray(self._pencil[0])
+
+    @cached_property
+    def _differenced(self) -> Floats:
+        return np.asarray(self._pencil[1])
+
+    def estimate(self, states: int) -> float:
+        """What the vectors miss counts too, as if it had no large singular value."""
+        missed = (1 - 1e-12) * self._energy - float(np.vdot(self._plain, self._plain))
+        return self.lower(states) + max(missed, 0)
 
 
 def _beyond(values: Floats, states: float) -> float:
-    return float(np.maximum(values, 0) ** 2 @ np.clip(np.arange(1, len(values) + 1) - states, 0, 1))
+    whole = int(states)
+    rest = np.maximum(values[whole:], 0)
+    return float(rest[1:] @ rest[1:] + (whole + 1 - states) * rest[0] ** 2) if len(rest) else 0.0
 
 
 def root_weights(indices: Floats) -> Floats:
     return np.sqrt(gamma_ratio(indices + 1, -0.5) / math.sqrt(math.pi))
 
 
-def _waves(modes: Modes, angles: Floats, start: int, width: int) -> Complexes:
-    """Inner products of x^i, from i = start on, with orthonormal real waves at these angles: wave × mode."""
-    paired = angles % np.pi != 0
-    if width <= len(angles) + paired.sum():
-        return modes.powers(start) * np.vander(modes.decays + 0j, width, increasing=True).T
-    signed = np.append(angles, -angles[paired])
+def _parts(matrix: Complexes) -> Floats:
+    """Real and imaginary parts, side by side."""
+    return np.ascontiguousarray(matrix, dtype=complex).view(float)
+
+
+def _waves(
+    rates: Floats, angles: Floats, places: NDArray[np.intp], used: NDArray[np.bool_], widths: Floats, spans: Floats
+) -> list[Complexes]:
+    """For each block, the inner products of x^i, from i = 0 on, with orthonormal real waves: wave × mode.
+
+    A mode's frequency is angles[place], and the waves have the `used` ones. `spans` are the angles times the widths.
+    """
+    if not angles.any():
+        return list((np.expm1(-np.outer(widths, rates)) / np.expm1(-rates) / np.sqrt(widths)[:, None])[:, None])
+    paired = angles[used] % np.pi != 0
+    signed = np.append(angles[used], -angles[used][paired])
+    signed_spans = np.hstack([spans[:, used], -spans[:, used][:, paired]])
     # Cosines, then sines, as combinations of the exponentials at the signed angles.
     mix = np.eye(len(signed), dtype=complex)
-    own, mirrored = np.flatnonzero(paired), np.arange(len(angles), len(signed))
+    own, mirrored = np.flatnonzero(paired), np.arange(len(paired), len(signed))
     mix[own, mirrored], mix[mirrored, own], mix[mirrored, mirrored] = 1, -1j, 1j
-    gram = (mix @ _geometric_sums(signed, np.zeros(len(signed)), signed, width) @ mix.T).real
-    sizes, axes = linalg.eigh(gram)
-    kept = sizes > _LEAST_INDEPENDENCE * width
-    sums = _geometric_sums(signed, modes.rates, modes.frequencies, width) * modes.powers(start)
-    return (axes[:, kept] / np.sqrt(sizes[kept])).T @ mix @ sums
 
+    def geometric_sums(others: Floats, other_spans: Floats, places: NDArray[np.intp], rates: Floats) -> Complexes:
+        """Σ (e^(i·angle)·x)^k over k < width: block × signed angle × mode."""
+        turns, lengths = angle_between(signed[:, None], -others), widths[:, None, None]
+        whole = np.where(np.abs(turns) * lengths < 1, turns * lengths, signed_spans[:, :, None] + other_spans[:, None])
+        sums = np.expm1(1j * whole)[:, :, places]
+        sums *= np.exp(-lengths * rates)
+        sums += np.expm1(-lengths * rates)
+        steps = np.expm1(1j * turns[:, places] - rates)
+        sums *= 1 / np.where(steps == 0, 1, steps)
+        sums[:, steps == 0] = widths[:, None]
+        return sums
 
-def _geometric_sums(angles: Floats, rates: Floats, frequencies: Floats, width: int) -> Complexes:
-    """Σ (e^(i·angle)·x)^k over k < width: angle × mode."""
-    turns = angle_between(angles[:, None], -frequencies)
-    whole = np.angle(rotations(angles, width)[:, None] * rotations(frequencies, width))
-    whole = np.where(np.abs(turns) * width < 1, turns * width, whole)
-    steps = np.expm1(1j * turns - rates)
-    return np.where(steps == 0, float(width), np.expm1(1j * whole - rates * width) / np.where(steps == 0, 1, steps))
-
-
-def _compressed(values: Floats) -> tuple[Floats, Floats]:
-    """The pencil of a long finite kernel, on a subspace that holds its leading singular vectors."""
-    size = len(values) // 2
-    scales = root_weights(np.arange(float(size)))[:, None]
-
-    def apply(sequence: Floats, vectors: Floats) -> Floats:
-        toeplitz = sequence[size - 1 : 2 * size - 1], sequence[size - 1 :: -1]
-        return scales * linalg.matmul_toeplitz(toeplitz, (scales * vectors)[::-1])
-
-    basis = np.random.default_rng(0).standard_normal((size, _SUBSPACE))
-    for _ in range(2):
-        basis = linalg.qr(apply(values, basis), mode="economic")[0]
-    return basis.T @ apply(values, basis), basis.T @ apply(np.diff(values), basis)
+    gram = mix @ geometric_sums(signed, signed_spans, np.arange(len(signed)), np.zeros(len(signed))) @ mix.T
+    sizes, axes = np.linalg.eigh(gram.real)
+    kept = sizes > _LEAST_INDEPENDENCE * widths[:, None]
+    sums = (
+        (axes / np.sqrt(np.where(kept, sizes, 1))[:, None]).swapaxes(1, 2)
+        @ mix
+        @ geometric_sums(angles, spans, places, rates)
+    )
+    return [each[chosen] for each, chosen in zip(sums, kept, strict=True)]
