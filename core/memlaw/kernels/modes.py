@@ -173,7 +173,11 @@ class Modes(Result, eq=False):
     def powers(self, exponent: int) -> Complexes:
         """x^exponent."""
         sizes = np.exp(-np.minimum(self.rates, FASTEST_RATE) * float(exponent))
-        return sizes * rotations(self.frequencies, exponent) if self.frequencies.any() else sizes
+        if not self.frequencies.any():
+            return sizes
+        if exponent >= 2**29:
+            return sizes * rotations(self.frequencies, exponent)
+        return sizes * _short_rotations(self.frequencies, np.array([exponent]))[:, 0]
 
     def after(self, lags: int) -> "Modes":
         """The kernel without its first lags, moved forward."""
@@ -261,7 +265,7 @@ class Modes(Result, eq=False):
 
 
 def _short_rotations(angles: Floats, counts: NDArray[np.intp]) -> Complexes:
-    """e^(i·angle·count) to rounding, angle × count. The leading 24 bits of an angle times a count are exact."""
+    """e^(i·angle·count) to rounding, angle × count. An angle's first 24 bits times a count below 2²⁹ are exact."""
     leading = angles.astype(np.float32).astype(float)
     rest = (angles - leading) + math.sin(math.pi) * (angles == math.pi)
     return np.exp(1j * np.outer(leading, counts)) * np.exp(1j * np.outer(rest, counts))

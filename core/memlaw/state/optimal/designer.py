@@ -72,13 +72,22 @@ def first_true(holds: Callable[[int], bool], guess: int, most: int) -> int:
     return high
 
 
-def never_rising(search: Callable[[int], Scored], lower: Callable[[int], float], states: int) -> Scored:
-    """The best result of a search with up to so many states. Its bound ends the look at fewer ones."""
+def never_rising(
+    search: Callable[[int], Scored],
+    lower: Callable[[int], float],
+    states: int,
+    foreseen: Callable[[int], float] = lambda _: 0.0,
+) -> Scored:
+    """The best result of a search with up to so many states.
+
+    `lower` ends the look at fewer ones. `foreseen` is another bound on a search's risk, which need not fall.
+    """
     best = search(states)
     for fewer in range(states - 1, 0, -1):
         if lower(fewer) >= ceiling(best.risk):
             break
-        best = least_risky(best, search(fewer))
+        if foreseen(fewer) < ceiling(best.risk):
+            best = least_risky(best, search(fewer))
     return best
 
 

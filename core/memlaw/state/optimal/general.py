@@ -29,7 +29,7 @@ from memlaw.state.optimal.designer import (
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.lag_risk import LONGEST_SUMMED, lag_risk
 from memlaw.state.optimal.levels import Levels
-from memlaw.state.optimal.moves import Fitted, exchanged, reshaped, resized, with_another
+from memlaw.state.optimal.moves import Fitted, exchanged, grown, reshaped, resized, with_another
 from memlaw.state.optimal.one_signed import OneSignedDesigner
 from memlaw.state.optimal.samples import PenalisedSamples, samples_of
 from memlaw.state.optimal.weighted_hankel import ProjectedHankel, WeightedHankel
@@ -40,10 +40,12 @@ if TYPE_CHECKING:
 __all__ = ["GeneralDesigner", "with_another"]
 
 _USUAL_RATIO = 8.0  # of a risk to its lower bound; it only steers `guess`
+_MOST_GUESSES = 8
 _SLIGHT_PENALTY = 1e-9  # on the weights, where they cancel so much that the risk is lost in rounding
 _SAMPLING_ERROR = 1.02  # a risk that exceeds that on the samples by more was not resolved by them
 _NEAR_MISS = 1.15  # a plan tries exchanges where its first fit misses by less than this factor
-_MOST_EXCHANGED = 16  # states up to which modes are exchanged
+_POOR_SHARE = 0.05  # a fit that leaves this share of the zero-memory risk is also grown from a smaller one
+_MOST_EXCHANGED = 16  # states up to which the search takes the most trouble
 _LONGEST_SHORT = 128  # lags of a finite kernel, beyond which it has a search of its own
 
 
@@ -78,8 +80,8 @@ class GeneralDesigner(Designer):
 
     def guess(self, risk: float) -> int:
         """Risks fall with the states much as their bounds do, so each fit says where to try next."""
-        low, high, wanted, tried = 0, MOST_MODES + 1, risk / _USUAL_RATIO, []
-        while high - low > 1 and len(tried) < 8:
+        low, high, wanted, last = 0, MOST_MODES + 1, risk / _USUAL_RATIO, (0.0, 0.0)
+        for _ in range(_MOST_GUESSES):
             count = low + 1
             while count < high - 1 and self.quick_lower(count) > wanted:
                 count += 1
@@ -87,9 +89,11 @@ class GeneralDesigner(Designer):
             if not (found.risk > 0 and bound > 0) or found.modes.states < count:
                 return count
             low, high = (low, count) if found.risk <= risk else (count, high)
-            tried.append((math.log(bound), math.log(found.risk)))
-            slope = np.polyfit(*zip(*tried[-2:], strict=True), 1)[0] if len(tried) > 1 else 1.0
-            wanted = bound * (risk / found.risk) ** (1 / min(max(slope, 0.5), 2))
+            if high - low == 1:
+                break
+            is_second = 0 < last[0] != bound
+            slope = math.log(found.risk / last[1]) / math.log(bound / last[0]) if is_second else 1.0
+            wanted, last = bound * min(risk / found.risk, 1e30) ** (1 / min(max(slope, 0.5), 2)), (bound, found.risk)
         return min(high, MOST_MODES)
 
     def meets(self, states: int, risk: float) -> bool:
@@ -117,7 +121,10 @@ class GeneralDesigner(Designer):
     # Kernels
 
     def best(self, states: int) -> Scored:
-        return never_rising(self._thorough, self.quick_lower, states)
+        if not self._filter_fitter:
+            return never_rising(self._thorough, self.quick_lower, states)
+        # A long filter's fits know their risks, so those that lose need no scoring.
+        return never_rising(self._quick, self._coarse(states).estimate, states, lambda count: self._first(count).risk)
 
     @cached_property
     def _lags(self) -> Floats | None:
@@ -157,8 +164,8 @@ class GeneralDesigner(Designer):
 
     def _fitted(self, states: int) -> Fitted:
         """From truncations of about this order. Odd and even orders often differ in which modes they pair."""
-        if quick := self._filter_fitter:
-            return reshaped(quick, quick.improved(quick.weighted(self._coarse(states).truncated(states))))
+        if self._filter_fitter:
+            return self._filter_fitter.fitted(self._coarse(states), states)
         hankel = self._coarse(states + 2)
         states = min(states, hankel.rank)
         truncations = [hankel.truncated(order) for order in range(max(states - 1, 1), min(states + 2, hankel.rank) + 1)]
@@ -216,12 +223,18 @@ class GeneralDesigner(Designer):
             best = least_risky(best, rival)
             if ceiling(rival.risk) < 10 * ceiling(best.risk) and isinstance(best.risk, float):
                 best = least_risky(best, self.polished(rival.kernel))
-        if states > _MOST_EXCHANGED or self._filter_fitter or isinstance(best.risk, Unresolved) or not best.risk:
+        if self._filter_fitter or isinstance(best.risk, Unresolved) or not best.risk:
             return best
         fitter = self.fitter(best.kernel)
-        fit = fitter.weighted(best.kernel)
-        other = exchanged(fitter, fit)
-        return best if other is fit else least_risky(best, self.polished(other.modes))
+        fit = start = fitter.weighted(best.kernel)
+        if 2 < states <= _MOST_EXCHANGED and best.risk > _POOR_SHARE * self.quick_lower(0):
+            # Far too few states leave many local minima, and the best one often extends that of fewer states.
+            fit = min(fit, grown(fitter, fitter.weighted(self._thorough(states - 2).kernel)))
+        if best.kernel.frequencies.any():
+            fit = exchanged(fitter, fit, rounds=3 if states <= _MOST_EXCHANGED else 1)
+        fitter = fitter if fit is start else self.fitter(fit.modes)
+        fit = fitter.improved(fitter.weighted(fit.modes), progress=1e-6 if states <= _MOST_EXCHANGED else 3e-4)
+        return least_risky(best, self._checked(fit)) if fit.risk < start.risk else best
 
 
 def _regularised(plain: Fitter, kernel: Modes, penalty: float) -> Modes:

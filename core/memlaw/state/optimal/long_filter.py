@@ -1,5 +1,6 @@
 """Modes fitted to a long finite kernel on white input, by Newton's method on the decays alone."""
 
+import cmath
 import math
 from functools import cached_property
 
@@ -10,9 +11,12 @@ from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.state.optimal import all_pass
 from memlaw.state.optimal.fitting import FASTEST_FITTED_RATE
+from memlaw.state.optimal.moves import reshaped
+from memlaw.state.optimal.weighted_hankel import ProjectedHankel
 
 _LONGEST_STEP = 0.8  # about a factor of 4 in a rate
 _MOST_TRIALS = 10  # if none of so many ever more damped steps gains, the fit has converged
+_SPARE = 4  # a larger truncation has at least so many more states, and serves so many orders
 _SLOWEST_RATE = 1e-12  # of a start, which keeps its decays inside the circle
 
 
@@ -25,6 +29,10 @@ class FilterFit:
 
     def __lt__(self, other: "FilterFit") -> bool:
         return self.risk < other.risk
+
+    def losses(self) -> Floats:
+        """Roughly by how much the risk rises for each state that is dropped."""
+        return np.abs(self.strengths) ** 2 * (1 - np.abs(self.decays) ** 2)
 
     @cached_property
     def modes(self) -> Modes:
@@ -43,17 +51,35 @@ class FilterFitter:
 
     def __init__(self, values: Floats) -> None:
         self._values = values
+        self._ladders: dict[tuple[ProjectedHankel, int], list[FilterFit]] = {}
+
+    def fitted(self, hankel: ProjectedHankel, states: int) -> FilterFit:
+        """From the truncation, or from a larger one without its weakest modes, whichever is closer.
+
+        The Hankel matrix undervalues a mode that lasts long, against one that is brief.
+        """
+        order = _SPARE * (math.ceil(states / _SPARE) + 1)
+        if (hankel, order) not in self._ladders:
+            self._ladders[hankel, order] = [self.weighted(hankel.truncated(order))]
+        ladder = self._ladders[hankel, order]
+        while len(ladder[-1].decays) > states:
+            ladder.append(self._pruned(ladder[-1]))
+        pruned = next(fit for fit in ladder if len(fit.decays) <= states)
+        return reshaped(self, self.improved(min(self.weighted(hankel.truncated(states)), pruned)))
 
     def weighted(self, modes: Modes) -> FilterFit:
-        counts = 1 + modes.paired
-        decays = np.repeat(
-            np.exp(1j * modes.frequencies - np.clip(modes.rates, _SLOWEST_RATE, FASTEST_FITTED_RATE)), counts
-        )
-        decays.imag *= np.repeat(modes.paired, counts)
-        decays.imag[np.cumsum(counts) - 1] *= -1
-        return FilterFit(self._values, decays)
+        decays: list[complex] = []
+        for rate, frequency in zip(modes.rates.tolist(), modes.frequencies.tolist(), strict=True):
+            decay = cmath.rect(math.exp(-min(max(rate, _SLOWEST_RATE), FASTEST_FITTED_RATE)), frequency)
+            decays += [decay, decay.conjugate()] if frequency % math.pi else [decay.real]
+        return FilterFit(self._values, np.array(decays, dtype=complex))
 
-    def improved(self, fit: FilterFit, *, steps: int = 60, progress: float = 1e-4) -> FilterFit:
+    def _pruned(self, fit: FilterFit) -> FilterFit:
+        """Without its weakest mode."""
+        weakest = fit.decays[fit.losses().argmin()]
+        return FilterFit(self._values, fit.decays[(fit.decays != weakest) & (fit.decays != weakest.conjugate())])
+
+    def improved(self, fit: FilterFit, *, steps: int = 60, progress: float = 5e-4) -> FilterFit:
         """Stops once a step promises, or twice in a row gains, less than the share `progress`."""
         count, damping, stalled = len(fit.decays), 1e-2, 0
         matrices, pulls, identity = np.empty((2, count, count)), np.empty(count), np.eye(count)

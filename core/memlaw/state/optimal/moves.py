@@ -7,9 +7,11 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from memlaw.kernels.modes import Modes
+from memlaw.numerics.arrays import Floats
 from memlaw.state.optimal.fitting import Fit, Fitter
 
 _WORTHWHILE = 0.999  # a move is kept if it leaves less than this share of the risk
+_HOPELESS = 1.5  # a trial with so many times the known risk after a few steps is given up
 _MOST_ROUNDS = 4
 _PAIR_RATES = (1.0, 0.4, 0.15, 0.06)  # of the pairs on offer, whose frequencies are about a rate apart
 _OFFERS = 3  # so many different pairs are tried
@@ -31,7 +33,7 @@ class Improver(Protocol[F]):
     def improved(self, fit: F, *, steps: int = ..., progress: float = ...) -> F: ...
 
 
-def _gains(fitter: Fitter, fit: Fit, choices: Modes) -> np.ndarray:
+def _gains(fitter: Fitter, fit: Fit, choices: Modes) -> Floats:
     """By how much each of these modes would lower the risk."""
     columns, count = fitter.samples.columns(choices)[0], len(choices)
     new = fit.unexplained(columns)
@@ -48,7 +50,7 @@ def with_another(fitter: Fitter, fit: Fit, frequencies: tuple[float, ...], count
     slowest = max(fit.modes.rates.min(initial=1) * 1e-3, fitter.slowest)
     rates = np.tile(np.geomspace(slowest, max(20, slowest), count), len(frequencies))
     choices = Modes(np.ones(len(rates)), rates, np.repeat(frequencies, count))
-    return fitter.weighted(fit.modes + choices[_gains(fitter, fit, choices).argmax(keepdims=True)])
+    return fitter.weighted(fit.modes + choices[_gains(fitter, fit, choices).argmax(axis=0, keepdims=True)])
 
 
 def with_other_pairs(fitter: Fitter, fit: Fit) -> Iterator[Fit]:
@@ -62,7 +64,7 @@ def with_other_pairs(fitter: Fitter, fit: Fit) -> Iterator[Fit]:
     choices = Modes(np.ones(len(rates)), np.maximum(rates, fitter.slowest), angles)
     gains = _gains(fitter, fit, choices)
     for _ in range(_OFFERS):
-        best = gains.argmax(keepdims=True)
+        best = gains.argmax(axis=0, keepdims=True)
         yield fitter.weighted(fit.modes + choices[best])
         gains[np.abs(choices.peaks - choices.peaks[best]) <= 2 * np.minimum(rates, rates[best])] = -1
 
@@ -80,7 +82,7 @@ def resized(fitter: Fitter, fit: Fit, states: int) -> Fit:
     return fit
 
 
-def exchanged(fitter: Fitter, fit: Fit) -> Fit:
+def exchanged(fitter: Fitter, fit: Fit, rounds: int) -> Fit:
     """Try new modes in place of old ones, as long as that gains."""
     states = fit.modes.states
 
@@ -94,16 +96,23 @@ def exchanged(fitter: Fitter, fit: Fit) -> Fit:
                 fewer = fitter.improved(resized(fitter, fewer, states - 2), steps=3)
                 yield from with_other_pairs(fitter, fewer)
 
-    for _ in range(_MOST_ROUNDS):
-        trials = sorted(fitter.improved(start, steps=4, progress=1e-2) for start in starts())
-        best = min(
-            (reshaped(fitter, fitter.improved(each, steps=30, progress=1e-3)) for each in _unlike(trials, fit)[:2]),
-            default=fit,
-        )
-        if not best.risk < _WORTHWHILE * fit.risk:
+    for _ in range(rounds):
+        if not (best := _best_from(fitter, starts(), fit)).risk < _WORTHWHILE * fit.risk:
             break
         fit = best
     return fit
+
+
+def grown(fitter: Fitter, fit: Fit) -> Fit:
+    """With a pair more."""
+    return _best_from(fitter, with_other_pairs(fitter, fit), fit)
+
+
+def _best_from(fitter: Fitter, starts: Iterator[Fit], known: Fit) -> Fit:
+    """A few steps from each start show which ones are worth following."""
+    trials = _unlike(sorted(fitter.improved(start, steps=4, progress=1e-2) for start in starts), known)
+    hopeful = [trial for trial in trials[:2] if trial.risk < _HOPELESS * known.risk]
+    return min([known, *(reshaped(fitter, fitter.improved(each, steps=30, progress=1e-3)) for each in hopeful)])
 
 
 def _unlike(trials: list[Fit], known: Fit) -> list[Fit]:

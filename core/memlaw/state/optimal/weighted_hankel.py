@@ -9,10 +9,11 @@ import math
 from abc import ABC, abstractmethod
 from functools import cached_property
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, linalg
+from scipy import linalg
 from scipy.linalg import lapack
 
 from memlaw.kernels.expansion import Expansion
@@ -21,11 +22,14 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import angle_between, turned, unit
 from memlaw.numerics.gamma import gamma_ratio
 
+if TYPE_CHECKING:
+    from memlaw.state.optimal.lanczos import Lanczos
+
 FINE_GROWTH = 1.2  # each block of lags ends this factor beyond its start
 
 _MOST_WAVES = 1500  # test vectors, which limits the size of the eigenproblem
-_LARGEST_DENSE = 500  # a finite kernel with more rows is projected onto a Krylov space
-_DEEPEST = 200  # of up to this dimension, about three times the most states
+_LARGEST_DENSE = 600  # a finite kernel with more rows is projected onto a Krylov space
+_DEEPEST = 198  # of up to this dimension, about three times the most states
 _LEAST_INDEPENDENCE = 1e-3  # waves that are this close to dependent on a block are left out
 _ROUNDING = 1e-14  # the matrix is exact to this share of the sizes of its terms
 
@@ -182,14 +186,17 @@ class WeightedHankel(ProjectedHankel):
         return self._sizes_of(len(self._plain))
 
     @cached_property
-    def _krylov(self) -> "_Lanczos":
-        return _Lanczos(self._values)
+    def _krylov(self) -> "Lanczos":
+        # Imported here because loading numba takes longer than most answers.
+        from memlaw.state.optimal.lanczos import Lanczos
+
+        return Lanczos(self._values, _DEEPEST)
 
     def suited(self, states: float = math.inf) -> ProjectedHankel:
         """The matrix itself, or for a long finite kernel its part that matters for so many states."""
         if self._dense <= _LARGEST_DENSE:
             return self
-        depth = int(min(14 + 1.5 * states, _DEEPEST))
+        depth = 6 * math.ceil(min(12 + 1.5 * states, _DEEPEST) / 6)
         if depth not in self._suited:
             self._suited[depth] = _KrylovHankel(self._krylov, depth)
         return self._suited[depth]
@@ -206,67 +213,8 @@ class WeightedHankel(ProjectedHankel):
         return self.suited().lower(states)
 
 
-class _Lanczos:
-    """Orthonormal vectors that come to hold the leading singular vectors, each for one product by FFT.
-
-    The first ones do not depend on how many follow, so neither does a kernel that starts from them.
-    """
-
-    def __init__(self, values: Floats) -> None:
-        self._rows = rows = len(values) // 2
-        self._length = fft.next_fast_len(2 * rows, real=True)
-        self._spectrum = np.fft.rfft(values, self._length)
-        steps = np.arange(1.0, rows)
-        self._scales = np.sqrt(np.cumprod(np.append(1, 1 - 0.5 / steps)))
-        self._vectors = np.empty((_DEEPEST + 1, rows))
-        start = np.random.default_rng(0).random(rows) - 0.5
-        self._vectors[0] = start / math.sqrt(start @ start)
-        self._matrices = np.zeros((2, _DEEPEST + 1, _DEEPEST + 1))
-        self._padded, self._products = np.zeros(self._length), np.empty((2, rows))
-        self._count, self._most, self._norm = 0, _DEEPEST, 0.0
-        self.energy = float(values @ values) if not values[rows:].any() else self._section_energy(values)
-
-    def _section_energy(self, values: Floats) -> float:
-        shares = np.fft.irfft(np.fft.rfft(self._scales**2, self._length) ** 2, self._length)
-        return float(values**2 @ shares[: len(values)])
-
-    def pencil(self, count: int) -> Floats:
-        """The matrices of b_j and of b_(j+1) − b_j between the first vectors."""
-        while self._count < min(count, self._most):
-            self._step()
-        size = min(count, self._most)
-        lower = self._matrices[:, :size, :size]
-        whole = lower + lower.swapaxes(1, 2)
-        whole.reshape(2, -1)[:, :: size + 1] /= 2
-        return whole
-
-    def _step(self) -> None:
-        k, rows, vectors, products = self._count, self._rows, self._vectors, self._products
-        np.multiply(vectors[k], self._scales, out=self._padded[:rows])
-        spectrum = np.fft.rfft(self._padded)
-        np.conjugate(spectrum, out=spectrum)
-        spectrum *= self._spectrum
-        image = np.fft.irfft(spectrum, self._length)
-        products[0] = image[:rows]
-        np.subtract(image[1 : rows + 1], image[:rows], out=products[1])
-        products *= self._scales
-        new, recent, known = products[0], vectors[max(k - 1, 0) : k + 1], vectors[: k + 1]
-        near = recent @ new
-        new -= near @ recent
-        overlaps = products @ known.T
-        new -= overlaps[0] @ known
-        overlaps[0, -len(near) :] += near
-        self._matrices[:, k, : k + 1] = overlaps
-        self._count, size = k + 1, math.sqrt(new @ new)
-        self._norm = max(self._norm, size, abs(near[-1]))
-        if size <= 0.1 * _ROUNDING * self._norm:
-            self._most = self._count
-        else:
-            np.multiply(new, 1 / size, out=vectors[k + 1])
-
-
 class _KrylovHankel(ProjectedHankel):
-    def __init__(self, lanczos: _Lanczos, depth: int) -> None:
+    def __init__(self, lanczos: "Lanczos", depth: int) -> None:
         self._pencil, self._energy = lanczos.pencil(depth), lanczos.energy
 
     @cached_property
