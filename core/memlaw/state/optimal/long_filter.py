@@ -5,6 +5,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from scipy import fft
 from scipy.linalg import lapack
 
 from memlaw.kernels.modes import Modes
@@ -12,11 +13,11 @@ from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.state.optimal import all_pass
 from memlaw.state.optimal.fitting import FASTEST_FITTED_RATE
 from memlaw.state.optimal.moves import reshaped
-from memlaw.state.optimal.weighted_hankel import ProjectedHankel
 
 _LONGEST_STEP = 0.8  # about a factor of 4 in a rate
 _MOST_TRIALS = 10  # if none of so many ever more damped steps gains, the fit has converged
-_SPARE = 4  # a larger truncation has at least so many more states, and serves so many orders
+_MOST_TRADES = 4
+_PROMISING = 0.7  # a trade is tried where the new pair gains at least this share of what the old one did
 _SLOWEST_RATE = 1e-12  # of a start, which keeps its decays inside the circle
 
 
@@ -29,10 +30,6 @@ class FilterFit:
 
     def __lt__(self, other: "FilterFit") -> bool:
         return self.risk < other.risk
-
-    def losses(self) -> Floats:
-        """Roughly by how much the risk rises for each state that is dropped."""
-        return np.abs(self.strengths) ** 2 * (1 - np.abs(self.decays) ** 2)
 
     @cached_property
     def modes(self) -> Modes:
@@ -51,21 +48,32 @@ class FilterFitter:
 
     def __init__(self, values: Floats) -> None:
         self._values = values
-        self._ladders: dict[tuple[ProjectedHankel, int], list[FilterFit]] = {}
 
-    def fitted(self, hankel: ProjectedHankel, states: int) -> FilterFit:
-        """From the truncation, or from a larger one without its weakest modes, whichever is closer.
+    def fitted(self, start: Modes) -> FilterFit:
+        """A truncation can keep the wrong resonances, so the weakest is traded for the best one that is missing."""
+        fit = reshaped(self, self.improved(self.weighted(start)))
+        for _ in range(_MOST_TRADES):
+            if (traded := self._traded(fit)) is None or not (trial := self.improved(traded)).risk < fit.risk:
+                break
+            fit = trial
+        return fit
 
-        The Hankel matrix undervalues a mode that lasts long, against one that is brief.
-        """
-        order = _SPARE * (math.ceil(states / _SPARE) + 1)
-        if (hankel, order) not in self._ladders:
-            self._ladders[hankel, order] = [self.weighted(hankel.truncated(order))]
-        ladder = self._ladders[hankel, order]
-        while len(ladder[-1].decays) > states:
-            ladder.append(self._pruned(ladder[-1]))
-        pruned = next(fit for fit in ladder if len(fit.decays) <= states)
-        return reshaped(self, self.improved(min(self.weighted(hankel.truncated(states)), pruned)))
+    def _traded(self, fit: FilterFit) -> FilterFit | None:
+        decays = fit.decays
+        # Roughly by how much the risk rises for each state that is dropped.
+        losses = np.abs(fit.strengths) ** 2 * (1 - np.abs(decays) ** 2)
+        pairs, reals = np.flatnonzero(decays.imag)[::2], np.flatnonzero(decays.imag == 0)
+        choices = [pairs[losses[pairs].argmin()] + np.arange(2)] if len(pairs) else []
+        choices += [reals[np.argsort(losses[reals])[:2]]] if len(reals) > 1 else []
+        if not choices:
+            return None
+        weakest = min(choices, key=lambda each: losses[each].sum())
+        if losses[weakest].sum() * _PROMISING > fit.risk:
+            return None
+        gain, decay = _strongest_pair(fit.errors)
+        if gain < _PROMISING * losses[weakest].sum():
+            return None
+        return FilterFit(self._values, np.append(np.delete(decays, weakest), [decay, decay.conjugate()]))
 
     def weighted(self, modes: Modes) -> FilterFit:
         decays: list[complex] = []
@@ -73,11 +81,6 @@ class FilterFitter:
             decay = cmath.rect(math.exp(-min(max(rate, _SLOWEST_RATE), FASTEST_FITTED_RATE)), frequency)
             decays += [decay, decay.conjugate()] if frequency % math.pi else [decay.real]
         return FilterFit(self._values, np.array(decays, dtype=complex))
-
-    def _pruned(self, fit: FilterFit) -> FilterFit:
-        """Without its weakest mode."""
-        weakest = fit.decays[fit.losses().argmin()]
-        return FilterFit(self._values, fit.decays[(fit.decays != weakest) & (fit.decays != weakest.conjugate())])
 
     def improved(self, fit: FilterFit, *, steps: int = 60, progress: float = 5e-4) -> FilterFit:
         """Stops once a step promises, or twice in a row gains, less than the share `progress`."""
@@ -104,3 +107,16 @@ class FilterFitter:
             if stalled == 2:
                 break
         return fit
+
+
+def _strongest_pair(errors: Floats) -> tuple[float, complex]:
+    """A pair at x lowers the risk by about 2·(1 − |x|²)·|U(x)|². Each FFT gives that for one rate."""
+    best, length = (0.0, 0j), fft.next_fast_len(len(errors), real=True)
+    while length >= 16:
+        rate, kept = 3 / length, errors[:length]
+        sizes = np.abs(fft.rfft(kept * np.exp(-rate * np.arange(len(kept))), length)[1:-1])
+        place = int(sizes.argmax())
+        if (gain := -2 * math.expm1(-2 * rate) * float(sizes[place]) ** 2) > best[0]:
+            best = gain, cmath.rect(math.exp(-rate), 2 * math.pi * (place + 1) / length)
+        length = fft.next_fast_len(length // 4, real=True)
+    return best
