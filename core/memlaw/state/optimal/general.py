@@ -165,7 +165,7 @@ class GeneralDesigner(Designer):
     def _fitted(self, states: int) -> Fitted:
         """From truncations of about this order. Odd and even orders often differ in which modes they pair."""
         if self._filter_fitter:
-            return self._filter_fitter.fitted(self._coarse(states).truncated(states))
+            return self._filter_fitter.fitted(self._coarse(states).starts(states))
         hankel = self._coarse(states + 2)
         states = min(states, hankel.rank)
         truncations = [hankel.truncated(order) for order in range(max(states - 1, 1), min(states + 2, hankel.rank) + 1)]

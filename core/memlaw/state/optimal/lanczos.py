@@ -5,6 +5,7 @@ import math
 import numba
 import numpy as np
 from scipy import fft, fftpack
+from scipy.linalg import lapack
 
 from memlaw.numerics.arrays import Floats
 
@@ -34,6 +35,13 @@ class Lanczos:
         # The squared norm of the matrix. An antidiagonal that lies in it whole has the weight 1.
         weights = fft.irfft(fft.rfft(shares, length) ** 2)[: len(values)] if values[rows:].any() else 1.0
         self.energy = float(values @ (weights * values))
+
+    def unweighted(self, count: int) -> Floats:
+        """The pencil of the plain Hankel matrix, between orthonormal vectors that span the scaled ones."""
+        pencil = self.pencil(count)
+        scaled = self._vectors[: pencil.shape[1]] * self._scales
+        inverse = lapack.dtrtri(lapack.dpotrf(scaled @ scaled.T)[0])[0]
+        return np.asarray(inverse.T @ pencil @ inverse)
 
     def pencil(self, count: int) -> Floats:
         """The matrices of b_j and of b_(j+1) − b_j between the first vectors."""

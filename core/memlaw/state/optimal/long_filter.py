@@ -49,9 +49,12 @@ class FilterFitter:
     def __init__(self, values: Floats) -> None:
         self._values = values
 
-    def fitted(self, start: Modes) -> FilterFit:
+    def fitted(self, starts: list[Modes]) -> FilterFit:
         """A truncation can keep the wrong resonances, so the weakest is traded for the best one that is missing."""
-        fit = reshaped(self, self.improved(self.weighted(start)))
+        fit = reshaped(self, self.improved(self.weighted(starts[0])))
+        for other in map(self.weighted, starts[1:]):
+            if other.risk < 1.1 * fit.risk:
+                fit = min(fit, self.improved(other))
         for _ in range(_MOST_TRADES):
             if (traded := self._traded(fit)) is None or not (trial := self.improved(traded)).risk < fit.risk:
                 break

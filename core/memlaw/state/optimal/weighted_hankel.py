@@ -72,6 +72,9 @@ class ProjectedHankel(ABC):
     def rank(self) -> int:
         return int(np.count_nonzero(np.abs(self._eigensystem[0]) > 1e-3 * self._noise))
 
+    def starts(self, states: int) -> list[Modes]:
+        return [self.truncated(states)]
+
     def truncated(self, states: int) -> Modes:
         """The decays of the balanced truncation, with unit weights."""
         values, vectors = (each[..., : min(states, self.rank)] for each in self._eigensystem)
@@ -214,8 +217,16 @@ class WeightedHankel(ProjectedHankel):
 
 
 class _KrylovHankel(ProjectedHankel):
-    def __init__(self, lanczos: "Lanczos", depth: int) -> None:
-        self._pencil, self._energy = lanczos.pencil(depth), lanczos.energy
+    def __init__(self, lanczos: "Lanczos", depth: int, *, is_weighted: bool = True) -> None:
+        self._lanczos, self._depth, self._energy = lanczos, depth, lanczos.energy
+        self._pencil = lanczos.pencil(depth) if is_weighted else lanczos.unweighted(depth)
+
+    @cached_property
+    def _unweighted(self) -> "_KrylovHankel":
+        return _KrylovHankel(self._lanczos, self._depth, is_weighted=False)
+
+    def starts(self, states: int) -> list[Modes]:
+        return [self.truncated(states), self._unweighted.truncated(states)]
 
     @cached_property
     def _plain(self) -> Floats:
