@@ -58,15 +58,9 @@ def _fewest_found(designer: Designer, risk: float) -> int:
     """The states that meet the risk, or else those at which the search ends."""
 
     def is_last(count: int) -> bool:
-        return designer.meets(count, risk) or (designer.quick_lower(count) <= risk and _is_exhausted(designer, count))
+        return designer.meets(count, risk) or (designer.quick_lower(count) <= risk and designer.is_exhausted(count))
 
     return first_true(is_last, designer.guess(risk), designer.most_states)
-
-
-def _is_exhausted(designer: Designer, count: int) -> bool:
-    """Whether the risk is lost in rounding, or the search has stopped using more states."""
-    kernel, risk = designer.attempt(count)
-    return isinstance(risk, Unresolved) or kernel.states < count - max(4, designer.stride)
 
 
 def _out_of_reach(designer: Designer, count: int, law: Law, tolerance: float, horizon: int | None) -> InputError:

@@ -39,6 +39,11 @@ class Designer(ABC):
     def meets(self, states: int, risk: float) -> bool:
         return self.quick_lower(states) <= risk and ceiling(self.attempt(states, risk).risk) <= risk
 
+    def is_exhausted(self, states: int) -> bool:
+        """Whether the risk is lost in rounding, or the search has stopped using more states."""
+        kernel, risk = self.attempt(states)
+        return isinstance(risk, Unresolved) or kernel.states < states - max(4, self.stride)
+
     def practical(self, states: int, allowed_risk: float) -> Scored:
         """A kernel within a risk that it `meets`. It may give up some accuracy for weights that do not cancel."""
         return self.attempt(states, allowed_risk)

@@ -29,7 +29,7 @@ from memlaw.state.optimal.designer import (
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.lag_risk import LONGEST_SUMMED, lag_risk
 from memlaw.state.optimal.levels import Levels
-from memlaw.state.optimal.moves import Fitted, exchanged, grown, reshaped, resized, with_another
+from memlaw.state.optimal.moves import Fitted, exchanged, grown, is_near, reshaped, resized, with_another
 from memlaw.state.optimal.one_signed import OneSignedDesigner
 from memlaw.state.optimal.samples import PenalisedSamples, samples_of
 from memlaw.state.optimal.weighted_hankel import ProjectedHankel, WeightedHankel
@@ -39,20 +39,26 @@ if TYPE_CHECKING:
 
 __all__ = ["GeneralDesigner", "with_another"]
 
+SAMPLING_ERROR = 1.02  # a risk on samples exceeds the true one by less than this factor
+
 _USUAL_RATIO = 8.0  # of a risk to its lower bound; it only steers `guess`
 _MOST_GUESSES = 8
 _SLIGHT_PENALTY = 1e-9  # on the weights, where they cancel so much that the risk is lost in rounding
-_SAMPLING_ERROR = 1.02  # a risk that exceeds that on the samples by more was not resolved by them
+_NEAR_ROUNDING = 1e-14  # a risk below this share of the zero-memory one may be lost in rounding,
+_ROUNDING = 1e-24  # and below this one it is
+_HOPELESS_RIVAL = 10  # a kernel for all lags with so many times the risk is no start for a horizon
 _NEAR_MISS = 1.15  # a plan tries exchanges where its first fit misses by less than this factor
 _POOR_SHARE = 0.05  # a fit that leaves this share of the zero-memory risk is also grown from a smaller one
-_MOST_EXCHANGED = 16  # states up to which the search takes the most trouble
+_MOST_GROWN = 16  # states up to which the search takes the most trouble
 _LONGEST_SHORT = 128  # lags of a finite kernel, beyond which it has a search of its own
 
 
 class GeneralDesigner(Designer):
     def __init__(self, law: Law, horizon: int | None = None) -> None:
         self._law, self._horizon, self._levels = law, horizon, Levels(law, horizon)
-        self._first, self._quick, self._thorough = cache(self._fitted), cache(self._search), cache(self._search_further)
+        # Each stage of a search, as a fit on samples and then with its kernel scored.
+        self._first, self._further = cache(self._from_truncations), cache(self._from_other_starts)
+        self._quick, self._thorough = cache(self._search), cache(self._search_further)
 
     # Bounds
 
@@ -99,6 +105,10 @@ class GeneralDesigner(Designer):
     def meets(self, states: int, risk: float) -> bool:
         return self._first(states).risk <= _NEAR_MISS * risk and ceiling(self.attempt(states, risk).risk) <= risk
 
+    def is_exhausted(self, states: int) -> bool:
+        fit = self._first(states)
+        return (fit.risk < _NEAR_ROUNDING * self._energy or fit.modes.states < states) and super().is_exhausted(states)
+
     def attempt(self, states: int, risk: float = math.inf) -> Scored:
         quick = self._quick(states)
         return quick if ceiling(quick.risk) <= risk else self._thorough(states)
@@ -121,10 +131,24 @@ class GeneralDesigner(Designer):
     # Kernels
 
     def best(self, states: int) -> Scored:
-        if not self._filter_fitter:
-            return never_rising(self._thorough, self.quick_lower, states)
-        # A long filter's fits know their risks, so those that lose need no scoring.
-        return never_rising(self._quick, self._coarse(states).estimate, states, lambda count: self._first(count).risk)
+        lower = self._coarse(states).estimate if self._filter_fitter else self.quick_lower
+        return never_rising(self._thorough, lower, states, self._foreseen)
+
+    def _foreseen(self, states: int) -> float:
+        """A fit knows its risk well enough that most need no scoring."""
+        if self._horizon or states >= self._law.rank:
+            return 0.0
+        risk = self._further(states).risk
+        return (
+            risk / (1 + 1e-6 if self._filter_fitter else SAMPLING_ERROR)
+            if risk > _NEAR_ROUNDING * self._energy
+            else 0.0
+        )
+
+    @cached_property
+    def _energy(self) -> float:
+        """Roughly the zero-memory risk."""
+        return float(self._lags @ self._lags) if self._lags is not None else self.quick_lower(0)
 
     @cached_property
     def _lags(self) -> Floats | None:
@@ -162,7 +186,7 @@ class GeneralDesigner(Designer):
 
         return FilterFitter(self._lags)
 
-    def _fitted(self, states: int) -> Fitted:
+    def _from_truncations(self, states: int) -> Fitted:
         """From truncations of about this order. Odd and even orders often differ in which modes they pair."""
         if self._filter_fitter:
             return self._filter_fitter.fitted(self._coarse(states).starts(states))
@@ -174,32 +198,32 @@ class GeneralDesigner(Designer):
         fits = [
             fitter.improved(start, steps=3, progress=1e-2) for start in starts[:3] if start.risk <= 30 * starts[0].risk
         ]
-        return self._converged(min(fits).modes)
+        return self.converged(min(fits).modes)
 
-    def _converged(self, start: Modes) -> Fit:
+    def converged(self, start: Modes, progress: float = 1e-3) -> Fit:
+        """A local minimum near these modes, with a risk that comes from samples that resolve it."""
+        steps = 30 if progress >= 1e-3 else 150
         fitter = self.fitter(start)
-        fit = reshaped(fitter, fitter.improved(fitter.weighted(start), steps=30, progress=1e-3))
-        return fitter.resumed(fit, progress=3e-3)
+        fit = reshaped(fitter, fitter.improved(fitter.weighted(start), steps=steps, progress=progress))
+        fit = fitter.resumed(fit, progress=3 * progress)
+        if not (self._horizon or is_near(fit.modes, start)):
+            fitter = self.fitter(fit.modes)
+            fit = fitter.improved(fitter.weighted(fit.modes), steps=5, progress=10 * progress)
+        return fit
 
-    def polished(self, start: Modes) -> Scored:
-        return self._checked(self._converged(start))
-
-    def _checked(self, fit: Fitted) -> Scored:
+    def checked(self, fit: Fitted) -> Scored:
+        """Its kernel, scored. Where the weights cancel too much for that, a kernel with smaller ones."""
         scored = self.score(fit.modes)
-        if self._filter_fitter or not (isinstance(scored.risk, Unresolved) or scored.risk > _SAMPLING_ERROR * fit.risk):
-            return scored
-        # The search left the region that its samples resolve, or its weights have begun to cancel.
-        fitter = self.fitter(fit.modes)
-        scored = least_risky(scored, self.score(fitter.improved(fitter.weighted(fit.modes), steps=5).modes))
-        if isinstance(scored.risk, Unresolved) and fit.risk > _SLIGHT_PENALTY**2 * np.sum(fitter.samples.target**2):
-            return least_risky(scored, self.score(_regularised(fitter, fit.modes, _SLIGHT_PENALTY)))
+        is_lost = isinstance(scored.risk, Unresolved) and fit.risk > _SLIGHT_PENALTY**2 * self._energy
+        if is_lost and not self._filter_fitter:
+            return least_risky(scored, self.score(_regularised(self.fitter(fit.modes), fit.modes, _SLIGHT_PENALTY)))
         return scored
 
     def _search(self, states: int) -> Scored:
         law = self._law
         if states >= law.rank and not law.degree:
             return Scored(law.expansion(1).modes, 0.0)
-        searched = self._checked(self._first(states))
+        searched = self.checked(self._first(states))
         if (lags := min(law.window.order, self._horizon or math.inf)) > states:
             return searched
         # No modes make a delay line, but those on a small circle come as close as rounding lets them.
@@ -216,25 +240,38 @@ class GeneralDesigner(Designer):
                 return OneSignedDesigner(mixture) if mixture else GeneralDesigner(self._law)
         return None
 
+    def _from_other_starts(self, states: int) -> Fitted:
+        """The first fit, unless exchanging some of its modes, or growing a smaller kernel, finds a better one."""
+        first = self._first(states)
+        is_small, is_poor = states <= _MOST_GROWN, first.risk > _POOR_SHARE * self._energy
+        if self._filter_fitter or first.risk <= _ROUNDING * self._energy or not (is_small or first.modes.paired.any()):
+            return first
+        fitter = self.fitter(first.modes)
+        fit = start = fitter.weighted(first.modes)
+        if is_small and is_poor:
+            # Far too few states leave many local minima, and the best one often extends that of fewer states.
+            for fewer in range(max(states - 2, 0), states):
+                fit = min(
+                    fit, grown(fitter, fitter.weighted(self._further(fewer).modes if fewer else NO_MODES), states)
+                )
+        if first.modes.frequencies.any():
+            fit = exchanged(fitter, fit, 3 if is_small else 1)
+        if fit is start and not is_small:
+            return first
+        found = self.converged(fit.modes, 1e-3 if not is_small else 1e-7 if is_poor else 1e-5)
+        return found if found.risk < first.risk else first
+
     def _search_further(self, states: int) -> Scored:
         best = self._quick(states)
-        if self._endless and best.risk != 0:
-            rival = self.score(self._endless.best(states).kernel)
-            best = least_risky(best, rival)
-            if ceiling(rival.risk) < 10 * ceiling(best.risk) and isinstance(best.risk, float):
-                best = least_risky(best, self.polished(rival.kernel))
-        if self._filter_fitter or isinstance(best.risk, Unresolved) or not best.risk:
+        if best.risk == 0:
             return best
-        fitter = self.fitter(best.kernel)
-        fit = start = fitter.weighted(best.kernel)
-        if 2 < states <= _MOST_EXCHANGED and best.risk > _POOR_SHARE * self.quick_lower(0):
-            # Far too few states leave many local minima, and the best one often extends that of fewer states.
-            fit = min(fit, grown(fitter, fitter.weighted(self._thorough(states - 2).kernel)))
-        if best.kernel.frequencies.any():
-            fit = exchanged(fitter, fit, rounds=3 if states <= _MOST_EXCHANGED else 1)
-        fitter = fitter if fit is start else self.fitter(fit.modes)
-        fit = fitter.improved(fitter.weighted(fit.modes), progress=1e-6 if states <= _MOST_EXCHANGED else 3e-4)
-        return least_risky(best, self._checked(fit)) if fit.risk < start.risk else best
+        if (fit := self._further(states)) is not self._first(states):
+            best = least_risky(best, self.checked(fit))
+        if self._endless:
+            best = least_risky(best, rival := self.score(self._endless.best(states).kernel))
+            if isinstance(best.risk, float) and ceiling(rival.risk) < _HOPELESS_RIVAL * best.risk:
+                best = least_risky(best, self.checked(self.converged(rival.kernel)))
+        return best
 
 
 def _regularised(plain: Fitter, kernel: Modes, penalty: float) -> Modes:

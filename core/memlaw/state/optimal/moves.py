@@ -82,12 +82,12 @@ def resized(fitter: Fitter, fit: Fit, states: int) -> Fit:
     return fit
 
 
-def exchanged(fitter: Fitter, fit: Fit, rounds: int) -> Fit:
-    """Try new modes in place of old ones, as long as that gains."""
+def exchanged(fitter: Fitter, fit: Fit, effort: int) -> Fit:
+    """Try new modes in place of each of the `effort` weakest, in up to as many rounds."""
     states = fit.modes.states
 
     def starts() -> Iterator[Fit]:
-        for index in np.argsort(fit.losses())[:3]:
+        for index in np.argsort(fit.losses())[:effort]:
             fewer = without(fitter, fit, index)
             yield resized(fitter, fewer, states)
             if fewer.modes.states == states - 1 > 0:
@@ -96,16 +96,18 @@ def exchanged(fitter: Fitter, fit: Fit, rounds: int) -> Fit:
                 fewer = fitter.improved(resized(fitter, fewer, states - 2), steps=3)
                 yield from with_other_pairs(fitter, fewer)
 
-    for _ in range(rounds):
+    for _ in range(effort):
         if not (best := _best_from(fitter, starts(), fit)).risk < _WORTHWHILE * fit.risk:
             break
         fit = best
     return fit
 
 
-def grown(fitter: Fitter, fit: Fit) -> Fit:
-    """With a pair more."""
-    return _best_from(fitter, with_other_pairs(fitter, fit), fit)
+def grown(fitter: Fitter, fit: Fit, states: int) -> Fit:
+    """With a real mode more, or where the states allow it a pair."""
+    if states - fit.modes.states > 1:
+        return _best_from(fitter, with_other_pairs(fitter, fit), fit)
+    return _best_from(fitter, (with_another(fitter, fit, (end,), 20) for end in (0.0, math.pi)), fit)
 
 
 def _best_from(fitter: Fitter, starts: Iterator[Fit], known: Fit) -> Fit:
@@ -119,15 +121,15 @@ def _unlike(trials: list[Fit], known: Fit) -> list[Fit]:
     """Without those that are on their way to a minimum that is known, or that an earlier one is heading for."""
     kept = [known]
     for trial in trials:
-        if not any(_is_near(trial.modes, other.modes) for other in kept):
+        if not any(is_near(trial.modes, other.modes) for other in kept):
             kept.append(trial)
     return kept[1:]
 
 
-def _is_near(first: Modes, second: Modes) -> bool:
-    sizes = 1 - np.abs(first.decays)
-    distances = np.abs(first.decays[:, None] - second.decays).min(axis=1, initial=np.inf)
-    return len(first) == len(second) and bool((distances < 0.5 * sizes).all())
+def is_near(first: Modes, second: Modes) -> bool:
+    """Whether each mode has one of the other kernel within half its width."""
+    distances = np.abs(first.peaks[:, None] - second.peaks).min(axis=1, initial=np.inf)
+    return len(first) == len(second) and bool((distances < 0.5 * first.rates).all())
 
 
 def reshaped(fitter: Improver[F], fit: F) -> F:

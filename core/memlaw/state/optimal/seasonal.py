@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from memlaw.kernels.modes import NO_MODES
+from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import Law
 from memlaw.outcomes import ceiling
@@ -20,7 +20,8 @@ from memlaw.state.optimal.designer import (
     never_rising,
     slowest_first,
 )
-from memlaw.state.optimal.general import GeneralDesigner
+from memlaw.state.optimal.fitting import Fit
+from memlaw.state.optimal.general import SAMPLING_ERROR, GeneralDesigner
 from memlaw.state.optimal.one_signed import OneSignedDesigner
 
 _LONGEST_SEARCHED_PERIOD = 24  # for longer ones only the weights are fitted, and not the decays
@@ -35,6 +36,7 @@ class SeasonalDesigner(Designer):
         self._season, self._season_bound = OneSignedDesigner(season), GeneralDesigner(season)
         self._general = GeneralDesigner(law)
         self._attempt, self._copied = cache(self._search), cache(self._copy)
+        self._polished = cache(self._polish)
         self.stride = law.period
         self.most_states = max(min(MOST_MODES * law.period, MOST_SEASONAL_STATES), MOST_MODES)
 
@@ -54,7 +56,7 @@ class SeasonalDesigner(Designer):
         return min(math.ceil((count - 1 + share) * self._period), self.most_states)
 
     def best(self, states: int) -> Scored:
-        return never_rising(self._attempt, self.lower, states)
+        return never_rising(self._attempt, self.lower, states, self._foreseen)
 
     def attempt(self, states: int, risk: float = math.inf) -> Scored:
         return self._attempt(states)
@@ -74,16 +76,31 @@ class SeasonalDesigner(Designer):
             return self._copied(count - 1)
         return Scored(slowest_first(self._law.spread(kernel)), risk)
 
-    def _search(self, states: int) -> Scored:
+    def _mixed(self, states: int) -> Modes:
         """States beyond a multiple of the period give the lowest harmonics one more mode each."""
         count, rest = divmod(states, self._period)
-        even = self._copied(count)
         if not (rest and self._mixes(count + 1)):
-            return even
-        richer = self._copied(count + 1).kernel
-        harmonics = np.unique(richer.frequencies)
-        chosen = harmonics[(rest + 1) % 2 : rest // 2 + 1]
-        mixed = richer[np.isin(richer.frequencies, chosen)] + even.kernel[~np.isin(even.kernel.frequencies, chosen)]
-        if states <= MOST_MODES and self._period <= _LONGEST_SEARCHED_PERIOD:
-            return least_risky(even, self._general.polished(mixed))
-        return least_risky(even, with_best_weights(self._law, mixed)) if len(mixed) else even
+            return NO_MODES
+        poorer, richer = (self._copied(each).kernel for each in (count, count + 1))
+        chosen = np.unique(richer.frequencies)[(rest + 1) % 2 : rest // 2 + 1]
+        return richer[np.isin(richer.frequencies, chosen)] + poorer[~np.isin(poorer.frequencies, chosen)]
+
+    def _polish(self, states: int) -> Fit | None:
+        is_small = states <= MOST_MODES and self._period <= _LONGEST_SEARCHED_PERIOD
+        return self._general.converged(mixed) if is_small and len(mixed := self._mixed(states)) else None
+
+    def _foreseen(self, states: int) -> float:
+        fit = self._polished(states)
+        return min(fit.risk / SAMPLING_ERROR, ceiling(self._copied(states // self._period).risk)) if fit else 0.0
+
+    def _search(self, states: int) -> Scored:
+        even = self._copied(states // self._period)
+        if fit := self._polished(states):
+            return least_risky(even, self._general.checked(fit))
+        return least_risky(even, with_best_weights(self._law, mixed)) if len(mixed := self._mixed(states)) else even
+
+    def is_exhausted(self, states: int) -> bool:
+        return not self._polished(states) and super().is_exhausted(states)
+
+    def meets(self, states: int, risk: float) -> bool:
+        return self.quick_lower(states) <= risk and self._foreseen(states) <= risk and super().meets(states, risk)
