@@ -1,6 +1,7 @@
 """The three budgets for one tolerance, for a law or for a series."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Unpack, overload
@@ -19,16 +20,19 @@ from memlaw.printing import Result, printed
 from memlaw.series.aligned import Aligned, Table, for_each, read
 from memlaw.series.estimate import estimate_of
 from memlaw.series.holdout import Check, Holdout
+from memlaw.series.lookback.window import LookBack, look_back_of, model_without_regressors
 from memlaw.series.model import Model, ModelLike, as_model, model_for
 from memlaw.series.options import Fitting, refuse_fitting
 from memlaw.series.results import Estimate
+from memlaw.series.target import Target
 from memlaw.stability.budget import StabilityBudget, stability_budget
 from memlaw.state.optimal.budget import StateBudget, state_budget
 from memlaw_frames import Panel, TimeSeries
 
 # A longer autoregression can imitate any d, and each plan for it takes seconds.
 _MOST_TERMS_ACROSS = 16
-_LONGEST_CYCLE_ACROSS = 24  # so does one for a longer season
+_LONGEST_CYCLE_ACROSS = 24  # so does one for a longer season, or for any season further ahead
+_LOOSER_DEFAULTS = (4, 16)  # multiples of a default tolerance, which are tried if it is out of reach
 
 
 class Plan(Result):
@@ -49,13 +53,17 @@ class Plan(Result):
     estimate : Estimate or None
         What was found in the series. This and the following are None in a plan for a law, and this also for a model.
     expected_risk : float or None
-        What the kernel will lose on new data: its risk under the fitted law, plus the cost of estimating that.
+        What the kernel will lose on new data: its risk under the fitted law, plus the cost of estimating that. That
+        cost is known for one step only, so this and `values_needed` are None at a longer lead.
     values_needed : int or None
         If the tolerance is below `expected_risk`, the fewest values from which an estimate costs no more than it.
     check : Check or None
-        The same plan made from the earlier values, and scored on the last ones. A series needs 80 values for it.
+        The same plan made from the earlier values, and scored on the last ones. A series needs 80 values for it,
+        and 36 times the lead.
     across_interval : list of IntervalEnd or None
         The plans at the ends of the interval of d. An end at which the tolerance is out of reach is left out.
+    look_back : LookBack or None
+        The errors behind `context.length_if_learned`, as `look_back` gives them. It is None where that would refuse.
 
     Examples
     --------
@@ -78,6 +86,7 @@ class Plan(Result):
     values_needed: int | None = None
     check: Check | None = None
     across_interval: "list[IntervalEnd] | None" = None
+    look_back: LookBack | None = None
 
 
 @printed
@@ -148,11 +157,12 @@ def plan(  # type: ignore[misc]
         The memory. Give this, `series` or `model`.
     tolerance : float, optional
         The mean squared error to allow above the best predictor's. Each budget spends all of it on its own. For a
-        series the default is the estimate's `default_tolerance`, as a share of the best error.
+        series the default is the estimate's `default_tolerance`, as a share of the best error. If that is out of
+        reach, it is 4 or 16 times as much.
     series : array_like, data frame or dict, optional
         Values to estimate the law from, as for `estimate_memory`. A panel gives a `Panel` of plans.
     model : Model, optional
-        Plan for this fitted model without estimating again. A series then only serves the `check`.
+        Plan for this fitted model without estimating again. A series then serves the `check` and the `look_back`.
     times, regressors : optional
         Those of the series.
     gain : float, optional
@@ -247,17 +257,48 @@ class _Question:
 
 
 def _for_model(model: Model, series: Aligned | None, question: _Question) -> Plan:
-    found = question.plan(model.law, model)
+    found = _with_look_back(_budgets(model, question), lambda: model, series)
     if series:
         # Only values after the fitted ones are held out.
         values, known = _values_and_known(model, series)
-        if holdout := Holdout.of(values, model.length - series.start):
+        holdout = _holdout(values, model.length - series.start, question)
+        if holdout and holdout.can_score(found.state.kernel):
             found = replace(found, check=holdout.check(model.read(series)[0], holdout.split, found.state.kernel, known))
-    if model.estimation_risk is None:
+    return found
+
+
+def _budgets(model: Model, question: _Question) -> Plan:
+    found = _within_reach(model, question)
+    if model.estimation_risk is None or question.lead > 1:
         return found
     expected = ceiling(found.state.risk) + model.estimation_risk
     needed = math.ceil(model.length * max(model.estimation_risk / found.tolerance, 1))
     return replace(found, expected_risk=expected, values_needed=needed if found.tolerance < expected else None)
+
+
+def _within_reach(model: Model, question: _Question) -> Plan:
+    """Nobody asked for the default tolerance, so it must not stand in the way of the answer."""
+    try:
+        return question.plan(model.law, model)
+    except InputError as error:
+        if error.code == "tolerance_out_of_reach" and not (question.tolerance or question.relative_tolerance):
+            default = question.target(model.law, model)[1]
+            for factor in _LOOSER_DEFAULTS:
+                with suppress(InputError):
+                    return replace(question, tolerance=factor * default).plan(model.law, model)
+        raise
+
+
+def _with_look_back(found: Plan, model: Callable[[], Model], series: Aligned | None) -> Plan:
+    with suppress(InputError):
+        learned = look_back_of(model(), series, Target(found.lead, found.predict))
+        return replace(found, context=replace(found.context, length_if_learned=learned.length), look_back=learned)
+    return found
+
+
+def _holdout(values: Floats, first: int, question: _Question) -> Holdout | None:
+    holdout = Holdout.of(values, first, Target(question.lead, question.predict))
+    return holdout if holdout and holdout.can_compare else None
 
 
 def _values_and_known(model: Model, series: Aligned) -> tuple[Floats, Floats | None]:
@@ -267,9 +308,13 @@ def _values_and_known(model: Model, series: Aligned) -> tuple[Floats, Floats | N
 
 def _for_series(series: Aligned, question: _Question, fitting: Fitting) -> Plan:
     estimate = estimate_of(series, fitting)
-    found, ends = _for_model(estimate.model, None, question), []
+    found, ends = _budgets(estimate.model, question), []
+    found = _with_look_back(
+        found, lambda: model_without_regressors(series, fitting) if series.regressors else estimate.model, series
+    )
     at_ends = replace(question, tolerance=found.tolerance, relative_tolerance=None)
-    is_quick = sum(estimate.near_best[0].orders) <= _MOST_TERMS_ACROSS and estimate.law.cycle <= _LONGEST_CYCLE_ACROSS
+    longest_cycle = _LONGEST_CYCLE_ACROSS if question.lead == 1 else 1
+    is_quick = sum(estimate.near_best[0].orders) <= _MOST_TERMS_ACROSS and estimate.law.cycle <= longest_cycle
     for d, model in estimate.interval_models() if is_quick else []:
         with suppress(InputError):
             ends.append(IntervalEnd(d, model.differences, at_ends.plan(model.law, model)))
@@ -279,9 +324,10 @@ def _for_series(series: Aligned, question: _Question, fitting: Fitting) -> Plan:
 def _checked(series: Aligned, estimate: Estimate, question: _Question, fitting: Fitting) -> Check | None:
     """None if the earlier values allow no plan. Nothing that is scored is fitted, but outliers stay left out."""
     series = replace(series, values=_values_and_known(estimate.model, series)[0])
-    if holdout := Holdout.of(series.values):
+    if holdout := _holdout(series.values, 0, question):
         with suppress(InputError):
             earlier = estimate_of(series.part(0, holdout.split), fitting | {"transform": None, "keep_outliers": True})
             kernel = state_budget(*question.target(earlier.law, earlier.model)).kernel
-            return holdout.check(earlier.model, holdout.split, kernel, _values_and_known(earlier.model, series)[1])
+            if holdout.can_score(kernel):
+                return holdout.check(earlier.model, holdout.split, kernel, _values_and_known(earlier.model, series)[1])
     return None

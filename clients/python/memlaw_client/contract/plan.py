@@ -4,6 +4,7 @@ from typing import Literal
 
 from memlaw_client.contract.base import Ahead, Gain, Horizon, Infinite, Positive, Predict, Quantity, Reply, Unattainable
 from memlaw_client.contract.laws import Kernel, Law
+from memlaw_client.contract.lookback import LookBack
 from memlaw_client.contract.model import GivenModel
 from memlaw_client.contract.series import Estimate, Reporting, Series, Timed
 from memlaw_client.contract.stability import Scoped
@@ -14,7 +15,7 @@ class PlanRequest(Ahead, Timed, Reporting):
     series: Series | None = None
     """Values to estimate the law from, with null for a missing one. Without times, the oldest is first."""
     model: GivenModel | None = None
-    """Plan for this fitted model. A series then only serves the check, on its values after the fitted ones."""
+    """Plan for this fitted model. A series then serves the look-back, and the check after the fitted values."""
     tolerance: Positive | None = None
     """The excess mean squared error to allow. For a series the default is the share p/T of the best error."""
     relative_tolerance: Positive | None = None
@@ -39,6 +40,8 @@ class ContextBudget(Reply):
     gap: Quantity
     length_if_cut: int
     """The context needed if the infinite kernel is merely cut off."""
+    length_if_learned: int | None = None
+    """For a series or a model. The best window of a linear model whose weights are learned from that many values."""
 
 
 class StabilityBudget(Scoped):
@@ -73,10 +76,10 @@ class Rival(Reply):
 
 
 class Check(Reply):
-    """The same plan made from the earlier values alone, and scored one step ahead on the last quarter."""
+    """The same plan made from the earlier values alone, and scored at its lead on the last quarter."""
 
     held_out: int
-    """The number of values scored."""
+    """The number of forecasts scored."""
     squared_error: float
     """The mean for that plan's kernel, after any transform."""
     rivals: list[Rival]
@@ -98,10 +101,12 @@ class PlanReply(Reply):
     context: ContextBudget
     stability: StabilityBudget
     expected_risk: float | None = None
-    """For a series or a model. What the kernel will lose on new data: `state.risk` plus the estimate's own cost."""
+    """For a series or a model, at lead 1. What the kernel will lose on new data: `state.risk` plus the fit's cost."""
     values_needed: int | None = None
     """Present if the tolerance is below `expected_risk`: the fewest values whose estimate costs no more than it."""
     check: Check | None = None
-    """Present with `estimate`, from 80 values on, if the earlier values allow a plan."""
+    """Present with `estimate`, from 80 values and 36 times the lead on, if the earlier values allow a plan."""
     across_interval: list[IntervalEnd] | None = None
     """Present with `estimate`. An end at which the tolerance is out of reach is left out."""
+    look_back: LookBack | None = None
+    """The errors behind `context.length_if_learned`, against the window."""

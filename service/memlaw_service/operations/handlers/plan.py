@@ -21,6 +21,7 @@ from memlaw_service.operations.handlers.state import ROW_BYTES
 
 # A plan from a series has fewer states than that has values.
 _STATE_BYTES = 50
+_LOOK_BACK_BYTES = 3500
 
 
 def _kernels(fields: Fields) -> int:
@@ -31,7 +32,9 @@ def _kernels(fields: Fields) -> int:
 
 @handles(
     "plan",
-    Cost(0.4, ROW_BYTES, _kernels, 0.01, ESTIMATE.fixed + 4000, ESTIMATE.echo + _STATE_BYTES, 2 * 64),
+    Cost(
+        0.4, ROW_BYTES, _kernels, 0.01, ESTIMATE.fixed + 4000 + _LOOK_BACK_BYTES, ESTIMATE.echo + _STATE_BYTES, 2 * 64
+    ),
     law=LAW,
     tolerance=1e-6,
 )
