@@ -25,7 +25,7 @@ DROP = """([name, text]) => {
     document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
 }"""
 RINGS = (
-    "[...document.querySelectorAll('[id^=needed-] use')].map(ring => ['x', 'y'].map(axis => +ring.getAttribute(axis)))"
+    "[...document.querySelectorAll('[id^=mark-] use')].map(ring => ['x', 'y'].map(axis => +ring.getAttribute(axis)))"
 )
 
 expect.set_options(timeout=60_000)
@@ -83,11 +83,13 @@ def test_from_a_law_to_its_kernel_and_calls(page, keyed):
 
     # The marks that the page moved are where the service itself would draw them.
     svg = client.plot("plan", law=Fractional(d=0.3), tolerance=1e-6, format="svg").content.decode()
-    drawn = re.findall(r'id="needed-\w+">.*?<use [^>]* x="([\d.]+)" y="([\d.]+)"', svg, re.DOTALL)
-    assert len(drawn) == 3
+    drawn = re.findall(r'id="mark-\w+">.*?<use [^>]* x="([\d.]+)" y="([\d.]+)"', svg, re.DOTALL)
+    assert len(drawn) == 4
     assert page.evaluate(RINGS) == [pytest.approx(list(map(float, each)), abs=0.01) for each in drawn]
 
     plan = client.plan(Fractional(d=0.3), tolerance=1e-6)
+    low, high = map(float, page.locator("#margin").inner_text().split(" to "))
+    assert (low, high) == pytest.approx((plan.stability.margin_reached, plan.stability.max_margin), rel=0.01)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the kernel").press("Enter")
     assert client.risk(plan.law, json.loads(download.value.path().read_text())).risk == pytest.approx(plan.state.risk)
@@ -126,6 +128,7 @@ def test_a_dropped_file_at_phone_width(page, keyed):
         f"{FILE}, column {COLUMN}: 600 values give d = {plan.estimate.d:.3f}"
     )
     expect(page.locator("#context")).to_have_text(f"{plan.context.length} past values")
+    expect(page.locator("#estimate-notes")).to_contain_text(f"a window of {plan.context.length_if_learned}.")
     for picture in ("#estimate-picture", "#plan-picture:not(.stale)"):
         expect(page.locator(picture)).to_contain_text("<img src=x onerror=alert(1)> $a^$")
         expect(page.locator(picture)).to_contain_text("$x_1$")

@@ -1,6 +1,7 @@
 """Pictures over HTTP, through the SDK and from the command."""
 
 import io
+import json
 from itertools import combinations
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -26,6 +27,7 @@ BODIES = [
     ("plan", {"law": LAW, "tolerance": 1e-5}),
     ("plan", {"law": {"kind": "algebraic", "alpha": 1.1}, "tolerance": 1e-3, "horizon": 64}),
     ("plan", {"law": LAW | {"d": 0}, "tolerance": 1}),
+    ("plan", {"series": SERIES.tolist(), "lead": 24, "predict": "mean"}),
     ("state/bounds", {"law": LAW | {"variance": 1e-90}, "modes": [0, 64]}),
     ("state/finite-context-bounds", {"law": LAW, "modes": 3}),
     ("context/gap", {"law": {"kind": "coefficients", "values": [0.5]}, "context": 1e15}),
@@ -93,6 +95,55 @@ def test_curves_hold_the_operations_own_numbers(charts):
     assert [each.y[-1] for each in collapse.parts[:4]] == pytest.approx([1] * 4, abs=1e-3)
     assert window.parts[0].y[0] == close_to(window.parts[1].y[0], 0.02)
     assert isinstance(window.parts[2], Band)
+
+
+def test_a_plan_shows_both_ends_of_the_margin_at_its_lead(charts):
+    law, ahead = memlaw.Fractional(0.3), {"lead": 22, "predict": "mean"}
+    chart, plan = charts("plan", {"law": LAW, "tolerance": 1e-4} | ahead)[0], memlaw.plan(law, 1e-4, **ahead)
+    states, context, stability = chart.panels
+    assert chart.title.endswith("the mean of the next 22 values")
+    assert states.parts[1].y[plan.state.modes - 1] == close_to(plan.state.risk, 1e-3)
+    assert context.parts[0].y[:12] == pytest.approx(memlaw.context_gaps(law, context.parts[0].x[:12], **ahead))
+    assert [each.x[0] for each in stability.parts[-2:]] == [plan.stability.margin_reached, plan.stability.max_margin]
+    assert "Needed" not in [each.label for each in stability.parts]
+    assert (stability.parts[0].x < stability.parts[1].x).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "field"),
+    [
+        ("context/gap", {"context": 100}, "gap"),
+        ("state/bounds", {"modes": 4}, "upper"),
+        ("stability/floor", {"contraction": 0.9, "gain": 1}, "floor"),
+    ],
+)
+def test_a_curve_is_drawn_at_its_lead(charts, name, body, field):
+    body = {"law": LAW, "lead": 22, "predict": "mean"} | body
+    chart = charts(name, body)[0]
+    assert chart.panels[0].parts[-1].y == pytest.approx([json.loads(answer(name, body))["rows"][0][field]], rel=1e-3)
+    assert "next 22 values" in chart.title
+
+
+def test_the_look_back_of_one_series_and_of_a_panel(charts, tmp_path):
+    ahead = {"lead": 24, "predict": "path"}
+    columns = {"weak": fractional_noise(0.15, 2000, 1), "strong": fractional_noise(0.45, 2000, 2)}
+    found = memlaw.look_back(columns, **ahead)
+    predicted, held_out, best = charts("plan", {"series": columns["strong"].tolist()} | ahead)[0].panels[0].parts
+    assert predicted.y.tolist() == [row.predicted for row in found["strong"].rows]
+    assert held_out.y[:10].tolist() == [row.held_out for row in found["strong"].rows[:10]]
+    assert best.x == [found["strong"].length]
+
+    rows = (f"{2 * day},{weak},{strong},1\n" for day, (weak, strong) in enumerate(zip(*columns.values(), strict=True)))
+    (table := tmp_path / "panel.csv").write_text("time,weak,strong,flat\n" + "".join(rows))
+    options = "--lead", 24, "--predict", "path"
+    result = run_memlaw("plan", table, *options, "--plot", tmp_path / "out.svg")
+    words, common = " ".join(result.stdout.split()), memlaw.common_window(found)
+    assert all(f"{name} {each.length} {each.shortest} to {each.longest}" in words for name, each in found.items())
+    assert f"for all: {common} past values" in words and "flat" in result.stderr
+    drawn = texts((tmp_path / "out.svg").read_text())
+    assert f"for all, {common}" in drawn and "Held out" in drawn and "next 24 values" in drawn
+    words = " ".join(run_memlaw("plan", table, "--column", "strong", *options).stdout.split())
+    assert f"Look-back {found['strong'].length} past values" in words and "Expected risk" not in words
 
 
 @pytest.mark.parametrize("series", [SERIES, 1e5 * np.cumsum(SERIES)])

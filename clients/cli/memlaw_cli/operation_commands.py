@@ -1,6 +1,7 @@
 """One command for each operation, with options derived from its request model."""
 
 import inspect
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
@@ -10,8 +11,10 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from memlaw_cli.errors import UsageError
+from memlaw_cli.files import Source
 from memlaw_cli.following import check_output
 from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
+from memlaw_client.contract.lookback import forecast_words
 from memlaw_client.contract.operation import Operation
 from memlaw_client.contract.operations import OPERATIONS
 from memlaw_client.contract.plots import LONGEST_TITLE, PLOTS
@@ -37,7 +40,7 @@ def _command(operation: Operation[Any]) -> Callable[..., None]:
         file: Path | None = None, /, *, output: OutputOptions | None = None, plot: Path | None = None, **given: Any
     ) -> None:
         # Imported here so that --help stays quick.
-        from memlaw_cli.answering import answer, answer_each, picture_format, save_picture
+        from memlaw_cli.answering import answer, answer_each, picture_format, save_look_backs, save_picture
         from memlaw_cli.panel_report import show_panel
         from memlaw_cli.report import show
 
@@ -60,13 +63,19 @@ def _command(operation: Operation[Any]) -> Callable[..., None]:
 
             read, source = file_fields(file, table, fields)
             body |= read
+        title = _title(source, body) if source and plot else None
         if isinstance(body.get("series"), dict):
-            if plot:
-                raise UsageError("A picture shows one series, and this table has several. Choose one with --column.")
-            return show_panel(answer_each(operation, body, output.server), output)
+            if plot and operation.name != "plan":
+                raise UsageError("This picture shows one series, and the table has several. Choose one with --column.")
+            answers = answer_each(operation, body, output.server)
+            try:
+                return show_panel(answers, output)
+            finally:
+                # A series that failed ends the command, but the others still get their picture.
+                if plot and answers:
+                    save_look_backs(answers, title or "", plot)
         show(answer(operation, body, output.server), source, output)
         if plot:
-            title = str(source._replace(file=Path(source.file).name))[:LONGEST_TITLE] if source else None
             save_picture(PLOTS[operation.name], body | {"title": title}, plot, output.server)
         return None
 
@@ -79,6 +88,12 @@ def _command(operation: Operation[Any]) -> Callable[..., None]:
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def _title(source: Source, body: dict[str, Any]) -> str:
+    lead = body.get("lead") or 1
+    forecast = f": {forecast_words(int(lead), body.get('predict') or 'value')}" if 1 < lead < math.inf else ""
+    return str(source._replace(file=Path(source.file).name))[: LONGEST_TITLE - len(forecast)] + forecast
 
 
 def _require_subject(operation: Operation[Any], body: dict[str, Any]) -> None:

@@ -5,10 +5,12 @@ import sys
 from typing import Any
 
 from memlaw_cli.csv_output import records_of
+from memlaw_cli.lookback_report import look_backs_of, show_look_backs
 from memlaw_cli.options import OutputOptions
 from memlaw_cli.render import console, print_table, text
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.forecast import BacktestReply, ForecastReply
+from memlaw_client.contract.lookback import forecast_words
 from memlaw_client.contract.plan import PlanReply
 from memlaw_client.contract.series import Estimate
 from memlaw_client.export import write_csv
@@ -34,6 +36,10 @@ def show_panel(answers: Panel[Reply], output: OutputOptions) -> None:
             list(summaries[0]),
             ([each if isinstance(each, str) else text(each, 4) for each in row.values()] for row in summaries),
         )
+        if isinstance(first := next(iter(answers.values())), PlanReply):
+            console.print(f"The forecast is of {forecast_words(first.lead, first.predict)}.")
+        if look_backs := look_backs_of(answers):
+            show_look_backs(look_backs)
         console.print("Pass --csv or --json for the whole answers.")
     for name, error in list(errors.items())[:_MOST_NAMED]:
         print(f"{name}: {error}", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import math
 
-from memlaw_cli import matrix_report, series_report
+from memlaw_cli import lookback_report, matrix_report, series_report
 from memlaw_cli.csv_output import print_csv
 from memlaw_cli.files import Source
 from memlaw_cli.options import OutputOptions
@@ -20,6 +20,7 @@ from memlaw_cli.render import (
 from memlaw_client.contract.base import Infinite, Reply, Unattainable, Unresolved
 from memlaw_client.contract.forecast import BacktestReply, ForecastReply
 from memlaw_client.contract.layers import ExportReply
+from memlaw_client.contract.lookback import forecast_words
 from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
 from memlaw_client.contract.plan import PlanReply, StabilityBudget
 from memlaw_client.contract.series import DifferenceReply, Estimate, SimulateReply
@@ -73,8 +74,12 @@ def _show_export(reply: ExportReply) -> None:
 def _show_plan(plan: PlanReply, source: Source | None) -> None:
     estimate = plan.estimate
     facts = series_report.estimate_facts(estimate, source) if estimate else [("Law", plan.law.describe())]
-    share = text(100 * plan.tolerance / plan.law.variance, 3)
-    facts.append(("Tolerance", f"{text(plan.tolerance, 4)} of extra mean squared error, {share}% of the variance"))
+    if plan.lead > 1:
+        facts.append(("Forecast", forecast_words(plan.lead, plan.predict)))
+    facts += lookback_report.look_back_facts(plan.look_back)
+    best_error = plan.best_error or plan.law.variance
+    share = f"{text(100 * plan.tolerance / best_error, 3)}% of the best possible error, which is {text(best_error, 4)}"
+    facts.append(("Tolerance", f"{text(plan.tolerance, 4)} of extra mean squared error, {share}"))
     show_grid(facts + series_report.plan_facts(plan) + series_report.notes(estimate))
 
     state, context = plan.state, plan.context
@@ -82,7 +87,8 @@ def _show_plan(plan: PlanReply, source: Source | None) -> None:
     states = f"The kernel below reaches {reached}."
     if state.modes_lower > 1:
         states += f" No linear recurrence with fewer than {state.modes_lower} states meets the tolerance."
-    window = f"With the best weights for that window. Cutting the endless kernel needs {context.length_if_cut:,}."
+    window = "If the best weights for that window are known."
+    window += f" Cutting the endless kernel needs {context.length_if_cut:,}."
     if not state.modes:
         states = window = f"Always predicting {_plain_forecast(plan)} meets the tolerance."
     if differences := getattr(plan.law, "differences", 0):
@@ -96,7 +102,8 @@ def _show_plan(plan: PlanReply, source: Source | None) -> None:
     for end in plan.across_interval or []:
         budgets = f"{counted(end.modes, 'state')} and {counted(end.length, 'past value')}"
         console.print(f"If d were {end.d:.3f}, an end of its interval: {budgets}.")
-    show_kernel(state.kernel)
+    is_path = plan.predict == "path" and plan.lead > 1
+    show_kernel(state.kernel, f"Kernel for step {plan.lead:,}" if is_path else "Kernel")
 
 
 def _plain_forecast(plan: PlanReply) -> str:

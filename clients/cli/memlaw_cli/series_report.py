@@ -80,6 +80,11 @@ def plan_facts(plan: PlanReply) -> Facts:
     """How the plan will hold on new data, and how it held on the last values."""
     if not (estimate := plan.estimate):
         return []
+    expected = [] if plan.expected_risk is None else [("Expected risk", _expected(plan, estimate))]
+    return expected + ([("Check", _check(plan.check, plan.lead, estimate))] if plan.check else [])
+
+
+def _expected(plan: PlanReply, estimate: Estimate) -> str:
     words = f"{text(plan.expected_risk, 3)} on new data, of which estimating the model costs"
     words += f" {text(estimate.estimation_risk, 3)}."
     if plan.values_needed and plan.values_needed > estimate.length:
@@ -88,18 +93,20 @@ def plan_facts(plan: PlanReply) -> Facts:
         words += " These values allow the tolerance, if you plan for that much less."
     if estimate.level_risk:
         words += f" Estimating the level adds {text(estimate.level_risk, 3)}."
-    return [("Expected risk", words), *([("Check", _check(plan.check, estimate))] if plan.check else [])]
+    return words
 
 
-def _check(check: Check, estimate: Estimate) -> str:
+def _check(check: Check, lead: int, estimate: Estimate) -> str:
     names = {"last": "the last value", "ar": f"an autoregression of order {check.ar_order}"}
     rivals = " and ".join(f"{text(each.squared_error, 4)} for {names[each.forecaster]}" for each in check.rivals)
-    words = f"Planned without the last {check.held_out:,} values, the mean squared error on them was"
+    words = (
+        f"Planned without the last {check.held_out + lead - 1:,} values, the kernel's mean squared error on them was"
+    )
     words += f" {text(check.squared_error, 4)}, beside {rivals}."
     if check.winner is None:
         return f"{words} Neither is clearly better."
     words += f" So {names[check.winner]} was clearly better"
-    is_taken = any(each.code == "rival_won" for each in estimate.diagnostics)
+    is_taken = lead == 1 and any(each.code == "rival_won" for each in estimate.diagnostics)
     return words + (", and gives the law." if is_taken else " than that earlier plan.")
 
 

@@ -10,9 +10,10 @@ from memlaw_client.contract.information import KlReply
 from memlaw_client.contract.plan import PlanReply, StabilityBudget
 from memlaw_client.contract.stability import FloorReply
 from memlaw_client.contract.state import FiniteContextReply, StateBoundsReply
+from memlaw_service.plots import lookback
 from memlaw_service.plots.chart import BLACK, GREEN, GREY, RED, RISK, Band, Curve, Level, Panel, Part, column, numbers
 
-# A plan's picture spans these shares of the variance, so that it serves other tolerances too.
+# A plan's picture spans these shares of the best error, so that it serves other tolerances too.
 SHARES = 1e-9, 1e-1
 MARGIN = "Stability margin, −log ρ"
 
@@ -74,25 +75,37 @@ def plan(
 ) -> list[Panel]:
     """`margins` holds the stability budget at each of some tolerances. Only the marks depend on the plan's own."""
     risks, budgets = [each for each, _ in margins], [each for _, each in margins]
+    reached, largest = column(budgets, "margin_reached"), column(budgets, "max_margin")
     stability = [
-        Curve("Largest margin not ruled out", column(budgets, "max_margin"), risks),
-        Curve("Margin of the best kernel", column(budgets, "kernel_margin"), risks, GREEN, "dashed"),
+        Curve("A recurrence does this well", reached, risks),
+        Curve("No recurrence does better", largest, risks, style="dashed"),
+        Curve("Margin of the best kernel", column(budgets, "kernel_margin"), risks, GREEN, "dotted"),
     ]
+
+    def mark(label: str, name: str, value: object, marker: str = "o") -> Curve:
+        return Curve(label, numbers([value]), [reply.tolerance], BLACK, "ring", marker, name=f"mark-{name}")
+
     panels = {
-        "states": (replace(states(bounds), x_label="States r", x_scale="log"), reply.state.modes),
-        "context": (context(gaps), reply.context.length),
-        "stability": (Panel("Stability", MARGIN, RISK, stability), reply.stability.max_margin),
+        "states": (
+            replace(states(bounds), x_label="States r", x_scale="log"),
+            [mark("Needed", "states", reply.state.modes)],
+        ),
+        "context": (context(gaps), [mark("Needed", "context", reply.context.length)]),
+        "stability": (
+            Panel("Stability", MARGIN, RISK, stability),
+            [
+                mark("This margin is small enough", "reached", reply.stability.margin_reached),
+                mark("Any larger one is ruled out", "limit", reply.stability.max_margin, "x"),
+            ],
+        ),
     }
-    return [
+    drawn = [
         replace(
             panel,
             name=f"frame-{name}",
-            y_reach=[share * reply.law.variance for share in SHARES],
-            parts=[
-                *panel.parts,
-                Level("Tolerance", reply.tolerance, GREY, f"tolerance-{name}"),
-                Curve("Needed", numbers([needed]), [reply.tolerance], BLACK, "ring", name=f"needed-{name}"),
-            ],
+            y_reach=[share * (reply.best_error or reply.law.variance) for share in SHARES],
+            parts=[*panel.parts, Level("Tolerance", reply.tolerance, GREY, f"tolerance-{name}"), *marks],
         )
-        for name, (panel, needed) in panels.items()
+        for name, (panel, marks) in panels.items()
     ]
+    return [lookback.look_back(reply.look_back), *drawn] if reply.look_back else drawn

@@ -95,7 +95,9 @@ def figure(panels: list[Panel], title: str, stacked: bool) -> Figure:
 
 
 def _legend_lines(panel: Panel) -> int:
-    return sum(1 + _wrapped(part.label, _LETTERS_A_PANEL).count("\n") for part in panel.parts if part.label)
+    return sum(
+        1 + _wrapped(label, _LETTERS_A_PANEL).count("\n") for label in {part.label for part in panel.parts} - {""}
+    )
 
 
 def _wrapped(text: str, width: int) -> str:

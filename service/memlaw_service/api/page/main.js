@@ -78,9 +78,9 @@ function show(reply) {
 
 const markPlan = () =>
   moveMarks("plan-picture", plan.tolerance, {
-    states: plan.state.modes,
-    context: plan.context.length,
-    stability: plan.stability.max_margin,
+    states: { states: plan.state.modes },
+    context: { context: plan.context.length },
+    stability: { reached: plan.stability.margin_reached, limit: plan.stability.max_margin },
   });
 
 const redraw = latestOnly(async () => {

@@ -60,13 +60,14 @@ async function fromFile(isOutdated) {
   const table = file && (await readTable(file, isOutdated));
   if (!table) return null;
   const request = { series: table.series, times: table.times, transform: byId("log").checked ? "log" : null, detrend: byId("detrend").checked || null };
-  const { law, tolerance, estimate } = await ask("plan", request, isOutdated);
+  const { law, tolerance, estimate, context } = await ask("plan", request, isOutdated);
   const title = [...`${file.name}, column ${table.name}`].slice(0, 300).join("");
   const [low, high] = estimate.interval.map((end) => end.toFixed(3));
   const memory = `d = ${estimate.d.toFixed(3)}, with a 95% interval from ${low} to ${high}`;
   const cycles = estimate.cycles.map((cycle) => ` It has a cycle of about ${digits(cycle.period)} steps.`).join("");
   write("estimate-words", `${VERDICTS[estimate.memory]} ${title}: ${whole(estimate.length)} values give ${memory}.${cycles}`);
-  const notes = findings(estimate).map((textContent) => Object.assign(document.createElement("li"), { textContent }));
+  const learned = context.length_if_learned ? [`A linear model that learns the next value from this file does best with a window of ${whole(context.length_if_learned)}.`] : [];
+  const notes = [...findings(estimate), ...learned].map((textContent) => Object.assign(document.createElement("li"), { textContent }));
   byId("estimate-notes").replaceChildren(...notes);
   place("estimate-picture", await call("plots/estimate", { ...request, ...drawing(), title }, isOutdated));
   byId("estimate").hidden = isOutdated();

@@ -27,12 +27,13 @@ function onNewData(risk, tolerance, { estimation_risk: cost, length }) {
   return ` On new data, expect ${digits(risk + cost)}.${more}`;
 }
 
-function describeMargin({ max_margin: margin, gain, applies_to: scope }) {
+function describeMargin({ max_margin: margin, margin_reached: reached, gain }) {
   if (margin.status === "infinite") return ["no limit shown", `The floor rules no margin out at gain ${digits(gain)}.`];
   if (margin.status) return ["out of reach", `No margin meets the tolerance at gain ${digits(gain)}.`];
-  const who = scope === "any_recurrence" ? "A recurrence" : "A linear recurrence";
-  const loss = digits(-100 * Math.expm1(-margin));
-  return [`at most ${digits(margin)}`, `${who} with gain ${digits(gain)} whose state fades by more than ${loss}% a step misses the tolerance.`];
+  const loss = (each) => digits(-100 * Math.expm1(-each));
+  const tooLarge = `A recurrence with gain ${digits(gain)} whose state fades by more than ${loss(margin)}% a step misses the tolerance.`;
+  if (!Number.isFinite(reached)) return [`at most ${digits(margin)}`, tooLarge];
+  return [`${digits(reached)} to ${digits(margin)}`, `${tooLarge} One that fades by ${loss(reached)}% can meet it.`];
 }
 
 const serviceUrl = () => new URL(".", location).href.replace(/\/$/, "");
@@ -51,6 +52,6 @@ export function asPython({ law, tolerance }) {
     "from memlaw_client import Client",
     "",
     `plan = Client(${JSON.stringify(serviceUrl())}).plan(${JSON.stringify(law)}, tolerance=${tolerance})`,
-    "print(plan.state.modes, plan.context.length, plan.stability.max_margin)",
+    "print(plan.state.modes, plan.context.length, plan.stability.margin_reached, plan.stability.max_margin)",
   ].join("\n");
 }

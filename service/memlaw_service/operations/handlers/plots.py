@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 
 import memlaw
+from memlaw.context.gap import flagged_gaps
+from memlaw.laws.ahead import ahead
 from memlaw.series.aligned import Aligned
 from memlaw.stability.budget import stability_budget
 from memlaw.stability.floor import margin_of
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve
 from memlaw_client.contract import laws
 from memlaw_client.contract.base import LONGEST
-from memlaw_client.contract.context import GapReply, GapRequest, GapRow
+from memlaw_client.contract.context import GapReply, GapRow
+from memlaw_client.contract.lookback import forecast_words
+from memlaw_client.contract.plan import StabilityBudget
 from memlaw_client.contract.plots import FIGURE_1, PLOTS, Drawing, Picture
 from memlaw_client.contract.state import FiniteContextRequest, StateBoundsReply
-from memlaw_service.operations.convert import filled
+from memlaw_service.operations.convert import filled, positive
 from memlaw_service.operations.cost import Cost
 from memlaw_service.operations.handler import HANDLERS, handles
 from memlaw_service.operations.handlers import context, forecast, information, plan, series, stability, state  # noqa: F401
@@ -61,7 +65,7 @@ def _curve(
     def draw(request: Any) -> Picture:
         drawn, asked = panel(_plain(name, widened(request))), set(getattr(request, field))
         drawn = budgets.with_asked(drawn, list(map(place, asked))) if len(asked) < _ENOUGH_VALUES else drawn
-        return picture([drawn], _title(request.law), request)
+        return picture([drawn], _title(request.law) + _forecast_words(request), request)
 
     _draws(name, draw)
 
@@ -69,6 +73,11 @@ def _curve(
 def _title(law: laws.Law) -> str:
     words = law.describe()
     return words[0].upper() + words[1:]
+
+
+def _forecast_words(request: Any) -> str:
+    """Nothing for one step."""
+    return f": {forecast_words(request.lead, request.predict)}" if getattr(request, "lead", 1) > 1 else ""
 
 
 def _fewer_modes(asked: list[int]) -> list[int]:
@@ -87,17 +96,14 @@ def _other_contractions(asked: list[float]) -> list[float]:
 
 def _plan(request: Any) -> Picture:
     reply = _plain("plan", request)
-    law, horizon = memlaw.as_law(reply.law), request.horizon
-    lowest = min(reply.tolerance / 3, budgets.SHARES[0] * law.variance)
+    differences = memlaw.as_model(request.model).differences if request.model else None
+    law, horizon = ahead(reply.law, request.lead, request.predict, differences=differences), request.horizon
+    lowest = min(reply.tolerance / 3, budgets.SHARES[0] * reply.best_error)
     bounds = list(_bounds_down_to(lowest, law, horizon))
-    margins = [
-        (each.upper, plan.to_stability(stability_budget(law, each.upper, each.kernel, request.gain, horizon)))
-        for each in bounds
-        if isinstance(each.upper, float) and len(each.kernel)
-    ]
+    margins = list(_margins(bounds, law, request.gain, horizon))
     states = filled(StateBoundsReply, rows=bounds)
-    panels = budgets.plan(reply, states, _gaps_down_to(lowest, reply.law, law, horizon), margins)
-    return picture(panels, _title(reply.law), request)
+    panels = budgets.plan(reply, states, _gaps_down_to(lowest, law, horizon), margins)
+    return picture(panels, _title(reply.law) + _forecast_words(request), request)
 
 
 def _bounds_down_to(lowest: float, law: memlaw.Law, horizon: int | None) -> Iterator[StateBounds]:
@@ -111,15 +117,28 @@ def _bounds_down_to(lowest: float, law: memlaw.Law, horizon: int | None) -> Iter
                 return
 
 
-def _gaps_down_to(lowest: float, wire: laws.Law, law: memlaw.Law, horizon: int | None) -> GapReply:
+def _margins(
+    bounds: list[StateBounds], law: memlaw.Law, gain: float | None, horizon: int | None
+) -> Iterator[tuple[float, StabilityBudget]]:
+    # The window that a small risk needs may be out of reach.
+    with suppress(memlaw.InputError):
+        for each in bounds:
+            if isinstance(each.upper, float) and len(each.kernel):
+                yield each.upper, plan.to_stability(stability_budget(law, each.upper, each.kernel, gain, horizon))
+
+
+def _gaps_down_to(lowest: float, law: memlaw.Law, horizon: int | None) -> GapReply:
     rows: list[GapRow] = []
-    for length in ladder(horizon or LONGEST, 61):
-        if horizon:
-            rows.append(GapRow(context=length, gap=law.variance * law.energy_between(length, horizon).value))
-        else:
-            rows += _plain("context/gap", GapRequest(law=wire, context=[length])).rows
-        if not isinstance(gap := rows[-1].gap, float) or gap < lowest:
-            break
+    # The gaps of some laws are worked out only so far.
+    with suppress(memlaw.InputError):
+        for length in ladder(horizon or LONGEST, 61):
+            if horizon:
+                rows.append(GapRow(context=length, gap=law.variance * law.energy_between(length, horizon).value))
+            else:
+                gap, leading = flagged_gaps(law, [length])[0], positive(memlaw.leading_order(law, length), law)
+                rows.append(filled(GapRow, context=length, gap=gap, leading_order=leading))
+            if not isinstance(last := rows[-1].gap, float) or last < lowest:
+                break
     return GapReply(rows=rows)
 
 
