@@ -18,6 +18,7 @@ NAMES = [
     "choice",
     "autoarima",
     "seasons",
+    "lookback",
     "panels",
     "multivariate",
     "http",

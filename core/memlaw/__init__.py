@@ -32,6 +32,7 @@ from memlaw.risk.excess import excess_risk, zero_memory_risk
 from memlaw.series.diagnostics import Diagnostic
 from memlaw.series.estimate import estimate_memory
 from memlaw.series.holdout import Check, Loss
+from memlaw.series.lookback.window import LookBack, WindowError, look_back
 from memlaw.series.model import Member, Model, as_model
 from memlaw.series.outliers import Outlier
 from memlaw.series.results import Alternative, Break, Cycle, Estimate, Season, Wave
@@ -50,6 +51,7 @@ from memlaw.tables.calendar import Calendar
 from memlaw.tables.errors import TableError
 from memlaw.tables.files import read_panel, read_series, read_table
 from memlaw_frames import Panel, TimeSeries, panel
+from memlaw_frames.windows import common_window
 
 # The name that this law has in the SDK and in requests.
 Poles = Cyclic
@@ -89,6 +91,7 @@ __all__ = [
     "InputError",
     "IntervalEnd",
     "Law",
+    "LookBack",
     "Loss",
     "Member",
     "Mixture",
@@ -119,6 +122,7 @@ __all__ = [
     "TimeSeries",
     "Unresolved",
     "Wave",
+    "WindowError",
     "arfima",
     "as_law",
     "as_model",
@@ -126,6 +130,7 @@ __all__ = [
     "backtest",
     "best_error",
     "capped_kernel",
+    "common_window",
     "compress",
     "context_gap",
     "context_gaps",
@@ -145,6 +150,7 @@ __all__ = [
     "kl_divergence",
     "leading_order",
     "local_divergence",
+    "look_back",
     "moved_pole_risk",
     "panel",
     "plan",

@@ -17,7 +17,7 @@ def test_plan_of_the_nile_file_reads_as_a_table(data_file):
     result = run_memlaw("plan", data_file("nile_minima.csv"))
     words = " ".join(result.stdout.split())
     assert result.returncode == 0, result.stderr
-    for phrase in ("d = 0.393, standard error 0.03", "States 3", "103 past values", "Stability margin at most", "rate"):
+    for phrase in ("d = 0.393, standard error 0.03", "States 3", "103 past values", "% can meet it", "rate"):
         assert phrase in words
     assert words.startswith("Memory Long.") and "Meaning, for the fitted law" in words
 

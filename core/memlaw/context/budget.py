@@ -27,6 +27,9 @@ class ContextBudget(Result):
         That predictor's excess risk.
     length_if_cut : int
         The window that is needed if the law's own kernel is simply cut off.
+    length_if_learned : int or None
+        For a series or a model, the best window of a linear model whose weights are learned from that many values.
+        It does not depend on the tolerance.
 
     Examples
     --------
@@ -39,6 +42,7 @@ class ContextBudget(Result):
     length: int
     gap: float | Unresolved
     length_if_cut: int
+    length_if_learned: int | None = None
 
 
 def context_budget(law: Law, tolerance: float, horizon: int | None = None) -> ContextBudget:
