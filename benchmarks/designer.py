@@ -14,12 +14,14 @@ from scipy.sparse import linalg as sparse
 from benchmarks.timing import timed
 from memlaw import Coefficients, Cyclic, InputError, Law, Seasonal, arfima, plan, state_bounds
 from memlaw.numerics.arrays import Floats
+from memlaw.outcomes import ceiling
 
 TAPS = (1024, 4096, 16_384, 65_536)
 STATES = (8, 16, 32)
-LONGEST_DENSE = 1024  # beyond it the plain ERA, which takes a dense SVD, runs for many seconds
+LONGEST_DENSE = 1024  # beyond it the methods that factorise the whole Hankel matrix run for many seconds
 
 System = tuple[Floats, Floats, Floats]
+Ratios = dict[str, tuple[list[float], list[float]]]  # each rival's times and errors, over memlaw's
 
 
 def filters(taps: int, rng: np.random.Generator) -> dict[str, Floats]:
@@ -48,6 +50,15 @@ def balanced_truncation(values: Floats, states: int) -> System:
         return np.asarray(fft.irfft(spectrum * fft.rfft(vector.ravel(), 2 * taps).conj())[:taps])
 
     vectors = sparse.eigsh(sparse.LinearOperator((taps, taps), product, dtype=float), states, tol=1e-8, rng=0)[1]
+    return _projected(values, vectors)
+
+
+def dense_truncation(values: Floats, states: int) -> System:
+    sizes, vectors = np.linalg.eigh(linalg.hankel(values))
+    return _projected(values, vectors[:, np.argsort(-np.abs(sizes))[:states]])
+
+
+def _projected(values: Floats, vectors: Floats) -> System:
     return vectors[1:].T @ vectors[:-1], vectors[0], values @ vectors
 
 
@@ -67,23 +78,21 @@ def error_of(system: System, values: Floats) -> float:
     return float(total + state @ linalg.solve_discrete_lyapunov(transition.T, np.outer(readout, readout)) @ state)
 
 
-def _distil(name: str, values: Floats, states: int) -> tuple[float, float]:
+def _distil(name: str, values: Floats, states: int, ratios: Ratios) -> None:
     rivals: dict[str, Callable[[Floats, int], System]] = {
-        "truncation": balanced_truncation,
+        "truncation by ARPACK": balanced_truncation,
         "randomized ERA": partial(era, RandomizedERAReductor),
     }
+    repeats = dict.fromkeys(rivals, 5 if len(values) <= 4096 else 3)
+    ours, bounds = timed(lambda: state_bounds(Coefficients(values), states), max(repeats.values()))
     if len(values) <= LONGEST_DENSE:
-        rivals["ERA"] = partial(era, ERAReductor)
-    repeats = 5 if len(values) <= 4096 else 1
-    ours, bounds = timed(lambda: state_bounds(Coefficients(values), states), repeats)
-    line, seconds, errors = f"{len(values):6} {name:10} {states:2} {ours * 1e3:7.1f} ms {bounds.upper:9.3g}", [], []
+        rivals |= {"dense truncation": dense_truncation, "ERA": partial(era, ERAReductor)}
+    print(f"{len(values):6} {name:10} {states:2} states: {ours * 1e3:6.1f} ms, risk {bounds.upper:.3g}", flush=True)
     for rival, call in rivals.items():
-        spent, system = timed(partial(call, values, states), 1 if rival == "ERA" else repeats)
+        spent, system = timed(partial(call, values, states), repeats.get(rival, 1))
+        seconds, errors = ratios.setdefault(rival, ([], []))
         seconds.append(spent / ours)
-        errors.append(error_of(system, values) / bounds.upper)
-        line += f" | {rival}: time ×{seconds[-1]:.2f}, error ×{errors[-1]:.3f}"
-    print(line, flush=True)
-    return min(seconds), min(errors)
+        errors.append(error_of(system, values) / ceiling(bounds.upper))
 
 
 def _plans(rng: np.random.Generator) -> None:
@@ -113,12 +122,11 @@ def run(seed: int) -> None:
     rng = np.random.default_rng(seed)
     state_bounds(Coefficients(rng.normal(size=200)), 4)  # loads the compiled code
     for taps in TAPS:
-        ratios = [_distil(name, each, states) for name, each in filters(taps, rng).items() for states in STATES]
-        seconds, errors = np.array(ratios).T
-        print(
-            f"{taps} taps: the quicker rival takes {seconds.min():.1f} to {seconds.max():.1f} times as long,", end=" "
-        )
-        print(
-            f"median {np.median(seconds):.1f}; the closer one errs {errors.min():.3f} to {errors.max():.1f} times as much"
-        )
+        ratios: Ratios = {}
+        for name, values in filters(taps, rng).items():
+            for states in STATES:
+                _distil(name, values, states, ratios)
+        for rival, (seconds, errors) in ratios.items():
+            spread = f"{min(seconds):.1f} to {max(seconds):.1f} times as long (median {np.median(seconds):.1f})"
+            print(f"{taps} taps, {rival}: {spread}, and {min(errors):.2f} to {max(errors):.1f} times the error")
     _plans(rng)

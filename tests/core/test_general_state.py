@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import optimize, signal
+from scipy import linalg, optimize, signal
 
 from memlaw import (
     Algebraic,
@@ -27,9 +27,13 @@ from memlaw import (
     stability_floor,
     state_bounds,
 )
+from memlaw.kernels.expansion import Expansion
 from memlaw.outcomes import ceiling
-from memlaw.state.optimal.fitting import Fitter
+from memlaw.state.optimal.designer import Scored, first_true, never_rising
+from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.general import GeneralDesigner
+from memlaw.state.optimal.samples import LagSamples
+from memlaw.state.optimal.weighted_hankel import WeightedHankel, root_weights
 from memlaw.state.wider_classes.paper_curves import PaperCurves
 from tests.random_laws import EXPLICIT, SPECTRAL, draw, each_law
 from tests.support import close_to
@@ -221,6 +225,7 @@ def test_a_kernel_that_needs_too_many_states_names_a_tolerance_in_reach():
     law = Coefficients(np.random.default_rng(0).normal(size=200))
     with pytest.raises(InputError, match="up to 64 states") as caught:
         plan(law, 1e-3)
+    assert "horizon" not in caught.value.remedy
     assert float(caught.value.remedy.split()[-1].rstrip(".")) > state_bounds(law, 64).upper
 
 
@@ -293,9 +298,118 @@ def test_a_seasonal_law_has_a_finite_context_bound(period):
         assert law.tail_energy(0).value == close_to(law.season.tail_energy(0).value, 1e-12)
 
 
-def test_more_states_never_cost_more_on_a_seasonal_autoregression():
-    law = arfima(0, ar=[0] * 6 + [0.3])
-    designer = GeneralDesigner(law)
-    kernels, risks = zip(*map(designer.best, range(1, 5)), strict=True)
-    assert list(risks) == sorted(risks, reverse=True)
-    assert risks[2] == close_to(dense.risk_of_modes(law, kernels[2]), 1e-4)
+def wavy(taps):
+    """Smooth, and cut off before it has faded."""
+    places = np.arange(taps) / taps
+    return np.sin(9 * places + 2 * np.sin(23 * places)) * np.exp(-3 * places) + 0.3 * np.exp(-40 * places)
+
+
+@pytest.mark.parametrize(
+    ("law", "horizon", "counts"),
+    [
+        (arfima(0, ar=[0] * 6 + [0.3]), None, range(1, 6)),
+        (Coefficients(wavy(300)), 300, range(4, 9)),
+        (Coefficients(wavy(1024)), None, range(1, 25)),
+        (Coefficients(np.random.default_rng(1).normal(size=700)), None, range(1, 25)),
+        (Seasonal(0.3, 5), None, range(1, 12)),
+        (Seasonal(0.3, 52), None, range(48, 56)),
+    ],
+    ids=["seasonal autoregression", "horizon", "smooth", "noise", "short season", "long season"],
+)
+def test_upper_never_rises_from_one_call_to_the_next(law, horizon, counts):
+    uppers = [state_bounds(law, states, horizon).upper for states in counts]
+    assert uppers == sorted(uppers, reverse=True) and uppers[-1] < uppers[0]
+
+
+def test_a_search_that_does_worse_with_more_states_is_overruled():
+    risks, asked = {1: 9.0, 2: 5.0, 3: 2.0, 4: 4.0, 5: 3.0}, []
+
+    def search(states):
+        asked.append(states)
+        return Scored(Modes.of(np.ones(states), np.ones(states)), risks[states])
+
+    best = never_rising(search, lambda states: 5 - states * 1.2, 5)
+    assert (best.kernel.states, best.risk, asked) == (3, 2.0, [5, 4, 3])
+
+
+@pytest.mark.parametrize("law", [Coefficients(wavy(200)), Mixture([Term(1, 1.5), Term(-2, 2, 3)])])
+def test_a_horizon_never_loses_to_the_kernel_for_all_lags(law):
+    values = dense.coefficients(law, 200)
+    for states in (2, 5, 7):
+        endless = np.sum((values - dense.mode_coefficients(state_bounds(law, states).kernel, 200)) ** 2)
+        assert state_bounds(law, states, 200).upper <= endless
+
+
+HAR = sum(share / days * (np.arange(22) < days) for share, days in [(0.36, 1), (0.28, 5), (0.28, 22)])
+
+
+@pytest.mark.parametrize(
+    ("law", "states", "known"),
+    [
+        (arfima(0.3, ar=[0] * 11 + [0.6]), 6, 0.32299220),
+        (arfima(0.3, ar=[0] * 11 + [0.6]), 8, 0.22484047),
+        (arfima(0.2, ma=[0] * 11 + [-0.6]), 4, 0.26335712),
+        (Coefficients(HAR, "observations"), 4, 0.00124538),
+    ],
+)
+def test_the_search_leaves_the_local_minimum_next_to_the_truncation(law, states, known):
+    """The known risks are those of kernels from an independent search."""
+    found = state_bounds(law, states)
+    assert found.upper <= known
+    assert found.upper == close_to(dense.risk_of_modes(law, found.kernel), 1e-8)
+
+
+def test_harmonics_may_have_different_numbers_of_modes():
+    law = Seasonal(0.3, 52)
+    state = plan(law, 0.002).state
+    assert 104 < state.modes <= 123 and state.risk <= 0.002
+    assert state.risk == close_to(excess_risk(law, state.kernel), 1e-8)
+
+
+def test_a_filter_that_is_out_of_reach_is_told_of_a_horizon_that_helps():
+    law = Coefficients(np.arange(1.0, 401) ** -0.6)
+    with pytest.raises(InputError, match="up to 64 states") as caught:
+        plan(law, 1e-6)
+    assert f"horizon 400: {plan(law, 1e-6, horizon=400).state.modes} states" in caught.value.remedy
+
+
+@pytest.mark.parametrize("guess", [-3, 1, 20, 37, 64, 90])
+def test_a_plan_finds_its_count_in_few_tries_from_any_guess(guess):
+    for answer in (1, 2, 36, 37, 63, 64):
+        asked = []
+        assert first_true(lambda count: asked.append(count) or count >= answer, guess, 64) == answer  # noqa: B023
+        assert len(asked) <= (2 if guess == answer else 12)
+
+
+def test_targets_that_share_their_decays_are_fitted_as_if_stacked():
+    lags = np.arange(1.0, 81)
+    values = np.column_stack([lags**-0.8, np.cos(0.4 * lags) / lags, np.sin(0.4 * lags) * 0.9**lags])
+    fitter = Fitter(LagSamples(lags, values, np.ones(80)))
+    start = fitter.weighted(Modes.of([1, 1, 1], [0.05, 0.7, 0.2], [0, 0, 0.5]))
+
+    def residuals(point):
+        powers = np.exp(np.outer(lags - 1, -point[:3] + [0, 0, 1j * point[3]]))
+        columns = np.column_stack([powers.real, powers[:, 2].imag])
+        return (values - columns @ np.linalg.lstsq(columns, values)[0]).ravel()
+
+    point = np.array([0.05, 0.7, 0.2, 0.5])
+    gradient = optimize.approx_fprime(point, lambda each: np.sum(residuals(each) ** 2), 1e-8)
+    matrix, pulls = start.normal_equations()
+    assert -2 * pulls == pytest.approx(gradient, rel=1e-4)
+    apart = [Fit(LagSamples(lags, each, np.ones(80)), start.modes).normal_equations()[0] for each in values.T]
+    assert matrix == pytest.approx(sum(apart), rel=1e-10)
+    fit = fitter.improved(start, progress=1e-9)
+    assert fit.risk == close_to(2 * optimize.least_squares(residuals, point).cost, 1e-6)
+    fitted = np.column_stack([dense.mode_coefficients(kernel, 80) for kernel in fit.kernels])
+    assert fit.risk == close_to(np.sum((values - fitted) ** 2), 1e-10)
+
+
+@pytest.mark.parametrize("frequencies", [[0, 0, 0], [0, 0.7, math.pi]])
+def test_the_compressed_hankel_matrix_bounds_the_whole_one_closely(frequencies):
+    modes = Modes.of([1, 0.3, 0.1, 1e-9], [0.3, 0.01, 0.002, 1e-4], [*frequencies, 0], [0, 1, 0, 0])
+    values, scales = dense.mode_coefficients(modes, 999).astype(float), root_weights(np.arange(500.0))
+    sizes = linalg.svdvals(linalg.hankel(values[:500], values[499:]) * np.outer(scales, scales))
+    for negligible in (0, 1e-6):
+        matrix = WeightedHankel(Expansion.of_modes(modes), 500, negligible=negligible)
+        for states in (0, 1, 2):
+            assert 0.7 < matrix.lower(states) / np.sum(sizes[states:] ** 2) <= 1

@@ -17,6 +17,7 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_rounded_away
 from memlaw.risk.error import KernelError
 from memlaw.risk.excess import zero_memory_risk
+from memlaw.risk.lag_sum import LONGEST_SUMMED, lag_risk
 from memlaw.risk.spectral import spectral_risk
 from memlaw.state.optimal.designer import (
     MOST_MODES,
@@ -27,7 +28,6 @@ from memlaw.state.optimal.designer import (
     slowest_first,
 )
 from memlaw.state.optimal.fitting import Fit, Fitter
-from memlaw.state.optimal.lag_risk import LONGEST_SUMMED, lag_risk
 from memlaw.state.optimal.levels import Levels
 from memlaw.state.optimal.moves import Fitted, exchanged, grown, is_near, reshaped, resized, with_another
 from memlaw.state.optimal.one_signed import OneSignedDesigner
@@ -50,6 +50,7 @@ _HOPELESS_RIVAL = 10  # a kernel for all lags with so many times the risk is no 
 _NEAR_MISS = 1.15  # a plan tries exchanges where its first fit misses by less than this factor
 _POOR_SHARE = 0.05  # a fit that leaves this share of the zero-memory risk is also grown from a smaller one
 _MOST_GROWN = 16  # states up to which the search takes the most trouble
+_MOST_ROWS = 10_000  # of the samples, up to which other starts are affordable
 _LONGEST_SHORT = 128  # lags of a finite kernel, beyond which it has a search of its own
 
 
@@ -247,6 +248,8 @@ class GeneralDesigner(Designer):
         if self._filter_fitter or first.risk <= _ROUNDING * self._energy or not (is_small or first.modes.paired.any()):
             return first
         fitter = self.fitter(first.modes)
+        if len(fitter.samples.target) > _MOST_ROWS:
+            return first
         fit = start = fitter.weighted(first.modes)
         if is_small and is_poor:
             # Far too few states leave many local minima, and the best one often extends that of fewer states.
@@ -277,6 +280,7 @@ class GeneralDesigner(Designer):
 def _regularised(plain: Fitter, kernel: Modes, penalty: float) -> Modes:
     """A kernel near this one that pays for the size of its weights."""
     fitter = replace(plain, samples=PenalisedSamples(plain.samples, len(kernel), penalty))
-    starts = [Modes(kernel.weights, np.minimum(kernel.rates, fastest), kernel.frequencies) for fastest in (2, 40)]
-    fits = (fitter.improved(fitter.weighted(start), steps=30, progress=1e-3) for start in starts)
-    return fitter.resumed(min(fits), progress=1e-3).modes
+    fastest = kernel.rates.max()
+    caps = (fastest, min(fastest / 2, 2))
+    starts = (Modes(kernel.weights, np.minimum(kernel.rates, cap), kernel.frequencies) for cap in caps)
+    return fitter.resumed(min(fitter.improved(fitter.weighted(start), steps=30) for start in starts)).modes
