@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import linalg, signal
 
-from memlaw import Coefficients, InputError, Modes, state_bounds
+from memlaw import Coefficients, InputError, Modes, plan, state_bounds
 from memlaw.outcomes import ceiling
 from memlaw.state.optimal import all_pass
 from memlaw.state.optimal.long_filter import FilterFit, FilterFitter
@@ -75,6 +75,18 @@ def test_the_longest_filter_gives_back_the_modes_that_made_it():
     found = state_bounds(law, 5)
     assert found.kernel.peaks == pytest.approx(modes.peaks[::-1], abs=1e-10) and ceiling(found.upper) < 1e-18
     assert state_bounds(law, 4).lower > 0.1
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_a_repeated_decay_is_met_by_modes_that_stay_apart(power):
+    values = LAGS**power * 0.9**LAGS
+    state = plan(Coefficients(values), tolerance := 1e-9 * values @ values).state
+    assert state.modes == power + 1 and plain_risk(values, state.kernel) <= tolerance
+
+
+def test_a_pure_delay_is_never_made_worse():
+    with pytest.raises(InputError, match="at least 1.1"):
+        plan(Coefficients(1.0 * (LAGS == TAPS)), 1e-3)
 
 
 @pytest.mark.parametrize(("count", "reads"), [(65_537, "innovations"), (16_385, "observations")])

@@ -14,7 +14,7 @@ from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
-from memlaw.outcomes import Unresolved, ceiling, scaled, unless_rounded_away
+from memlaw.outcomes import ceiling, scaled, unless_rounded_away
 from memlaw.risk.error import KernelError
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.risk.lag_sum import LONGEST_SUMMED, lag_risk
@@ -67,11 +67,15 @@ class GeneralDesigner(Designer):
         """A matrix that reaches far enough for so many states."""
         return self._levels.fine(states)
 
+    def _suited(self, hankel: WeightedHankel, states: int) -> ProjectedHankel:
+        """Only where the search is very quick does a smaller matrix pay for its weaker bound."""
+        return hankel.suited(states if self._filter_fitter else math.inf)
+
     def _coarse(self, states: int) -> ProjectedHankel:
-        return self._levels.coarse(states).suited(states)
+        return self._suited(self._levels.coarse(states), states)
 
     def lower(self, states: int) -> float:
-        return 0.0 if states >= self._law.rank else self.hankel(states).suited(states).lower(states)
+        return 0.0 if states >= self._law.rank else self._suited(self.hankel(states), states).lower(states)
 
     def quick_lower(self, states: int) -> float:
         return 0.0 if states >= self._law.rank else self._coarse(states).estimate(states)
@@ -215,10 +219,12 @@ class GeneralDesigner(Designer):
     def checked(self, fit: Fitted) -> Scored:
         """Its kernel, scored. Where the weights cancel too much for that, a kernel with smaller ones."""
         scored = self.score(fit.modes)
-        is_lost = isinstance(scored.risk, Unresolved) and fit.risk > _SLIGHT_PENALTY**2 * self._energy
-        if is_lost and not self._filter_fitter:
-            return least_risky(scored, self.score(_regularised(self.fitter(fit.modes), fit.modes, _SLIGHT_PENALTY)))
-        return scored
+        if ceiling(scored.risk) <= max(SAMPLING_ERROR * fit.risk, _SLIGHT_PENALTY**2 * self._energy):
+            return scored
+        # A long filter's search can merge decays, which modes cannot hold.
+        modes = fit.modes if isinstance(fit, Fit) else self.converged(fit.modes).modes
+        others = modes, _regularised(self.fitter(modes), modes, _SLIGHT_PENALTY), NO_MODES
+        return least_risky(scored, *map(self.score, others))
 
     def _search(self, states: int) -> Scored:
         law = self._law
