@@ -85,7 +85,7 @@ def test_a_repeated_decay_is_met_by_modes_that_stay_apart(power):
 
 
 def test_a_pure_delay_is_never_made_worse():
-    with pytest.raises(InputError, match="at least 1.1"):
+    with pytest.raises(InputError, match=r"at least 1\.1"):
         plan(Coefficients(1.0 * (LAGS == TAPS)), 1e-3)
 
 

@@ -75,7 +75,11 @@ class GeneralDesigner(Designer):
         return self._suited(self._levels.coarse(states), states)
 
     def lower(self, states: int) -> float:
-        return 0.0 if states >= self._law.rank else self._suited(self.hankel(states), states).lower(states)
+        if states >= self._law.rank:
+            return 0.0
+        # A long filter's matrix grows with the states, and that must not make the bound rise.
+        counts = range(min(states, 1), states + 1) if self._filter_fitter else [states]
+        return min(self._suited(self.hankel(count), count).lower(count) for count in counts)
 
     def quick_lower(self, states: int) -> float:
         return 0.0 if states >= self._law.rank else self._coarse(states).estimate(states)
