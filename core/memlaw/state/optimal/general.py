@@ -19,14 +19,7 @@ from memlaw.risk.error import KernelError
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.risk.lag_sum import LONGEST_SUMMED, lag_risk
 from memlaw.risk.spectral import spectral_risk
-from memlaw.state.optimal.designer import (
-    MOST_MODES,
-    Designer,
-    Scored,
-    least_risky,
-    never_rising,
-    slowest_first,
-)
+from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, never_rising, slowest_first
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.levels import Levels
 from memlaw.state.optimal.moves import Fitted, exchanged, grown, is_near, reshaped, resized, with_another
@@ -42,7 +35,7 @@ __all__ = ["GeneralDesigner", "with_another"]
 SAMPLING_ERROR = 1.02  # a risk on samples exceeds the true one by less than this factor
 
 _USUAL_RATIO = 8.0  # of a risk to its lower bound; it only steers `guess`
-_MOST_GUESSES = 8
+_MOST_GUESSES = 8  # after which a plan bisects
 _SLIGHT_PENALTY = 1e-9  # on the weights, where they cancel so much that the risk is lost in rounding
 _NEAR_ROUNDING = 1e-14  # a risk below this share of the zero-memory one may be lost in rounding,
 _ROUNDING = 1e-24  # and below this one it is
@@ -131,9 +124,8 @@ class GeneralDesigner(Designer):
         for penalty in 10.0 ** np.arange(-1.5, -9, -1):
             if kernel.gain * penalty < 3 * size:
                 break
-            if ceiling((scored := self.score(_regularised(plain(), kernel, penalty))).risk) <= allowed_risk * (
-                1 - 1e-9
-            ):
+            scored = self.score(_regularised(plain(), kernel, penalty))
+            if ceiling(scored.risk) <= allowed_risk * (1 - 1e-9):
                 return scored
         return found
 
@@ -147,12 +139,8 @@ class GeneralDesigner(Designer):
         """A fit knows its risk well enough that most need no scoring."""
         if self._horizon or states >= self._law.rank:
             return 0.0
-        risk = self._further(states).risk
-        return (
-            risk / (1 + 1e-6 if self._filter_fitter else SAMPLING_ERROR)
-            if risk > _NEAR_ROUNDING * self._energy
-            else 0.0
-        )
+        risk, doubt = self._further(states).risk, 1 + 1e-6 if self._filter_fitter else SAMPLING_ERROR
+        return risk / doubt if risk > _NEAR_ROUNDING * self._energy else 0.0
 
     @cached_property
     def _energy(self) -> float:
@@ -204,10 +192,8 @@ class GeneralDesigner(Designer):
         truncations = [hankel.truncated(order) for order in range(max(states - 1, 1), min(states + 2, hankel.rank) + 1)]
         fitter = self.fitter(truncations[-1] if truncations else NO_MODES)
         starts = sorted(resized(fitter, fitter.weighted(each), states) for each in truncations or [NO_MODES])
-        fits = [
-            fitter.improved(start, steps=3, progress=1e-2) for start in starts[:3] if start.risk <= 30 * starts[0].risk
-        ]
-        return self.converged(min(fits).modes)
+        hopeful = [start for start in starts[:3] if start.risk <= 30 * starts[0].risk]
+        return self.converged(min(fitter.improved(start, steps=3, progress=1e-2) for start in hopeful).modes)
 
     def converged(self, start: Modes, progress: float = 1e-3) -> Fit:
         """A local minimum near these modes, with a risk that comes from samples that resolve it."""
@@ -264,9 +250,8 @@ class GeneralDesigner(Designer):
         if is_small and is_poor:
             # Far too few states leave many local minima, and the best one often extends that of fewer states.
             for fewer in range(max(states - 2, 0), states):
-                fit = min(
-                    fit, grown(fitter, fitter.weighted(self._further(fewer).modes if fewer else NO_MODES), states)
-                )
+                smaller = fitter.weighted(self._further(fewer).modes if fewer else NO_MODES)
+                fit = min(fit, grown(fitter, smaller, states))
         if first.modes.frequencies.any():
             fit = exchanged(fitter, fit, 3 if is_small else 1)
         if fit is start and not is_small:
