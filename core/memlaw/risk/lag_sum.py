@@ -6,10 +6,19 @@ import numpy as np
 
 from memlaw.kernels.energy import precise_energy
 from memlaw.kernels.modes import Modes
+from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, Approximation
 
 LONGEST_SUMMED = 2**17
+LONGEST_SHORT = 128  # lags of a finite kernel, beyond which its spectrum costs too much
+
+
+def finite_lags(law: Law) -> Floats | None:
+    """The whole kernel, if it ends and reads white input."""
+    if law.reads_innovations and law.degree and not len((kernel := law.expansion(1)).modes):
+        return kernel.head
+    return None
 
 
 def lag_risk(values: Floats, kernel: Modes, horizon: int | None) -> Approximation:

@@ -17,7 +17,7 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling, scaled, unless_rounded_away
 from memlaw.risk.error import KernelError
 from memlaw.risk.excess import zero_memory_risk
-from memlaw.risk.lag_sum import LONGEST_SUMMED, lag_risk
+from memlaw.risk.lag_sum import LONGEST_SHORT, LONGEST_SUMMED, finite_lags, lag_risk
 from memlaw.risk.spectral import spectral_risk
 from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, never_rising, slowest_first
 from memlaw.state.optimal.fitting import Fit, Fitter
@@ -44,7 +44,6 @@ _NEAR_MISS = 1.15  # a plan tries exchanges where its first fit misses by less t
 _POOR_SHARE = 0.05  # a fit that leaves this share of the zero-memory risk is also grown from a smaller one
 _MOST_GROWN = 16  # states up to which the search takes the most trouble
 _MOST_ROWS = 10_000  # of the samples, up to which other starts are affordable
-_LONGEST_SHORT = 128  # lags of a finite kernel, beyond which it has a search of its own
 
 
 class GeneralDesigner(Designer):
@@ -151,8 +150,8 @@ class GeneralDesigner(Designer):
     def _lags(self) -> Floats | None:
         """The law's kernel as far as it counts, if its risk is a plain sum over so few lags."""
         law, horizon = self._law, self._horizon
-        if law.reads_innovations and law.degree and not len((kernel := law.expansion(1)).modes):
-            return kernel.head[:horizon]
+        if (lags := finite_lags(law)) is not None:
+            return lags[:horizon]
         return law.first_coefficients(horizon) if horizon and horizon <= LONGEST_SUMMED else None
 
     def score(self, kernel: Modes) -> Scored:
@@ -164,7 +163,7 @@ class GeneralDesigner(Designer):
         kernel = Modes.from_complex(weights * np.exp(1j * phases), kernel.rates, kernel.frequencies)
         if self._lags is not None:
             risk = lag_risk(self._lags, kernel, self._horizon)
-            if risk.is_within(1e-9) or self._law.degree > _LONGEST_SHORT:
+            if risk.is_within(1e-9) or self._law.degree > LONGEST_SHORT:
                 return Scored(kernel, unless_rounded_away(risk.value, risk.error))
         error = KernelError(self._law, kernel, self._horizon, cuts_law=bool(self._horizon))
         return Scored(kernel, spectral_risk(error))
@@ -176,7 +175,7 @@ class GeneralDesigner(Designer):
 
     @cached_property
     def _filter_fitter(self) -> "FilterFitter | None":
-        if self._horizon or self._lags is None or len(self._lags) <= _LONGEST_SHORT:
+        if self._horizon or self._lags is None or len(self._lags) <= LONGEST_SHORT:
             return None
         # Imported here because loading numba takes longer than most answers.
         from memlaw.state.optimal.long_filter import FilterFitter

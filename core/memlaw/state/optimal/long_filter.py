@@ -16,6 +16,8 @@ from memlaw.state.optimal.moves import reshaped
 
 _LONGEST_STEP = 0.8  # about a factor of 4 in a rate
 _MOST_TRIALS = 10  # if none of so many ever more damped steps gains, the fit has converged
+_CLOSE = 1.1  # a second start is tried if it has less than so many times the risk of the first fit
+_PROBING_STEPS = 3
 _MOST_TRADES = 4
 _PROMISING = 0.7  # a trade is tried where the new pair gains at least this share of what the old one did
 _SLOWEST_RATE = 1e-12  # of a start, which keeps its decays inside the circle
@@ -53,13 +55,18 @@ class FilterFitter:
         """A truncation can keep the wrong resonances, so the weakest is traded for the best one that is missing."""
         fit = reshaped(self, self.improved(self.weighted(starts[0])))
         for other in map(self.weighted, starts[1:]):
-            if other.risk < 1.1 * fit.risk:
-                fit = min(fit, self.improved(other))
+            if other.risk < _CLOSE * fit.risk:
+                fit = self._challenged(fit, other)
         for _ in range(_MOST_TRADES):
-            if (traded := self._traded(fit)) is None or not (trial := self.improved(traded)).risk < fit.risk:
+            if (traded := self._traded(fit)) is None or (winner := self._challenged(fit, traded)) is fit:
                 break
-            fit = trial
+            fit = winner
         return fit
+
+    def _challenged(self, fit: FilterFit, start: FilterFit) -> FilterFit:
+        """Another start is followed to its end only if a few steps put it ahead."""
+        trial = self.improved(start, steps=_PROBING_STEPS)
+        return self.improved(trial) if trial.risk < fit.risk else fit
 
     def _traded(self, fit: FilterFit) -> FilterFit | None:
         decays = fit.decays
@@ -85,7 +92,7 @@ class FilterFitter:
             decays += [decay, decay.conjugate()] if frequency % math.pi else [decay.real]
         return FilterFit(self._values, np.array(decays, dtype=complex))
 
-    def improved(self, fit: FilterFit, *, steps: int = 60, progress: float = 5e-4) -> FilterFit:
+    def improved(self, fit: FilterFit, *, steps: int = 60, progress: float = 1e-3) -> FilterFit:
         """Stops once a step promises, or twice in a row gains, less than the share `progress`."""
         count, damping, stalled = len(fit.decays), 1e-2, 0
         matrices, pulls, identity = np.empty((2, count, count)), np.empty(count), np.eye(count)
