@@ -103,6 +103,7 @@ def _plans(rng: np.random.Generator) -> None:
         "period 52": Seasonal(strengths[1], 52),
         "1,000 taps": Coefficients(lags ** -(0.6 + strengths[2])),
     }
+    plan(arfima(0.3, ar=[0.5]), 1e-3)  # loads what the plans need
     for name, law in laws.items():
         for tolerance in (1e-3, 1e-6):
             seconds, outcome = timed(partial(_states_needed, law, tolerance))
@@ -128,5 +129,5 @@ def run(seed: int) -> None:
                 _distil(name, values, states, ratios)
         for rival, (seconds, errors) in ratios.items():
             spread = f"{min(seconds):.1f} to {max(seconds):.1f} times as long (median {np.median(seconds):.1f})"
-            print(f"{taps} taps, {rival}: {spread}, and {min(errors):.2f} to {max(errors):.1f} times the error")
+            print(f"{taps} taps, {rival}: {spread}, and {min(errors):.3f} to {max(errors):.1f} times the error")
     _plans(rng)
