@@ -11,6 +11,7 @@ NAMES = [
     "state",
     "brackets",
     "compress",
+    "designer",
     "gaps",
     "spectra",
     "estimators",

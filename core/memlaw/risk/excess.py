@@ -15,9 +15,10 @@ from memlaw.laws.algebraic import Algebraic
 from memlaw.laws.kinds import LawLike, as_comparable, as_kernel, as_law, fields_of
 from memlaw.laws.laplace import one_signed
 from memlaw.laws.law import LONGEST, Law, require_finite_energy
-from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
+from memlaw.outcomes import Unresolved, ceiling, scaled, unless_rounded_away, unless_underflowed
 from memlaw.prediction.lead import Predict
 from memlaw.risk.error import Candidate, KernelError, is_infinite
+from memlaw.risk.lag_sum import LONGEST_SHORT, finite_lags, lag_risk
 from memlaw.risk.rows import Cuts, path_risk
 from memlaw.risk.spectral import spectral_risk
 
@@ -162,6 +163,9 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
     if lead_of(law).is_path:
         assert isinstance(candidate, Law | PathModes)
         return path_risk(law, candidate, context)
+    is_long = context is None and law.degree > LONGEST_SHORT
+    if is_long and isinstance(candidate, Modes) and (lags := finite_lags(law)) is not None:
+        return unless_rounded_away(*lag_risk(lags, candidate, None)[:2])
     if isinstance(candidate, StateSpace) and context and context <= candidate.longest_run:
         candidate, context = Expansion(candidate.coefficients(context)), None
     with np.errstate(over="ignore", invalid="ignore"):

@@ -68,6 +68,8 @@ def _out_of_reach(designer: Designer, count: int, law: Law, tolerance: float, ho
     # Rounding noise varies from one kernel to the next.
     reachable = (10 if isinstance(risk, Unresolved) else 1.1) * ceiling(risk) * law.variance
     remedy = f"Give a tolerance of at least {reachable:.2g}."
+    if law.reads_innovations and horizon is None and law.kernel_singularities.get(0.0):
+        remedy += " This law has much of its energy at very distant lags, so a horizon allows far less."
     if law.reads_innovations and 0 < law.rank == (end := law.degree) < (horizon or math.inf):
         # A sum of modes cannot stop, so most of its states go into the filter's last step.
         within, wanted = designer_of(law, end), tolerance / law.variance

@@ -231,7 +231,7 @@ class GeneralDesigner(Designer):
     def _endless(self) -> Designer | None:
         """The designer for all lags, whose kernels serve a horizon too."""
         with suppress(InputError):
-            if self._horizon:
+            if self._horizon and self._law.has_finite_energy:
                 mixture = one_signed(self._law)
                 return OneSignedDesigner(mixture) if mixture else GeneralDesigner(self._law)
         return None
