@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from memlaw.context.budget import ContextBudget, context_budget
 from memlaw.errors import InputError, require_between
-from memlaw.laws.ahead import ahead, best_error_of, check_lead
+from memlaw.laws.ahead import ahead, check_lead
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
 from memlaw.numerics.arrays import Floats
@@ -237,7 +237,7 @@ class _Question:
     def target(self, law: Law, model: Model | None = None) -> tuple[Law, float]:
         """The forecast as a kernel, and the tolerance for it."""
         target = ahead(law, self.lead, self.predict, differences=model.differences if model else None)
-        tolerance, best_error = self.tolerance, best_error_of(target)
+        tolerance, best_error = self.tolerance, target.best_error
         if self.relative_tolerance is not None:
             tolerance = self.relative_tolerance * best_error
         if tolerance is None and model and model.default_tolerance is not None:
@@ -253,7 +253,7 @@ class _Question:
         check_horizon(law, horizon)
         state, context = state_budget(target, tolerance, horizon), context_budget(target, tolerance, horizon)
         stability = stability_budget(target, tolerance, state.kernel, self.gain, horizon, context)
-        return Plan(law, tolerance, state, context, stability, int(self.lead), self.predict, best_error_of(target))
+        return Plan(law, tolerance, state, context, stability, int(self.lead), self.predict, target.best_error)
 
 
 def _for_model(model: Model, series: Aligned | None, question: _Question) -> Plan:

@@ -6,7 +6,18 @@ import math
 import numpy as np
 import pytest
 
-from memlaw import Coefficients, Cyclic, Modes, Pole, StateSpace, excess_risk, stability_floor
+from memlaw import (
+    Coefficients,
+    Cyclic,
+    Modes,
+    Pole,
+    StateSpace,
+    context_gaps,
+    excess_risk,
+    finite_predictor,
+    stability_floor,
+)
+from memlaw.laws.laplace import one_signed
 from memlaw.stability import shortfall
 from tests import random_laws
 from tests.random_laws import SPECTRAL, draw, each_law
@@ -74,17 +85,23 @@ def plain_shortfall(law, contraction, gain, count):
 
 
 @each_law(4)
-def test_the_floor_is_the_plain_sum(law):
+def test_the_floor_is_the_plain_sum_or_the_best_window(law):
     least, count = least_spectrum(law), 2**13
     assert law.spectrum_floor == close_to(least, 1e-5) and law.spectrum_floor <= least * (1 + 1e-12)
-    if dense.as_cyclic(law):
-        circle = dense.circle_of(law)
-        energy = circle.weights @ np.abs(1 - circle.whitening(law)) ** 2
-        beyond = float(energy - np.sum(dense.coefficients(law, count) ** 2))
-    else:
-        beyond = float(np.sum(dense.coefficients(law, dense.SUPPORT)[count:] ** 2))
-    for contraction, gain in [(0, 1), (0.5, 0.1), (0.9, 1), (0.995, 0.01)]:
-        expected = law.spectrum_floor * (plain_shortfall(law, contraction, gain, count) + beyond)
+    gaps = np.append(context_gaps(law, 0), finite_predictor(law, count).gaps)
+    for contraction, gain in [(0, 1), (0.5, 0.1), (0.9, 1), (0.98, 0.01)]:
+        if law.reads_innovations:
+            beyond = float(np.sum(dense.coefficients(law, dense.SUPPORT)[count:] ** 2))
+            expected = plain_shortfall(law, contraction, gain, count) + beyond
+        else:
+            spread = (1 + gaps[0]) * (2 / (1 - contraction**law.period) - 1) / (1 - contraction**2)
+            window = np.max(
+                np.sqrt(np.fmax(gaps[1:], 0)) - gain * np.sqrt(spread) * contraction ** np.arange(1, count + 1)
+            )
+            first = plain_shortfall(law, contraction, gain, 4096)
+            if one_signed(law.season):
+                first += law.season.tail_energy(4096 // law.period).value
+            expected = max(max(window, 0) ** 2, law.spectrum_floor * first)
         assert stability_floor(law, contraction, gain).floor == pytest.approx(expected, rel=1e-9, abs=1e-17)
 
 

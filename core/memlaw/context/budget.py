@@ -69,7 +69,7 @@ def context_budget(law: Law, tolerance: float, horizon: int | None = None) -> Co
             return gap(context)
         if closed := law.closed_cut_risk(context):
             return closed.resolved(law.variance, law.trusted_share)
-        if law.singularities:
+        if not law.by_season() and law.singularities:
             return law.variance * cuts(1 + int(math.log(context / length, _CUT_SPAN))).risk(context)
         return scaled(unit_risk(law, law, context), law.variance)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from memlaw.errors import InputError, require_whole
-from memlaw.laws.ahead import ahead, best_error_of
+from memlaw.laws.ahead import ahead
 from memlaw.laws.kinds import LawLike
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.arrays import Floats
@@ -43,7 +43,7 @@ def best_error(law: LawLike, *, lead: int = 1, predict: Predict = "value") -> fl
     >>> round(memlaw.best_error(memlaw.Fractional(0.3), lead=96), 4)
     1.2714
     """
-    return best_error_of(ahead(law, lead, predict))
+    return ahead(law, lead, predict).best_error
 
 
 def context_gap(law: LawLike, context: int, *, lead: int = 1, predict: Predict = "value") -> float | Unresolved:

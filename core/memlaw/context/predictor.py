@@ -3,7 +3,7 @@
 import numpy as np
 
 from memlaw.errors import InputError, require_whole
-from memlaw.laws.ahead import ahead, lead_of
+from memlaw.laws.ahead import ahead
 from memlaw.laws.kinds import LawLike
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EXACT_SHARE
@@ -80,12 +80,12 @@ def finite_predictor(law: LawLike, context: int, *, lead: int = 1, predict: Pred
     """
     law = ahead(law, lead, predict)
     require_whole("context", context, 1, LONGEST_CURVE)
-    if (is_path := lead_of(law).is_path) and context * len(lead_of(law)) > MOST_PATH_WEIGHTS:
+    if (is_path := law.lead.is_path) and context * len(law.lead) > MOST_PATH_WEIGHTS:
         cause = f"This path has over {MOST_PATH_WEIGHTS:,} weights."
         raise InputError("too_long", "context", cause, "Ask for the value at one lead at a time.")
     reflections = law.window.reflections(int(context))
     gaps, errors = reflections.gaps()
-    if not errors[0] <= EXACT_SHARE * (gaps[0] + (len(lead_of(law)) > 1)) or not np.isfinite(gaps).all():
+    if not errors[0] <= EXACT_SHARE * (gaps[0] + (len(law.lead) > 1)) or not np.isfinite(gaps).all():
         cause = "The law is so close to a non-stationary one that doubles cannot resolve this predictor."
         raise InputError("unresolved", "context", cause, "Give a shorter context, or weaken the law.")
     rows = np.array(list(law.window.weights(int(context))))

@@ -67,6 +67,13 @@ class PathModes(Modes, eq=False):
         readouts = np.where(modes.paired, readouts, readouts.real) if modes.paired.any() else readouts.real
         return cls(readouts[-1], modes.rates, modes.frequencies, readouts)
 
+    @classmethod
+    def of_solution(cls, modes: Modes, solution: Floats) -> "PathModes":
+        """From a column for each lead: the real part of each weight, and then the imaginary part of each pair's."""
+        readouts = solution[: len(modes)].T + 0j
+        readouts[:, modes.paired] += 1j * solution[len(modes) :].T
+        return cls.on(modes, readouts)
+
     def at_lead(self, lead: int) -> Modes:
         """The kernel of the forecast so many steps ahead."""
         return Modes(self.readouts[lead - 1], self.rates, self.frequencies)

@@ -1,7 +1,7 @@
 """The best forecast of a law further ahead, as a kernel that reads the same input."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
 from functools import cached_property, lru_cache, partial
 from typing import Any, get_args
 
@@ -22,7 +22,7 @@ from memlaw.numerics.sums import finite_sum
 from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.ahead import InnovationsAhead, ProcessAhead
 from memlaw.prediction.cuts import cut_risk
-from memlaw.prediction.lead import LONGEST_LEAD, ONE_STEP, Lead, Predict
+from memlaw.prediction.lead import LONGEST_LEAD, Lead, Predict
 from memlaw.prediction.process import Window
 
 # What belongs to the input, and so does not change with the lead.
@@ -39,17 +39,17 @@ class Ahead(Law):
     Gaps, energies and the risk of a cut are those of all rows that count. The kernel is that of the last row.
     """
 
-    def __init__(self, law: Law, lead: Lead, shocks: Lead) -> None:
-        self.one_step, self.lead, self.shocks = law, lead, shocks
-        self.kind, self.variance, self.input, self.differences = law.kind, law.variance, law.input, law.differences
+    def __init__(self, law: Law, lead: Lead, shocks: Lead, differences: int) -> None:
+        self._law, self.lead, self.shocks = law, lead, shocks
+        self.kind, self.variance, self.input, self.differences = law.kind, law.variance, law.input, differences
         # Seasons mix further ahead, so the kernel is no longer one season's.
         known_lags = law.known_lags or SeasonalArfima.known_lags * (law.period > 1)
         vars(self).update(known_lags=known_lags, trusted_share=law.trusted_share)
         self._expansion = lru_cache(4)(self._expansion_to)
 
-    def with_lead(self, lead: Lead) -> "Ahead":
-        """Another combination of the same lags."""
-        return Ahead(self.one_step, lead, lead)
+    @property
+    def one_step(self) -> Law:
+        return self._law
 
     @property
     def is_zero(self) -> bool:
@@ -67,12 +67,6 @@ class Ahead(Law):
     def rank(self) -> float:
         return min(self.one_step.rank, self.window.order)
 
-    def _listed(self, kernel: Callable[[int], Expansion], longest: float) -> Expansion:
-        """From the kernel of one season."""
-        period, values = self.one_step.period, np.zeros(int(min(longest, self.known_lags)) + len(self.lead) - 1)
-        values[period - 1 :: period] = kernel(1 + len(values) // period).coefficients(len(values) // period)
-        return Expansion(self.lead.kernel(values))
-
     def _expansion_to(self, longest: float) -> Expansion:
         if self.known_lags:
             return Expansion(self.first_coefficients(int(min(max(longest, self.degree), self.known_lags))))
@@ -82,8 +76,6 @@ class Ahead(Law):
         return self._expansion(longest)
 
     def whitened(self, longest: float) -> Expansion:
-        if self.known_lags:
-            return self._listed(self.one_step.season.whitened, longest)
         return self.lead.moved(self.one_step.whitened(longest + len(self.lead)))
 
     def first_coefficients(self, count: int) -> Floats:
@@ -152,22 +144,27 @@ class Ahead(Law):
         whitening = np.append(1, -law.first_coefficients(len(self.lead) - 1))
         return ProcessAhead(law.process, whitening, self.lead, lambda: self._tail_share)
 
+    def by_season(self, context: int = 0) -> list[tuple[float, Law, int]]:
+        period, count, predict = self.one_step.period, len(self.lead), self.lead.predict
+        if period == 1 or self.differences:
+            return []
+        # The forecast i steps ahead is one season's, ⌈i/period⌉ steps ahead, and reads only that season's values.
+        steps = [(count - 1) % period] if predict == "value" else range(min(period, count))
+        alike = Counter(((count - 1 - step) // period + 1, (context + step) // period) for step in steps)
+        power = {"value": 0, "path": 1, "mean": 2}[predict]
+        return [
+            (seasons * (leads / count) ** power, ahead(self.one_step.season, leads, predict), cycles)
+            for (leads, cycles), seasons in alike.items()
+        ]
+
     def closed_cut_risk(self, context: int) -> Approximation | None:
-        if self.known_lags:
+        if self.known_lags and not self.by_season():
             return cut_risk(self.process, self.one_step.first_coefficients, self.cycle, self.lead, context)
         return super().closed_cut_risk(context)
 
 
 for _name in _OF_THE_INPUT:
     setattr(Ahead, _name, property(lambda self, name=_name: getattr(self.one_step, name)))  # type: ignore[misc]
-
-
-def lead_of(law: Law) -> Lead:
-    return getattr(law, "lead", ONE_STEP)
-
-
-def one_step_of(law: Law) -> Law:
-    return getattr(law, "one_step", law)
 
 
 def check_lead(lead: int, predict: Predict) -> None:
@@ -198,9 +195,5 @@ def ahead_of_kernel(law: Law, reads_innovations: bool, lead: int, predict: Predi
     if not np.abs(rows).max() < 1e60:
         cause = "Its forecasts grow beyond the range of doubles."
         raise InputError("out_of_range", "lead", cause, "Give a shorter lead, or a stable kernel.")
-    return Ahead(law, *(Lead(each / (lead if predict == "mean" else 1), predict == "path") for each in rows))
-
-
-def best_error_of(law: Law) -> float:
-    shocks = getattr(law, "shocks", ONE_STEP)
-    return law.variance * shocks.counted(np.cumsum(shocks.responses**2))
+    own, coming = (Lead(each / (lead if predict == "mean" else 1), predict) for each in rows)
+    return Ahead(law, own, coming, differences)

@@ -22,6 +22,7 @@ from memlaw.outcomes import EPSILON, EXACT_SHARE, Approximation, Unresolved, unl
 from memlaw.prediction.finite import MovingAverage
 from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.innovations import InnovationWindow
+from memlaw.prediction.lead import ONE_STEP
 from memlaw.prediction.modal import ModalProcess
 from memlaw.prediction.process import Process, White, Window
 
@@ -95,6 +96,9 @@ class Law(ABC):
     # With too many harmonics for a sum of modes, the kernel is known lag by lag, and only so far. 0 means no limit.
     known_lags: ClassVar[int] = 0
 
+    # Further ahead: how the kernel combines the lags of `one_step`, and how its error combines the coming innovations.
+    lead = shocks = ONE_STEP
+
     # A gap is reported while its estimated error is below this share of it.
     trusted_share: ClassVar[float] = EXACT_SHARE
 
@@ -131,6 +135,16 @@ class Law(ABC):
     # The kernel
 
     @property
+    def one_step(self) -> "Law":
+        """The law whose kernel forecasts the next value."""
+        return self
+
+    @property
+    def best_error(self) -> float:
+        """The mean squared error of the kernel's forecast."""
+        return self.variance * self.shocks.counted(np.cumsum(self.shocks.responses**2))
+
+    @property
     def season(self) -> "Law":
         """The law of every `period`-th value."""
         return self
@@ -139,6 +153,13 @@ class Law(ABC):
     def cycle(self) -> int:
         """For a law with `known_lags`: the period at whose harmonics its spectrum is singular or sharply peaked."""
         return 1
+
+    def by_season(self, context: int = 0) -> list[tuple[float, "Law", int]]:
+        """Further ahead, the forecasts of independent seasons that make up this one, if there are any.
+
+        Each comes with its share of the risk, and with the number of its own values in this context.
+        """
+        return []
 
     def spread(self, modes: Modes) -> Modes:
         """The kernel that gives lag period·k what one season's modes give lag k, with `period` states for each."""

@@ -101,7 +101,7 @@ class ProcessAhead(WindowAhead):
         onward, backward = lead.filtered(later), lead.filtered(found.backward)
         gap = lead.quadratic(found.forward, (onward**2 - backward**2) / variance)
 
-        sizes = Lead(np.abs(lead.responses), lead.is_path)
+        sizes = Lead(np.abs(lead.responses), lead.predict)
         errors = [found.error * np.abs(each) + found.absolute_error for each in (found.forward, later, found.backward)]
         steps = 2 * (np.abs(onward) * sizes.filtered(errors[1]) + np.abs(backward) * sizes.filtered(errors[2]))
         error = sizes.quadratic(errors[0], steps / variance)
@@ -120,8 +120,8 @@ class ProcessAhead(WindowAhead):
             edge = self._stepped(edge, self._process.reflections(edge.context).partials[context:])[0]
         taps, log_variance, _ = self._process.error_filter(context)
         own, reverse = (np.append(each[1:], np.zeros(len(lead) - 1)) for each in (taps, taps[::-1]))
-        forward = Lead(edge.forward, lead.is_path).kernels(own)
-        backward = Lead(np.append(0, edge.backward[:-1]), lead.is_path).kernels(reverse)
+        forward = Lead(edge.forward, lead.predict).kernels(own)
+        backward = Lead(np.append(0, edge.backward[:-1]), lead.predict).kernels(reverse)
         return ((gained - lost) * math.exp(-log_variance) for gained, lost in zip(backward, forward, strict=True))
 
 
@@ -155,7 +155,7 @@ class InnovationsAhead(WindowAhead):
         products = _lagged_products(tail, len(used))
         # The slowest modes are left out of the kernel, and add the same to every product.
         products += energy.value - products[0]
-        steps, sizes = used.filtered(tail.coefficients(len(used))) ** 2, Lead(np.abs(used.responses), used.is_path)
+        steps, sizes = used.filtered(tail.coefficients(len(used))) ** 2, Lead(np.abs(used.responses), used.predict)
         noise = energy.error + 16 * EPSILON * energy.value
         error = sizes.quadratic(np.full(len(used), noise), 16 * EPSILON * steps)
         backward = lead.filtered(kernel.after(context).coefficients(len(lead)))

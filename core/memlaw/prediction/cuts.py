@@ -31,5 +31,5 @@ def cut_risk(process: Process, kernel: Callable[[int], Floats], cycle: int, lead
     dropped = lead.filtered(-whitening[context + 1 :])
     newest = lead.filtered(convolved(whitening, covariances)[context + 1 : reach + 1])
     risk = lead.quadratic(products, -dropped * (covariances[0] * dropped + 2 * newest))
-    scale = Lead(np.abs(lead.responses), lead.is_path).quadratic(np.ones(len(lead)))
+    scale = Lead(np.abs(lead.responses), lead.predict).quadratic(np.ones(len(lead)))
     return Approximation(risk, float(32 * EPSILON * covariances[0] * (taps @ taps)) * scale)

@@ -26,10 +26,14 @@ class Lead:
     """
 
     responses: Floats
-    is_path: bool = False
+    predict: Predict = "value"
 
     def __len__(self) -> int:
         return len(self.responses)
+
+    @property
+    def is_path(self) -> bool:
+        return self.predict == "path"
 
     @property
     def readout(self) -> Floats:

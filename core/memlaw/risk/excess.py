@@ -10,7 +10,7 @@ from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.path import PathModes
 from memlaw.kernels.state_space import StateSpace
-from memlaw.laws.ahead import ahead, ahead_of_kernel, lead_of
+from memlaw.laws.ahead import ahead, ahead_of_kernel
 from memlaw.laws.algebraic import Algebraic
 from memlaw.laws.kinds import LawLike, as_comparable, as_kernel, as_law, fields_of
 from memlaw.laws.laplace import one_signed
@@ -83,7 +83,7 @@ def excess_risk(
     ):
         candidate = ahead_of_kernel(candidate, law.reads_innovations, int(lead), predict, law.differences)
     elif candidate is not None and not candidate.is_zero:
-        _check_readouts(candidate, len(lead_of(law)) if lead_of(law).is_path else 1)
+        _check_readouts(candidate, len(law.lead) if law.lead.is_path else 1)
     require_finite_energy(law)
     if context is not None:
         require_whole("context", context, 0, LONGEST)
@@ -150,6 +150,8 @@ def _as_candidate(candidate: Candidate | LawLike | None, law: Law) -> Candidate 
 
 def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Unresolved:
     """The risk at unit variance."""
+    if context == 0:
+        return scaled(zero_memory_risk(law), 1 / law.variance)
     if isinstance(candidate, Law):
         if context is None:
             if (closed := law.closed_risk_of(candidate)) is not None:
@@ -158,9 +160,11 @@ def unit_risk(law: Law, candidate: Candidate, context: int | None) -> float | Un
                 return math.inf
         elif law.has_kernel_of(candidate) and (cut_risk := law.closed_cut_risk(context)):
             return cut_risk.resolved(share=law.trusted_share)
-        elif law.has_kernel_of(candidate) and (one_signed(law) or lead_of(law).is_path):
+        elif law.has_kernel_of(candidate) and (seasons := law.by_season(context)):
+            return sum(share * ceiling(unit_risk(each, each, cycles)) for share, each, cycles in seasons)
+        elif law.has_kernel_of(candidate) and (one_signed(law.one_step) or law.lead.is_path):
             return Cuts(law, context, context).risk(context)
-    if lead_of(law).is_path:
+    if law.lead.is_path:
         assert isinstance(candidate, Law | PathModes)
         return path_risk(law, candidate, context)
     is_long = context is None and law.degree > LONGEST_SHORT

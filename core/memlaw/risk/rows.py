@@ -11,7 +11,6 @@ from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.path import PathModes
 from memlaw.kernels.transfer import TAIL, WHOLE
-from memlaw.laws.ahead import lead_of, one_step_of
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
@@ -71,7 +70,7 @@ class Cuts:
     """
 
     def __init__(self, law: Law, shortest: int, longest: int, depth: float = FULL_DEPTH) -> None:
-        self._lead, law = lead_of(law), one_step_of(law)
+        self._lead, law = law.lead, law.one_step
         slowest, degree = 1 / (longest + len(self._lead)), law.degree
         self._sides = [_Nodes(law, each, slowest, degree, depth) for each in sides(law.singularities, law.input_peaks)]
         lowest = min(each.lowest for each in self._sides)
@@ -103,7 +102,7 @@ def path_risk(law: Law, candidate: Law | PathModes, context: int | None) -> floa
             "out_of_range", "context", cause, f"Give at most {_LONGEST_FOLLOWED:,}, or one lead at a time."
         )
     singular = {*law.singularities, *(candidate.singularities if isinstance(candidate, Law) else ())}
-    degree, slowest = max(law.degree, candidate.degree, context or 0), 1 / (len(lead_of(law)) + (context or 0))
+    degree, slowest = max(law.degree, candidate.degree, context or 0), 1 / (len(law.lead) + (context or 0))
     risk = noise = 0.0
     for side in sides(singular, np.append(law.input_peaks, candidate.peaks)):
         nodes, squares, sizes = _Nodes(law, side, slowest, degree, FULL_DEPTH), [], []
@@ -130,8 +129,8 @@ def _band_of_growing_kernels(
     parts = [at_edge * np.exp(damping * DEPTHS)]
     for sign, each in zip((1, -1), kernels, strict=False):
         # Each row multiplies the slowest modes by the sum of its responses.
-        change = one_step_of(each).change_below(edge, DEPTHS, damping)
-        parts.append(np.outer(sign * np.cumsum(lead_of(each).responses), change))
+        change = each.one_step.change_below(edge, DEPTHS, damping)
+        parts.append(np.outer(sign * np.cumsum(each.lead.responses), change))
     spectrum = 1.0 if law.reads_innovations else np.exp(-2 * law.log_whitening_below(edge, DEPTHS).real)
     weights = -DEPTH_STEP * DEPTHS * lowest / math.pi * spectrum
     errors, sizes = np.abs(sum(parts)), sum(map(np.abs, parts))
@@ -158,7 +157,7 @@ def _rows(kernel: Law | PathModes, block: Frequencies, context: int | None) -> I
         for start in range(0, len(weights), _ROWS):
             yield from weights[start : start + _ROWS] @ responses
         return
-    lead, law = lead_of(kernel), one_step_of(kernel)
+    lead, law = kernel.lead, kernel.one_step
     parts, values = law.transfer(block, context).parts, law.first_coefficients((context or 0) + len(lead))
     wholes = lead.transfers(parts[WHOLE], block.z, values)
     if not context:
@@ -173,4 +172,4 @@ def _term_sizes(kernel: Law | PathModes, block: Frequencies) -> Floats:
     if isinstance(kernel, PathModes):
         sizes = np.abs(kernel.readouts).max(axis=0)
         return np.append(sizes, sizes[kernel.paired]) @ np.abs(_responses(kernel, block))
-    return np.abs(lead_of(kernel).responses).sum() * np.abs(one_step_of(kernel).transfer(block, None).parts[WHOLE])
+    return np.abs(kernel.lead.responses).sum() * np.abs(kernel.one_step.transfer(block, None).parts[WHOLE])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from memlaw.errors import InputError, require_between
-from memlaw.laws.ahead import ahead, lead_of
+from memlaw.laws.ahead import ahead
 from memlaw.laws.kinds import LawLike
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law, check_horizon
@@ -109,7 +109,7 @@ def floor_by_margin(law: Law, gain: float, horizon: int | None = None) -> Callab
         return lambda _: 0.0
     shortfall = shortfall_of(law, horizon)
     # On innovations the shortfall is all that the envelope implies.
-    is_whole = law.reads_innovations and not lead_of(law).is_path
+    is_whole = law.reads_innovations and not law.lead.is_path
     window = (lambda _: 0.0) if is_whole else WindowFloor(law, gain, horizon)
 
     def floor(margin: float) -> float:

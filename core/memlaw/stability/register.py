@@ -9,7 +9,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from memlaw.context.budget import ContextBudget
-from memlaw.laws.ahead import lead_of, one_step_of
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
@@ -17,7 +16,7 @@ from memlaw.prediction.process import LONGEST_CURVE
 
 _LONGEST_SOLVED = 2**14  # longer windows get caps on their weights, unless those have a closed form
 _LONGEST_SOLVED_SEASONAL = 2**18
-_MOST_SOLVED = 2**28  # weights of a whole path
+_MOST_SOLVED = 2**27  # weights of a whole path
 _LISTED = 4096  # the lags at which the kernel itself caps them
 _WEIGHT_ERROR = 1e-13  # as a share of the largest weight
 
@@ -31,23 +30,23 @@ def root_mean_square(rows: Iterator[Floats]) -> Floats:
 
 def kernel_sizes(law: Law, count: int) -> Floats:
     """|a_j| up to this lag. For a path it is the root mean square over the leads."""
-    lead = lead_of(law)
-    return root_mean_square(lead.kernels(one_step_of(law).first_coefficients(count + len(lead) - 1)))
+    lead = law.lead
+    return root_mean_square(lead.kernels(law.one_step.first_coefficients(count + len(lead) - 1)))
 
 
 def register_margin(law: Law, window: ContextBudget, gain: float) -> float:
     """It is not positive if the weights exceed the gain."""
     period, law = law.period, law.season
-    length, lead, is_seasonal = window.length // period, lead_of(law), law.cycle > 1
+    length, lead, is_seasonal = window.length // period, law.lead, law.cycle > 1
     if window.length < 2:
         return math.inf
     longest = _LONGEST_SOLVED_SEASONAL if is_seasonal else _LONGEST_SOLVED
-    longest = longest if law.window.closed_gaps(np.empty(0)) is None else LONGEST_CURVE
+    longest = longest if law.one_step.window.closed_gaps(np.empty(0)) is None else LONGEST_CURVE
     if length <= max(longest, law.degree) and length * len(lead) ** lead.is_path <= _MOST_SOLVED:
         sizes = root_mean_square(law.window.weights(length))
         return _holding(gain, period * np.arange(1.0, length + 1), sizes + _WEIGHT_ERROR * sizes.max())
     # A kernel whose risk is r has each weight within ‖W‖·√r of the law's own.
-    norm = 1.0 if law.reads_innovations else math.sqrt(1 + one_step_of(law).season.tail_energy(0).value)
+    norm = 1.0 if law.reads_innovations else math.sqrt(1 + law.one_step.season.tail_energy(0).value)
     slack = 0.0 if law.reads_innovations else norm * math.sqrt(ceiling(window.gap) / law.variance)
     listed = max(_LISTED, law.degree)
     lags, sizes = np.arange(1.0, listed + 1), kernel_sizes(law, listed)
@@ -66,7 +65,7 @@ def _holding(gain: float, lags: Floats, sizes: Floats) -> float:
 
 def _envelope(law: Law, first: int, last: int) -> tuple[Floats, Floats]:
     """The sizes of the modes add up to a log-convex cap on the kernel, so only its two ends can bind."""
-    kernel, scale = one_step_of(law).expansion(last), np.abs(lead_of(law).responses).sum()
+    kernel, scale = law.one_step.expansion(last), np.abs(law.lead.responses).sum()
     ends = [first + 1, last] if last > first else []
     return np.array(ends, dtype=float), np.array([scale * kernel.after(end - 1).modes.gain for end in ends])
 

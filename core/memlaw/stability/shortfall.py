@@ -7,7 +7,6 @@ from functools import cache, partial
 import numpy as np
 
 from memlaw.kernels.modes import Modes
-from memlaw.laws.ahead import lead_of
 from memlaw.laws.laplace import Laplace, one_signed
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
@@ -29,7 +28,7 @@ def shortfall_of(law: Law, horizon: int | None) -> Callable[[Envelope], float]:
     """With a period, lag period·k meets the envelope of one season at its lag k."""
     last, period = float(horizon or math.inf), law.period
     if not (mixture := one_signed(law.season)):
-        if law.reads_innovations and not lead_of(law).is_path:
+        if law.reads_innovations and not law.lead.is_path:
             return _DirectSum(law, last).shortfall
         # Leaving out the later lags keeps it a lower bound, and there the window's floor is the higher one.
         return partial(_over_lags, kernel_sizes(law, int(min(max(_LISTED, law.degree), last))))

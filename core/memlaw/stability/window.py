@@ -5,7 +5,6 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from memlaw.laws.ahead import one_step_of
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.prediction.process import LONGEST_CURVE, USUAL_CURVE
@@ -43,7 +42,7 @@ class WindowFloor:
 
     def reach(self, margin: float) -> float:
         """No covariance exceeds the variance, and those of a seasonal law vanish between its cycles."""
-        law = one_step_of(self._law)
+        law = self._law.one_step
         spread = 1 if law.reads_innovations else self._variance / math.tanh(margin * law.period / 2)
         return self._gain * math.sqrt(spread / -math.expm1(-2 * margin))
 

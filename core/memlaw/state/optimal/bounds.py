@@ -16,8 +16,10 @@ from memlaw.risk.excess import zero_memory_risk
 from memlaw.state.optimal.designer import MOST_MODES, Designer
 from memlaw.state.optimal.general import GeneralDesigner
 from memlaw.state.optimal.one_signed import OneSignedDesigner
-from memlaw.state.optimal.periodic import PeriodicDesigner
+from memlaw.state.optimal.path import PathDesigner
+from memlaw.state.optimal.periodic import PeriodicDesigner, is_within_reach
 from memlaw.state.optimal.seasonal import SeasonalDesigner
+from memlaw.state.optimal.seasonal_ahead import SeasonalAheadDesigner
 
 
 class StateBounds(Result):
@@ -104,7 +106,11 @@ def bounds_curve(law: Law, horizon: int | None = None) -> Callable[[int], StateB
     return bounds
 
 
-def designer_of(law: Law, horizon: int | None = None) -> Designer:
+def designer_of(law: Law, horizon: int | None = None, risk: float = math.inf) -> Designer:
+    """`risk` is the one that a plan wants."""
     if horizon is None and (mixture := one_signed(law.season)):
         return SeasonalDesigner(law, mixture) if law.period > 1 else OneSignedDesigner(mixture)
-    return PeriodicDesigner(law) if law.known_lags else GeneralDesigner(law, horizon)
+    if law.known_lags:
+        is_copied = law.by_season() and not is_within_reach(law, risk)
+        return SeasonalAheadDesigner(law) if is_copied else PeriodicDesigner(law)
+    return PathDesigner(law, horizon) if law.lead.is_path else GeneralDesigner(law, horizon)

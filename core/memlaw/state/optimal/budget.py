@@ -43,9 +43,10 @@ class StateBudget(Result):
 def state_budget(law: Law, tolerance: float, horizon: int | None = None) -> StateBudget:
     if ceiling(unaided := zero_memory_risk(law, horizon)) <= tolerance:
         return StateBudget(0, 0, unaided, NO_MODES)
-    designer, risk = designer_of(law, horizon), max(tolerance / law.variance, 1e-300)
+    risk = max(tolerance / law.variance, 1e-300)
     if risk * law.variance > tolerance:
         risk = math.nextafter(risk, 0)
+    designer = designer_of(law, horizon, risk)
     count = _fewest_found(designer, risk)
     if not designer.meets(count, risk):
         raise _out_of_reach(designer, count, law, tolerance, horizon)

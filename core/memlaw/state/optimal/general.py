@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
@@ -19,6 +20,7 @@ from memlaw.risk.error import KernelError
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.risk.lag_sum import LONGEST_SHORT, LONGEST_SUMMED, finite_lags, lag_risk
 from memlaw.risk.spectral import spectral_risk
+from memlaw.state.optimal.close_bound import close_bound
 from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, never_rising, slowest_first
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.levels import Levels
@@ -71,7 +73,14 @@ class GeneralDesigner(Designer):
             return 0.0
         # A long filter's matrix grows with the states, and that must not make the bound rise.
         counts = range(min(states, 1), states + 1) if self._filter_fitter else [states]
-        return min(self._suited(self.hankel(count), count).lower(count) for count in counts)
+        return max(min(self._suited(self.hankel(count), count).lower(count) for count in counts), self._close(states))
+
+    @cached_property
+    def _close(self) -> Callable[[int], float]:
+        law = self._law
+        return close_bound(law.one_step, self._horizon, law.lead.readout if len(law.lead) > 1 else None) or (
+            lambda _: 0.0
+        )
 
     def quick_lower(self, states: int) -> float:
         return 0.0 if states >= self._law.rank else self._coarse(states).estimate(states)

@@ -15,6 +15,11 @@ _LEFT_OUT_SHARE = 0.01  # of a bound, that the energy beyond a matrix's rows may
 _COARSEST_GROWTH = 2.0
 
 
+def coarse_growth(law: Law) -> float:
+    waves = sum(1 + (0 < frequency < math.pi) for frequency in law.singularities)
+    return float(min(FINE_GROWTH ** max(waves, 1) ** 0.7, _COARSEST_GROWTH))
+
+
 class Levels:
     """Matrices that reach further and further, since more states hold slower modes.
 
@@ -24,8 +29,7 @@ class Levels:
 
     def __init__(self, law: Law, horizon: int | None) -> None:
         self._law, self._horizon = law, horizon
-        waves = sum(1 + (0 < frequency < math.pi) for frequency in law.singularities)
-        self._growth = min(FINE_GROWTH ** max(waves, 1) ** 0.7, _COARSEST_GROWTH)
+        self._growth = coarse_growth(law)
         self._tier, self._matrix, self.coarse = cache(self._whitened), cache(self._built), cache(self._coarse)
 
     def _rows(self, decades: int) -> int:

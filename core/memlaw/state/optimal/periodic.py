@@ -13,6 +13,7 @@ from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import Unresolved
+from memlaw.state.optimal.components import Components, StackedHankel
 from memlaw.state.optimal.covariance_weights import FADED, with_best_weights
 from memlaw.state.optimal.designer import MOST_SEASONAL_STATES, Designer, Scored, first_true, least_risky, never_rising
 from memlaw.state.optimal.weighted_hankel import ProjectedHankel, root_weights
@@ -23,6 +24,7 @@ _LEFT_OUT_SHARE = 0.5  # of a lower bound, that the gap at the matrix's last row
 _NOISE = 1e-9  # a lower bound, from which on the risk is lost in rounding
 _USUAL_SIZE = 900  # of the matrix, where the period leaves a choice
 _GROWTHS = (1.2, 2.0)  # the factor by which each block of cycles ends beyond its start, for short and long periods
+_MOST_COMPONENTS = 4  # of a path, beside the random ones
 _BLURS = (1e-4, 1e-3, 1e-2)  # a delay line has no modes, but has them once noise of this size is added to it
 
 
@@ -44,6 +46,10 @@ class PeriodicHankel(ProjectedHankel):
     def _differenced(self) -> Floats:
         return self._matrix(np.diff(self._values))
 
+    @property
+    def pencil(self) -> tuple[Floats, Floats]:
+        return self._plain, self._differenced
+
     def _matrix(self, values: Floats) -> Floats:
         period, edges = self._period, self._edges
         cycles = values[: 2 * edges[-1] * period].reshape(-1, period)
@@ -55,6 +61,11 @@ class PeriodicHankel(ProjectedHankel):
         return blocks.swapaxes(1, 2).reshape(scales.size, -1) * np.outer(scales, scales)
 
 
+def is_within_reach(law: Law, risk: float) -> bool:
+    """Whether the lags that this risk needs are known."""
+    return bool(FADED * law.leading_gap(1) < 2 * risk * law.known_lags)
+
+
 class PeriodicDesigner(Designer):
     most_states = MOST_SEASONAL_STATES
 
@@ -63,17 +74,30 @@ class PeriodicDesigner(Designer):
         # Short periods are taken several at a time, which resolves what lies between their harmonics.
         self._period = law.cycle * max(24 // law.cycle, 1)
         self._level, self._attempt = cache(self._hankel_at), cache(self._search)
-        self._deepest = 0
+        self._planned: int | None = None
 
     def _rows(self, level: int) -> int:
         return max(_FIRST_ROWS, 4 * self._law.degree) * _REACH_FACTOR**level // self._period * self._period
 
-    def _hankel_at(self, level: int, blur: float = 0.0) -> PeriodicHankel:
-        rows = self._rows(level)
-        values = self._law.whitened(2 * rows + 1).head
-        first = 2 * self._law.degree
+    def _hankel_at(self, level: int, blur: float = 0.0) -> ProjectedHankel:
+        law, rows = self._law, self._rows(level)
+        # Each season is the same process, so the whitened kernel is one season's with its lags a period apart.
+        period, values = law.one_step.period, np.zeros(2 * rows + len(law.lead))
+        count = len(values) // period
+        values[period - 1 :: period] = law.one_step.season.whitened(count + 1).coefficients(count)
+        first = 2 * law.degree
         values[:first] += blur / math.sqrt(first) * np.random.default_rng(0).standard_normal(first)
-        return PeriodicHankel(values, self._period, rows // self._period)
+        leads = self._components.leads if law.lead.is_path else [law.lead]
+        matrices = [PeriodicHankel(each.kernel(values), self._period, rows // self._period) for each in leads]
+        return (
+            StackedHankel((each.pencil for each in matrices), self._components.exact, by_squares=True)
+            if law.lead.is_path
+            else matrices[0]
+        )
+
+    @cached_property
+    def _components(self) -> Components:
+        return Components(self._law, _MOST_COMPONENTS)
 
     def _level_for(self, risk: float) -> int:
         """The first whose rows leave out little of this risk."""
@@ -87,17 +111,25 @@ class PeriodicDesigner(Designer):
 
     def _level_of(self, states: int) -> int:
         """A plan's own, or else one that suits so many states."""
-        level = self._deepest
-        while not self._deepest and level < self._level_for(max(self._level(level).lower(states), 1e-12)):
+        if self._planned is not None:
+            return self._planned
+        level = 0
+        while level < self._level_for(max(self._level(level).estimate(states), 1e-12)):
             level += 1
         return level
 
     def lower(self, states: int) -> float:
         return 0.0 if states >= self._law.rank else self._level(self._level_of(states)).lower(states)
 
+    def reach(self, risk: float) -> None:
+        """Settles on the matrix for a plan with this risk."""
+        self._planned = self._level_for(risk)
+
     def guess(self, risk: float) -> int:
-        self._deepest = self._level_for(risk)
-        fewest = first_true(lambda count: self.lower(count) <= risk, 1, self.most_states)
+        self.reach(risk)
+        fewest = first_true(
+            lambda count: self._level(self._level_of(count)).estimate(count) <= risk, 1, self.most_states
+        )
         return first_true(lambda count: self.meets(count, risk), fewest + fewest // 8, self.most_states)
 
     def best(self, states: int) -> Scored:
@@ -110,7 +142,7 @@ class PeriodicDesigner(Designer):
         level, states = self._level_of(states), int(min(states, self._law.rank))
         if states < self._law.rank:
             # Further decays would come from rounding, and spoil the weights of the others.
-            states = bisect.bisect(range(states), False, key=lambda count: self._level(level).lower(count) <= _NOISE)
+            states = bisect.bisect(range(states), False, key=lambda count: self._level(level).estimate(count) <= _NOISE)
         best = self._weighted(self._level(level).truncated(states))
         for blur in _BLURS if states == self._law.rank else ():
             if isinstance(best.risk, Unresolved) or best.risk > blur**2:

@@ -64,7 +64,7 @@ class FrequencySamples(Samples):
         self.target = np.append(weighted.real, weighted.imag)
         self._anchors = np.array([each.anchor for each in self._frequencies])
         self._counts = [len(each) for each in self._frequencies]
-        self._z = np.concatenate([each.z for each in self._frequencies])
+        self.z = np.concatenate([each.z for each in self._frequencies])
         self._from_anchor = np.concatenate(
             [each.anchor_to(1) * one_minus_z(each.offsets) for each in self._frequencies]
         )
@@ -85,7 +85,7 @@ class FrequencySamples(Samples):
         values = inverse * self.root_weights
         inverse *= values
         inverse *= decays
-        inverse *= self._z
+        inverse *= self.z
 
         def as_rows(each: Complexes) -> Floats:
             if len(pairs):

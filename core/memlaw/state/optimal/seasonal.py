@@ -27,7 +27,7 @@ from memlaw.state.optimal.one_signed import OneSignedDesigner
 _LONGEST_SEARCHED_PERIOD = 24  # for longer ones only the weights are fitted, and not the decays
 _MOST_MIXED = 1200  # states up to which harmonics may have different numbers of modes
 _LONGEST_SUM = 2**20  # and autocovariances up to which they may
-_SLOWEST_RATE = 1e-11  # a slower mode would be moved off its harmonic by the rounding of its frequency
+SLOWEST_RATE = 1e-11  # a slower mode would be moved off its harmonic by the rounding of its frequency
 
 
 class SeasonalDesigner(Designer):
@@ -72,7 +72,7 @@ class SeasonalDesigner(Designer):
         if not count:
             return self._general.score(NO_MODES)
         kernel, risk = self._season.best(count)
-        if kernel.rates.min() < _SLOWEST_RATE * self._period and self._period > 2:
+        if kernel.rates.min() < SLOWEST_RATE * self._period and self._period > 2:
             return self._copied(count - 1)
         return Scored(slowest_first(self._law.spread(kernel)), risk)
 

@@ -21,6 +21,7 @@ from memlaw.kernels.modes import FASTEST_RATE, NO_MODES, Modes
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import angle_between, turned, unit
 from memlaw.numerics.gamma import gamma_ratio
+from memlaw.prediction.lead import Lead
 
 if TYPE_CHECKING:
     from memlaw.state.optimal.lanczos import Lanczos
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 FINE_GROWTH = 1.2  # each block of lags ends this factor beyond its start
 
 _MOST_WAVES = 1500  # test vectors, which limits the size of the eigenproblem
-_LARGEST_DENSE = 600  # a finite kernel with more rows is projected onto a Krylov space
+LARGEST_DENSE = 600  # a finite kernel with more rows is projected onto a Krylov space
 _DEEPEST = 198  # of up to this dimension, about three times the most states
 _LEAST_INDEPENDENCE = 1e-3  # waves that are this close to dependent on a block are left out
 _ROUNDING = 1e-14  # the matrix is exact to this share of the sizes of its terms
@@ -169,11 +170,20 @@ class WeightedHankel(ProjectedHankel):
     def _plain(self) -> Floats:
         return self._matrix(self._values, self._late.weights)
 
-    @cached_property
-    def _differenced(self) -> Floats:
+    def _difference(self, values: Floats, weights: Complexes) -> Floats:
         late = self._late
         steps = np.expm1(-late.rates) * unit(late.frequencies) + (unit(late.frequencies) - 1)
-        return self._matrix(np.diff(self._values, append=0), late.weights * steps)
+        return self._matrix(np.diff(values, append=0), weights * steps)
+
+    @cached_property
+    def _differenced(self) -> Floats:
+        return self._difference(self._values, self._late.weights)
+
+    def pencil_for(self, lead: Lead) -> tuple[Floats, Floats]:
+        """Both matrices for another combination of the kernel's lags, between the same test vectors."""
+        values = lead.kernel(self._kernel.coefficients(2 * self._dense + len(lead) - 1))
+        weights = self._late.times(lead.factor(self._late)).weights
+        return self._matrix(values, weights), self._difference(values, weights)
 
     @cached_property
     def _noise(self) -> float:
@@ -197,7 +207,7 @@ class WeightedHankel(ProjectedHankel):
 
     def suited(self, states: float = math.inf) -> ProjectedHankel:
         """The matrix itself, or for a long finite kernel its part that matters for so many states."""
-        if self._dense <= _LARGEST_DENSE:
+        if self._dense <= LARGEST_DENSE:
             return self
         depth = 6 * math.ceil(min(12 + 1.5 * states, _DEEPEST) / 6)
         if depth not in self._suited:
@@ -209,7 +219,7 @@ class WeightedHankel(ProjectedHankel):
 
         A seasonal law has each singular value of one season once for each season, so it counts states per season.
         """
-        if self._dense <= _LARGEST_DENSE:
+        if self._dense <= LARGEST_DENSE:
             return _beyond(self._sizes if edge is None else self._sizes_of(self.sizes[edge]), states)
         if edge is not None and self._dense > edge:
             return WeightedHankel(self._kernel, self.edges[edge]).lower(states)

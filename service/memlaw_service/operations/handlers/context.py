@@ -6,7 +6,6 @@ import numpy as np
 
 import memlaw
 from memlaw.context.gap import flagged_curve, flagged_gaps
-from memlaw.laws.ahead import best_error_of
 from memlaw.numerics.arrays import Floats
 from memlaw_client.contract import context as wire
 from memlaw_client.contract.base import Quantity
@@ -24,7 +23,7 @@ def _gap(request: wire.GapRequest) -> wire.GapReply:
             filled(wire.GapRow, context=each, gap=gap, leading_order=positive(memlaw.leading_order(law, each), law))
             for each, gap in zip(request.context, flagged_gaps(law, request.context), strict=True)
         ],
-        best_error=best_error_of(law),
+        best_error=law.best_error,
     )
 
 

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from memlaw.laws.ahead import lead_of
 from memlaw.stability.floor import floor_curve
 from memlaw_client.contract.stability import FloorReply, FloorRequest, FloorRow
 from memlaw_service.operations.convert import filled, positive, target_of
@@ -21,7 +20,7 @@ def _floor(request: FloorRequest) -> FloorReply:
     law = target_of(request)
     curve = floor_curve(law, request.gain, request.horizon)
     # An endless algebraic tail always outlasts the envelope, so for it a floor of 0 would be an underflow.
-    is_endless = request.horizon is None and law.rank == math.inf and law.reads_innovations and not lead_of(law).is_path
+    is_endless = request.horizon is None and law.rank == math.inf and law.reads_innovations and not law.lead.is_path
 
     def row(contraction: float) -> FloorRow:
         found = curve(contraction)
