@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
@@ -25,17 +26,19 @@ _MOST_DEGREES = 12  # at which the tail is computed
 _SETTLED = 0.03  # or fewer, once the degrees between them could add only this share
 
 
-def close_bound(law: Law, horizon: int | None = None, readout: Floats | None = None) -> Callable[[int], float] | None:
+def close_bound(
+    law: Law, horizon: int | None = None, readout: Floats | None = None, *, is_path: bool = False
+) -> Callable[[int], float] | None:
     """A risk, at unit variance, that no linear recurrence with so many real states goes below.
 
-    With a `readout` the target is the kernel Σ readout[k]·a_(j+k), and a `horizon` counts its lags j. The result is
-    None where the proof does not apply. The weighted Hankel bound can be larger, above all for very few states, many
-    ARMA terms or a short horizon.
+    With a `readout` the target is the kernel Σ readout[k]·a_(j+k), and a `horizon` counts its lags j. A path
+    has such a kernel for each ending of the readout, and their mean risk. The result is None where the proof does not
+    apply. The weighted Hankel bound can be larger, above all for very few states, many ARMA terms or a short horizon.
     """
     if (horizon is not None and not law.reads_innovations) or (measure := measure_of(law)) is None:
         return None
     if readout is not None:
-        measure = measure.read_by(np.asarray(readout, dtype=float))
+        measure = (measure.along_path if is_path else measure.read_by)(np.asarray(readout, dtype=float))
     if not measure.masses.any():
         return None
     nodes = _Nodes(measure, 1 / horizon if horizon else 0.0)
@@ -50,6 +53,7 @@ class _Nodes:
         # The fastest decays all round to p = 1.
         self.points, firsts, places = np.unique(measure.points, return_index=True, return_inverse=True)
         self.rates = measure.rates[firsts]
+        self._alike = None if measure.alike is None else measure.alike[np.ix_(firsts, firsts)]
         masses, envelope = np.bincount(places, measure.masses), np.bincount(places, measure.envelope)
         norms = np.abs(masses) * (1 + self.points) / np.sqrt(self.points + slowest_seen)
         self.scale = float(norms.max())
@@ -59,6 +63,10 @@ class _Nodes:
 
         points, changes = self.points[self.kept], np.flatnonzero(np.diff(np.sign(masses[self.kept])))
         self.sign_changes = np.sqrt(points[changes] * points[changes + 1])
+
+    def gram(self, single: Floats, chosen: NDArray[np.bool_]) -> Floats:
+        """Of the test functions at the chosen nodes. On a path, each lead has its own, in proportion to its factors."""
+        return single[chosen] * (1.0 if self._alike is None else self._alike[np.ix_(chosen, chosen)])
 
 
 class _EndlessBound:
@@ -73,7 +81,7 @@ class _EndlessBound:
         self._masses = np.append((nodes.sizes * factors)[nodes.kept], strengths) * repair
 
         cauchy, reach = 1 / (nodes.points[:, None] + self._nodes), 1 / np.abs(nodes.points[:, None] - self._roots)
-        self._cauchy, self._reach = cauchy[nodes.kept], reach[nodes.kept]
+        self._cauchy, self._reach = nodes.gram(cauchy, nodes.kept), reach[nodes.kept]
         self._errors = (nodes.errors * factors) @ np.hstack([cauchy, reach])
 
     def lower(self, states: int) -> float:
@@ -89,7 +97,8 @@ class _EndlessBound:
             if not shares[:count].any():
                 break
             weights = _ascended(weights, shares[:count] / test, self._cauchy, step)
-            test = self._cauchy @ weights
+            if (test := self._cauchy @ weights).min() <= 0:
+                break
             shares, sizes = self._tail_shares(test, spill, states)
             tail = max(shares.sum() - self._errors @ np.append(weights, sizes), 0)
             squared_norm = (weights @ test + np.sum(sizes / np.sqrt(2 * self._roots.real)) ** 2) / 2
@@ -125,7 +134,7 @@ class _HorizonBound:
         self._masses = nodes.sizes[used] * np.abs(blaschke(nodes.points[used], zeros) * cut).prod(axis=1)
         self._leaks = -np.expm1(-2 * rates)
         gram = _power_sums(nodes.rates, rates, self._test_terms)
-        self._gram, self._errors = gram[used], nodes.errors @ gram
+        self._gram, self._errors = nodes.gram(gram, used), nodes.errors @ gram
 
     def lower(self, states: int) -> float:
         terms = self._terms
@@ -139,7 +148,8 @@ class _HorizonBound:
             if not shares.any():
                 return 0.0
             weights = _ascended(weights, shares / test, self._gram, step)
-            test = self._gram @ weights
+            if (test := self._gram @ weights).min() <= 0:
+                return 0.0
         total = self._tail(test, terms, states)
         total += _sum_from_below(lambda count: self._tail(test * self._leaks, count, states), states, terms, total)
         return float(max(total / terms - self._errors @ weights, 0) ** 2 / (weights @ test))

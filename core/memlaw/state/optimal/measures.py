@@ -6,7 +6,7 @@ I is a Blaschke product that removes whatever else the law has. docs/lower-bound
 
 import math
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,8 @@ class Measure:
 
     `envelope` is what they would be if nothing cancelled, so errors are a share of it. A `doubtful` one has no sure
     sign, or stands for the slower decays that have no node. At a `removed` zero of I, h may have a simple pole, which
-    then adds its residue times a number of the modulus in `strengths`.
+    then adds its residue times a number of the modulus in `strengths`. For a path, `alike` has the correlation, over
+    its leads, of the factors at each two decays.
     """
 
     signs: Floats
@@ -47,6 +48,7 @@ class Measure:
     doubtful: NDArray[np.bool_]
     removed: Complexes = field(default_factory=lambda: np.empty(0, dtype=complex))
     strengths: Floats = field(default_factory=lambda: np.empty(0))
+    alike: Floats | None = None
 
     @property
     def points(self) -> Floats:
@@ -68,6 +70,27 @@ class Measure:
             self.removed,
             self.strengths * np.where(is_lost, 0, np.abs(values))[count:],
         )
+
+    def along_path(self, readout: Floats) -> "Measure":
+        """For the kernels that are read by each ending of `readout`, with the root mean square of their factors."""
+        decays = self.signs * np.exp(-self.rates)
+        rows, at_roots, sizes = (
+            _endings(*each) for each in [(readout, decays), (readout, self.removed), (np.abs(readout), np.abs(decays))]
+        )
+        norms, at_roots, sizes = (
+            np.linalg.norm(each, axis=0) / math.sqrt(len(readout)) for each in (rows, at_roots, sizes)
+        )
+        rows /= norms * math.sqrt(len(readout))
+        found = self.masses * norms, self.envelope * sizes, self.doubtful, self.removed, self.strengths * at_roots
+        return Measure(self.signs, self.rates, *found, rows.T @ rows)
+
+
+def _endings(readout: Floats, decays: Any) -> Any:
+    """The polynomial of each ending at each decay, by Horner's rule."""
+    rows = np.outer(readout[::-1], np.ones_like(decays))
+    for index in range(1, len(rows)):
+        rows[index] += decays * rows[index - 1]
+    return rows
 
 
 def measure_of(law: Law) -> Measure | None:

@@ -1,8 +1,8 @@
 """The best decays for a path, whose leads share one state and have a readout each."""
 
 import math
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from itertools import islice
 
 import numpy as np
@@ -15,6 +15,7 @@ from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import EPSILON, ceiling, scaled, unless_rounded_away
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.risk.rows import path_risk
+from memlaw.state.optimal.close_bound import close_bound
 from memlaw.state.optimal.components import Components, StackedHankel
 from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, first_true, never_rising, slowest_first
 from memlaw.state.optimal.fitting import Fit, Fitter, least_squares
@@ -60,7 +61,11 @@ class PathDesigner(Designer):
         return hankel
 
     def lower(self, states: int) -> float:
-        return 0.0 if states >= self._law.rank else self._hankel(states).lower(states)
+        return 0.0 if states >= self._law.rank else max(self._hankel(states).lower(states), self._close(states))
+
+    @cached_property
+    def _close(self) -> Callable[[int], float]:
+        return close_bound(self._one_step, self._horizon, self._lead.readout, is_path=True) or (lambda _: 0.0)
 
     def guess(self, risk: float) -> int:
         return first_true(lambda count: _USUAL_RATIO * self._hankel(count).estimate(count) <= risk, 1, MOST_MODES)
@@ -70,7 +75,9 @@ class PathDesigner(Designer):
 
     def is_exhausted(self, states: int) -> bool:
         fit = self._fit(states)
-        return (fit.risk < 1e-20 * self.lower(0) or fit.modes.states < states) and super().is_exhausted(states)
+        return (fit.risk < 1e-20 * self._hankel(0).estimate(0) or fit.modes.states < states) and super().is_exhausted(
+            states
+        )
 
     def attempt(self, states: int, risk: float = math.inf) -> Scored:
         return self._scored(states)
