@@ -9,6 +9,7 @@ import pytest
 from memlaw import (
     Coefficients,
     Cyclic,
+    Exponential,
     Modes,
     Pole,
     StateSpace,
@@ -113,9 +114,9 @@ def test_a_horizon_ends_the_sum(law):
         assert stability_floor(law, 0.7, 0.02, horizon).floor == close_to(expected, 1e-10)
 
 
-@pytest.mark.parametrize("poles", [[Pole(1.0, 0.3)], [Pole(0, 0.2), Pole(2.0, 0.1)]])
-def test_blocks_of_far_lags_give_a_close_bound_from_below(poles, monkeypatch):
-    law = Cyclic(poles)
+@pytest.mark.parametrize("frequencies", [[1.0, 1.0], [0, 2.0]])
+def test_blocks_of_far_lags_give_a_close_bound_from_below(frequencies, monkeypatch):
+    law = Exponential([0.3, 0.003], [0.01, 2e-4], frequencies)
     exact = stability_floor(law, 0.9995, 0.01).floor
     monkeypatch.setattr(shortfall, "LONGEST_DIRECT_SUM", 2**12)
     assert 0.9 * exact < stability_floor(law, 0.9995, 0.01).floor < exact

@@ -2,7 +2,7 @@
 
 The risk itself, as a function of the poles, is a narrow curved valley made of cancelling terms. Both
 objectives instead give every pole a second, derivative mode. That leaves the minimum where it is,
-and makes the error B² times a smooth function, with B = Π (s − q)/(s + q). docs/methods.md has the
+and makes the error B² times a smooth function, with B = Π (s − q)/(s + q). docs/best-kernel.md has the
 derivation. Each has the gradient −4·G·U in the poles q, where G is the weight on the derivative
 mode, up to a factor, and U is positive.
 """
