@@ -91,6 +91,11 @@ def test_residuals_come_as_csv(tmp_path):
             {"law": {"kind": "seasonal", "d": 0.2, "period": 3}, "context": 100},
         ),
         (
+            "context predictor --d 0.4 --context 4 --lead 2 --predict path",
+            "context/predictor",
+            {"law": {"kind": "fractional", "d": 0.4}, "context": 4, "lead": 2, "predict": "path"},
+        ),
+        (
             "risk --d 0.1 --candidate zero",
             "risk",
             {"law": {"kind": "fractional", "d": 0.1}, "candidate": {"kind": "zero"}},

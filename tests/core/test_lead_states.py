@@ -119,3 +119,52 @@ def test_two_tolerances_are_refused():
     with pytest.raises(InputError) as caught:
         memlaw.plan(Fractional(0.3), 1e-3, relative_tolerance=0.01)
     assert caught.value.code == "conflicting_fields"
+
+
+@pytest.mark.parametrize(
+    ("law", "tolerance", "lead", "predict"),
+    [
+        (SeasonalArfima(0, [{"period": 4, "ma": [-0.6]}]), 0.1, 3, "value"),
+        (Seasonal(0.3, 3), 0.2, 2, "path"),
+        (Seasonal(0.3, 12), 0.05, 6, "value"),
+        (Seasonal(-0.3, 4), 1e-7, 8, "value"),
+        (Coefficients([0, 0, 0, 0.5]), 1e-4, 3, "path"),
+    ],
+    ids=str,
+)
+def test_a_kernel_that_delays_has_its_risk_after_json(law, tolerance, lead, predict):
+    state = memlaw.plan(law, tolerance, lead=lead, predict=predict).state
+    assert memlaw.excess_risk(law, state.kernel.to_dict(), lead=lead, predict=predict) == close_to(state.risk, 1e-6)
+    assert state.risk <= tolerance and state.kernel.gain < 100
+
+
+def test_spreading_keeps_modes_that_oscillate():
+    modes = memlaw.Modes.of([1, -2, 0.5], [0.1, 0.3, 0.2], [0, np.pi, 1.0], [0, 0, 0.4])
+    for period in (2, 5):
+        spread = Seasonal(0.3, period).spread(modes)
+        assert spread.states == period * modes.states
+        assert spread.coefficients(9 * period) == pytest.approx(
+            np.kron(modes.coefficients(9), np.eye(period)[-1]), abs=1e-13
+        )
+
+
+@each_kind
+@pytest.mark.parametrize("horizon", [2, 3])
+def test_a_short_horizon_is_met_by_as_many_states(horizon, predict):
+    assert memlaw.plan(Algebraic(1.1), 1e-12, horizon=horizon, lead=4, predict=predict).state.modes <= horizon
+
+
+@pytest.mark.parametrize("period", [1025, 10**6])
+def test_a_period_with_too_many_harmonics_is_refused(period):
+    with pytest.raises(InputError) as caught:
+        memlaw.plan(Seasonal(0.3, period), 1e-3, lead=2)
+    assert caught.value.field == "law.period"
+
+
+def test_a_path_that_is_zero_within_the_horizon_has_no_risk():
+    found = memlaw.state_bounds(Coefficients([0, 0, 0, 0.5]), 2, 1, lead=3, predict="path")
+    assert ceiling(found.upper) < 1e-14
+
+
+def test_an_autoregression_of_one_lag_needs_no_margin_at_any_lead():
+    assert memlaw.stability_floor(arfima(0, [0.9999]), 0, 1, lead=1025).floor == 0

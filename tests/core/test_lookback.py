@@ -9,7 +9,7 @@ from scipy import linalg
 
 import memlaw
 from memlaw.series.holdout import Holdout
-from memlaw.series.lookback.predicted import best_forecasts
+from memlaw.series.lookback.predicted import best_forecasts, learned_errors
 from memlaw.series.target import Target
 from tests.support import close_to, fractional_noise
 
@@ -211,3 +211,12 @@ def test_a_trend_too_steep_for_the_normal_equations_leaves_no_held_out_errors():
     found = memlaw.look_back(np.random.default_rng(0).normal(size=3000) + 1e4 * np.arange(3000))
     assert found.origins == 0 and not any(row.held_out for row in found.rows)
     assert 20 < found.length < 100
+
+
+def test_the_predicted_error_of_a_walk_counts_its_drift_and_its_root():
+    count, lead, errors = 600, 40, []
+    for walk in np.random.default_rng(2).normal(size=(3000, 840)).cumsum(axis=1):
+        slope, intercept = np.polyfit(walk[: count - lead], walk[lead:count], 1)
+        errors.append(np.mean((slope * walk[count - 1 : -lead] + intercept - walk[count - 1 + lead :]) ** 2))
+    predicted = learned_errors(memlaw.Model(memlaw.Fractional(0), differences=1), count, 8, Target(lead))[1]
+    assert predicted == pytest.approx(np.mean(errors), rel=0.08)

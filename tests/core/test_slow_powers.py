@@ -260,3 +260,7 @@ def test_the_risk_of_a_path_is_the_mean_over_its_leads(law):
     candidate = Algebraic(0.51, 0.2)
     risks = [memlaw.excess_risk(law, candidate, lead=lead) for lead in (1, 2, 3)]
     assert memlaw.excess_risk(law, candidate, lead=3, predict="path") == close_to(np.mean(risks), 1e-10)
+
+
+def test_compress_follows_a_nearly_constant_term_beside_a_steep_one():
+    assert memlaw.compress(Mixture([Term(1, 1e-6), Term(2, 2)]), 10, 1e-3).relative_error <= 1e-3

@@ -128,3 +128,24 @@ def test_the_library_reads_a_table_as_the_command_does(tmp_path):
     assert list(memlaw.read_table(tmp_path / "flows.csv")) == ["nile", "rhine"]
     with pytest.raises(memlaw.TableError, match="Several columns"):
         memlaw.read_series(tmp_path / "flows.csv")
+
+
+@pytest.mark.parametrize("predict", ["value", "mean", "path"])
+def test_a_lead_means_the_same_in_the_sdk_and_the_library(client, predict):
+    law, asked = memlaw.Cyclic([(1.0, 0.3)], variance=2, differences=1), {"lead": 7, "predict": predict}
+    own = memlaw.plan(law, relative_tolerance=1e-3, **asked)
+    plan = client.plan(law, relative_tolerance=1e-3, **asked)
+    assert (plan.lead, plan.predict, plan.state.modes, plan.context.length) == (
+        7,
+        predict,
+        own.state.modes,
+        own.context.length,
+    )
+    assert plan.tolerance == pytest.approx(1e-3 * client.context_gap(law, 5, **asked).best_error)
+    assert plan.stability.margin_reached == pytest.approx(own.stability.margin_reached)
+    for kernel in (plan.state.kernel, own.state.kernel):
+        assert client.risk(law, kernel, **asked).risk == pytest.approx(plan.state.risk, rel=1e-6)
+    assert client.state_bounds(law, plan.state.modes, **asked).rows[0].upper <= plan.state.risk * (1 + 1e-9)
+    assert client.context_predictor(law, plan.context.length, **asked).gaps[-1] == pytest.approx(plan.context.gap)
+    floor = client.stability_floor(law, np.exp(-plan.stability.max_margin), plan.stability.gain, **asked).rows[0].floor
+    assert floor == pytest.approx(plan.tolerance, rel=1e-6)

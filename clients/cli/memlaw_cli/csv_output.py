@@ -38,6 +38,7 @@ def records_of(reply: Reply, names: Sequence[str]) -> list[dict[str, Any]]:
         paths = fields["rows"]
         suffixes = [f"_{number}" if len(paths) > 1 else "" for number in range(1, len(paths) + 1)]
         fields = {name + suffix: path[name] for path, suffix in zip(paths, suffixes, strict=True) for name in path}
+    fields |= {f"weights_{lead}": row for lead, row in enumerate(fields.pop("path_weights", ()), start=1)}
     lists = {name: value for name, value in fields.items() if isinstance(value, list) and name != "across_interval"}
     if lists and "rows" not in fields and not isinstance(reply, Estimate | FitReply):
         return [dict(zip(lists, entries, strict=True)) for entries in zip(*lists.values(), strict=True)]

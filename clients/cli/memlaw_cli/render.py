@@ -114,6 +114,8 @@ def _show_lags(reply: Reply) -> None:
     """The lists of a reply, which have an entry for each lag. Long ones are thinned."""
     if not (fields := _fields([reply], lambda value: isinstance(value, list) and bool(value))):
         return
+    if fields.pop("path_weights", None):
+        console.print("The weights are those of the last lead. Pass --csv or --json for every lead's.")
     columns = [getattr(reply, name) for name in fields]
     count = len(columns[0])
     lags = thinned(count)

@@ -16,8 +16,12 @@ from memlaw_frames import TimeSeries, forecasts_as_given
 
 def call(operation: Operation[R], **fields: Any) -> Flow[R]:
     """The reply to a request, whether the service answers at once or with a job."""
-    if isinstance(kernel := fields.get("candidate"), Kernel):
+    kernel: Any = fields.get("candidate")
+    if isinstance(kernel, Kernel):
         fields["candidate"] = kernel.as_candidate()
+    elif hasattr(kernel, "to_dict"):
+        # The library's modes have no kind of their own.
+        fields["candidate"] = {"kind": "exponential"} | kernel.to_dict()
     if "names" in operation.request.model_fields and hasattr(fields["series"], "columns"):
         fields["names"] = [str(each)[:LONGEST_NAME] for each in fields["series"].columns]
     if "times" not in operation.request.model_fields or fields.get("series") is None:

@@ -73,9 +73,7 @@ class Seasonal(Law):
 
     @cached_property
     def singularities(self) -> dict[float, float]:
-        if self.period > LONGEST_LISTED_PERIOD:
-            cause = "This question needs each harmonic of the period on its own, and there are too many."
-            raise InputError("out_of_range", "law.period", cause, f"Give at most {LONGEST_LISTED_PERIOD:,}.")
+        require_listed(self.period)
         return {math.pi * (2 * k / self.period): self.d for k in range(self.period // 2 + 1)}
 
     @property
@@ -87,10 +85,16 @@ class Seasonal(Law):
         return self.season.spectrum_floor
 
     def spread(self, modes: Modes) -> Modes:
-        angles = np.array(list(self.singularities))[:, None]
-        rates = modes.rates / self.period
-        weights = modes.weights * np.exp(modes.rates - rates) * unit(angles) * (1 + (angles % np.pi != 0)) / self.period
-        return Modes.from_complex(*(each.ravel() for each in np.broadcast_arrays(weights, rates, angles)))
+        """Each decay x becomes its roots y, with the weights w·y/(x·period). Conjugate roots are merged."""
+        require_listed(period := self.period)
+        half_turns = (2 * np.arange(period)[:, None] + modes.frequencies / np.pi) / period
+        rates, is_mirrored = modes.rates / period, half_turns > 1
+        weights = (
+            modes.weights * np.exp(modes.rates - rates) * unit(np.pi * half_turns) * unit(-modes.frequencies) / period
+        )
+        weights = np.where(is_mirrored, weights.conj(), weights * (1 + (~modes.paired & (half_turns % 1 != 0))))
+        angles, kept = np.pi * np.minimum(half_turns, 2 - half_turns), modes.paired | ~is_mirrored
+        return Modes.from_complex(*(each[kept] for each in np.broadcast_arrays(weights, rates, angles)))
 
     def _expanded(self, season: Expansion) -> Expansion:
         """Before the first cycle ends, fast modes would have huge weights that cancel."""
@@ -136,6 +140,12 @@ class Seasonal(Law):
         if isinstance(candidate, Seasonal) and candidate.period == self.period:
             return self.season.closed_risk_of(candidate.season)
         return None
+
+
+def require_listed(period: int) -> None:
+    if period > LONGEST_LISTED_PERIOD:
+        cause = "This question needs each harmonic of the period on its own, and there are too many."
+        raise InputError("out_of_range", "law.period", cause, f"Give at most {LONGEST_LISTED_PERIOD:,}.")
 
 
 def in_season(frequencies: Frequencies, period: int) -> Frequencies:

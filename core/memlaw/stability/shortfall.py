@@ -31,7 +31,7 @@ def shortfall_of(law: Law, horizon: int | None) -> Callable[[Envelope], float]:
         if law.reads_innovations and not law.lead.is_path:
             return _DirectSum(law, last).shortfall
         # Leaving out the later lags keeps it a lower bound, and there the window's floor is the higher one.
-        return partial(_over_lags, kernel_sizes(law, int(min(max(_LISTED, law.degree), last))))
+        return partial(_over_lags, kernel_sizes(law, int(min(max(_LISTED, law.degree), last, law.window.order))))
     kernel = smooth_kernel(mixture, 1 if period > 1 else 2, last)
     return lambda each: Envelope(float(each.at(np.array(float(period)))), each.margin * period).shortfall(kernel)
 

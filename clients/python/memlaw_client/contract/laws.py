@@ -261,4 +261,6 @@ class Kernel(Reply):
     """Present with `path_weights` and `frequencies`."""
 
     def as_candidate(self) -> Exponential:
-        return (Readouts if self.path_weights else Exponential)(**self.model_dump(exclude_none=True))
+        return (Readouts if self.path_weights else Exponential)(
+            **self.model_dump(include=set(Kernel.model_fields), exclude_none=True)
+        )

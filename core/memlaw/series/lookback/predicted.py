@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memlaw.errors import InputError
+from memlaw.laws.ahead import ahead
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.convolution import convolved
 from memlaw.numerics.sums import sinusoids
@@ -17,6 +18,8 @@ from memlaw.series.target import Target
 _WIDEST_RANGE = 1e11
 # New data are the values that follow, for this share of the length, as the last quarter follows the rest.
 _SHARE_AHEAD = 1 / 3
+# In simulations with d from 0.65 to 2, those values have about the leverage 9·d^2.6 on the level and the intercept.
+_WALK_LEVERAGE, _WALK_POWER = 9.0, 2.6
 
 
 def learned_errors(model: Model, count: int, longest: int, target: Target) -> Floats:
@@ -28,7 +31,10 @@ def learned_errors(model: Model, count: int, longest: int, target: Target) -> Fl
     windows, total = np.arange(longest + 1), np.zeros(longest + 1)
     for weight, member in model.members():
         best = best_forecasts(member, longest, target)
-        total += weight * (best.errors + (0 if member.differences else _level_errors(best, member.trend or 0, count)))
+        slow = (
+            _walk_error(member, count, target) if member.differences else _level_errors(best, member.trend or 0, count)
+        )
+        total += weight * (best.errors + slow)
     rows = count - target.lead + 1 - windows
     return total * (rows - 2) / (rows - windows - 2)
 
@@ -77,6 +83,17 @@ def _level_errors(best: BestForecasts, trend: float, count: int) -> Floats:
     during = (trend * count) ** 2 / 12 - variance
     after = trend**2 * ((count + ahead) ** 2 / 4 + ahead**2 / 12) + variance - 2 * shared
     return best.exposures * (during**2 * best.precisions + after) / (1 + during * best.precisions) ** 2
+
+
+def _walk_error(model: Model, count: int, target: Target) -> float:
+    """What it costs to learn the drift of a series that walks, and that it does not return.
+
+    Both are slow, so they meet the errors' spectrum at frequency 0, and later values stray from the training ones.
+    """
+    shocks = ahead(model.law, target.lead, target.predict, differences=model.differences).shocks
+    spectrum = model.law.variance * shocks.counted(np.cumsum(shocks.responses) ** 2)
+    d = model.differences + model.law.singularities.get(0.0, 0.0)
+    return float(_WALK_LEVERAGE * d**_WALK_POWER * spectrum / count)
 
 
 def _fixed_covariances(model: Model, lags: int) -> Floats:

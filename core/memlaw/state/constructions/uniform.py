@@ -37,7 +37,7 @@ class UniformFits:
         self._law, self._context, self._between_lags, self._kept = law, context, between_lags, kept
         # A mode that is gone by lag 2 still shapes the kernel before it, so the fitter then counts in shorter steps.
         self._rate_unit = FASTEST_RATE / FASTEST_FITTED_RATE if between_lags else 1.0
-        self._slowest = 1e-6 / (context * self._rate_unit)
+        self._slowest = 1e-6 * min(1 + law.tail_exponent, 1) / (context * self._rate_unit)
         if kept:
             self._mass = kept.of_law(law)
             self._seen_share = min(Mass(False, context).of_law(law) / self._mass, 1)
@@ -98,8 +98,8 @@ class UniformFits:
         logs = np.log(np.unique(modes.rates[self._useful(modes)]))
         if len(logs) < 2:
             # A mode serves the lags around α/rate.
-            reach = 1 + self._law.tail_exponent
-            logs = np.log([reach / (self._context + 1 / self._law.rate_scales[0]), reach * self._law.rate_scales[1]])
+            reach, steepest = 1 + self._law.tail_exponent, max(1 + self._law.powers[-1][1], 1)
+            logs = np.log([reach / (self._context + 1 / self._law.rate_scales[0]), steepest * self._law.rate_scales[1]])
             logs -= math.log(self._rate_unit)
             return Modes(np.ones(count), np.exp(np.interp((np.arange(count) + 0.5) / count, [0, 1], logs)))
         return Modes(np.ones(count), np.exp(np.interp(np.linspace(0, 1, count), np.linspace(0, 1, len(logs)), logs)))

@@ -18,6 +18,9 @@ from memlaw.state.optimal.designer import Scored, slowest_first
 
 FADED = 30.0  # a mode's sum over the autocovariances ends after so many of its time constants
 
+_ROUNDING = 64 * EPSILON  # of the risk, as a share of its terms
+_RIDGE = 150 * _ROUNDING  # keeps the weights so small that their rounding is under 1% of the risk
+
 
 def with_best_weights(law: Law, decays: Modes) -> Scored:
     """With g = Σ γ(h + 1)·x^h, two states have the covariance (γ(0) + x·g(x) + y·g(y))/(1 − x·y).
@@ -49,13 +52,15 @@ def with_best_weights(law: Law, decays: Modes) -> Scored:
     crossed = (halves[:, None] + halves.conj()) * modes.products(modes, conjugate=True)
     mixed = (plain - crossed).imag[:, pairs]
     gram = np.block([[(plain + crossed).real, mixed], [mixed.T, (crossed - plain).real[pairs][:, pairs]]]) / 2
-    target, sizes = np.vstack([targets.real, targets.imag[pairs]]), np.sqrt(np.abs(np.diag(gram))) + 1e-100
-    solution = linalg.lu_solve(linalg.lu_factor(gram + np.diag(1e-14 * sizes**2)), target)
+    # A pair's two states are rounded to the size of the whole pair, though one of them may be far smaller.
+    sizes = np.sqrt(np.abs(crossed.diagonal()))
+    target, sizes = np.vstack([targets.real, targets.imag[pairs]]), np.append(sizes, sizes[pairs]) + 1e-100
+    solution = linalg.lu_solve(linalg.lu_factor(gram + np.diag(_RIDGE * sizes**2)), target)
     risk = zero_risk - np.vdot(solution, 2 * target - gram @ solution) / target.shape[1]
     terms = covariances[0] * np.abs(shares).sum() ** 2 + np.sum((sizes[:, None] * solution) ** 2) / target.shape[1]
     solution[len(modes) :] *= -1
     kernel = PathModes.of_solution(modes, solution)
-    risk = unless_rounded_away(abs(float(risk)), float(64 * EPSILON * terms) + 2 * max(-float(risk), 0))
+    risk = unless_rounded_away(abs(float(risk)), float(_ROUNDING * terms) + 2 * max(-float(risk), 0))
     return Scored(kernel if lead.is_path else kernel.at_lead(1), risk)
 
 

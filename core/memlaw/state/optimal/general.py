@@ -26,8 +26,8 @@ from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.levels import Levels
 from memlaw.state.optimal.moves import Fitted, exchanged, grown, is_near, reshaped, resized, with_another
 from memlaw.state.optimal.one_signed import OneSignedDesigner
-from memlaw.state.optimal.samples import PenalisedSamples, samples_of
-from memlaw.state.optimal.weighted_hankel import ProjectedHankel, WeightedHankel
+from memlaw.state.optimal.samples import PenalisedSamples, Samples, samples_of
+from memlaw.state.optimal.weighted_hankel import ProjectedHankel
 
 if TYPE_CHECKING:
     from memlaw.state.optimal.long_filter import FilterFitter
@@ -57,11 +57,11 @@ class GeneralDesigner(Designer):
 
     # Bounds
 
-    def hankel(self, states: int) -> WeightedHankel:
+    def hankel(self, states: int) -> ProjectedHankel:
         """A matrix that reaches far enough for so many states."""
         return self._levels.fine(states)
 
-    def _suited(self, hankel: WeightedHankel, states: int) -> ProjectedHankel:
+    def _suited(self, hankel: ProjectedHankel, states: int) -> ProjectedHankel:
         """Only where the search is very quick does a smaller matrix pay for its weaker bound."""
         return hankel.suited(states if self._filter_fitter else math.inf)
 
@@ -78,9 +78,8 @@ class GeneralDesigner(Designer):
     @cached_property
     def _close(self) -> Callable[[int], float]:
         law = self._law
-        return close_bound(law.one_step, self._horizon, law.lead.readout if len(law.lead) > 1 else None) or (
-            lambda _: 0.0
-        )
+        readout = law.lead.readout if len(law.lead) > 1 else None
+        return close_bound(law.one_step, self._horizon, readout, is_path=law.lead.is_path) or (lambda _: 0.0)
 
     def quick_lower(self, states: int) -> float:
         return 0.0 if states >= self._law.rank else self._coarse(states).estimate(states)
@@ -113,11 +112,13 @@ class GeneralDesigner(Designer):
         return min(high, MOST_MODES)
 
     def meets(self, states: int, risk: float) -> bool:
-        return self._first(states).risk <= _NEAR_MISS * risk and ceiling(self.attempt(states, risk).risk) <= risk
+        is_hopeful = states >= self._last_lag or self._first(states).risk <= _NEAR_MISS * risk
+        return is_hopeful and ceiling(self.attempt(states, risk).risk) <= risk
 
     def is_exhausted(self, states: int) -> bool:
         fit = self._first(states)
-        return (fit.risk < _NEAR_ROUNDING * self._energy or fit.modes.states < states) and super().is_exhausted(states)
+        is_stuck = fit.modes.states < states and not states < self._last_lag <= MOST_MODES
+        return (fit.risk < _NEAR_ROUNDING * self._energy or is_stuck) and super().is_exhausted(states)
 
     def attempt(self, states: int, risk: float = math.inf) -> Scored:
         quick = self._quick(states)
@@ -167,6 +168,9 @@ class GeneralDesigner(Designer):
         kernel = slowest_first(kernel[kernel.weights != 0])
         if not len(kernel):
             return Scored(NO_MODES, scaled(zero_memory_risk(self._law, self._horizon), 1 / self._law.variance))
+        return self._scored(kernel)
+
+    def _scored(self, kernel: Modes) -> Scored:
         # Score the kernel as a user will read it back.
         weights, phases = kernel.polar
         kernel = Modes.from_complex(weights * np.exp(1j * phases), kernel.rates, kernel.frequencies)
@@ -180,7 +184,10 @@ class GeneralDesigner(Designer):
     def fitter(self, near: Modes) -> Fitter:
         slowest, resolution = (1e-9 / self._horizon, 0.3 / self._horizon) if self._horizon else (1e-40, 0.0)
         near = Modes(near.weights, np.maximum(near.rates, slowest), near.frequencies)
-        return Fitter(samples_of(self._law, self._horizon, near), slowest, resolution=resolution)
+        return Fitter(self._samples(near), slowest, resolution=resolution)
+
+    def _samples(self, near: Modes) -> Samples:
+        return samples_of(self._law, self._horizon, near)
 
     @cached_property
     def _filter_fitter(self) -> "FilterFitter | None":
@@ -217,19 +224,25 @@ class GeneralDesigner(Designer):
     def checked(self, fit: Fitted) -> Scored:
         """Its kernel, scored. Where the weights cancel too much for that, a kernel with smaller ones."""
         scored = self.score(fit.modes)
-        if ceiling(scored.risk) <= max(SAMPLING_ERROR * fit.risk, _SLIGHT_PENALTY**2 * self._energy):
+        if not len(fit.modes) or ceiling(scored.risk) <= max(
+            SAMPLING_ERROR * fit.risk, _SLIGHT_PENALTY**2 * self._energy
+        ):
             return scored
         # A long filter's search can merge decays, which modes cannot hold.
         modes = fit.modes if isinstance(fit, Fit) else self.converged(fit.modes).modes
         others = modes, _regularised(self.fitter(modes), modes, _SLIGHT_PENALTY), NO_MODES
         return least_risky(scored, *map(self.score, others))
 
+    @cached_property
+    def _last_lag(self) -> float:
+        return min(self._law.window.order, self._horizon or math.inf)
+
     def _search(self, states: int) -> Scored:
         law = self._law
-        if states >= law.rank and not law.degree:
+        if states >= law.rank and not law.degree and not law.lead.is_path:
             return Scored(law.expansion(1).modes, 0.0)
         searched = self.checked(self._first(states))
-        if (lags := min(law.window.order, self._horizon or math.inf)) > states:
+        if (lags := self._last_lag) > states:
             return searched
         # No modes make a delay line, but those on a small circle come as close as rounding lets them.
         angles = np.pi * (2 * np.arange(lags // 2 + 1) / lags)

@@ -7,17 +7,12 @@ import numpy as np
 
 from memlaw.kernels.expansion import Expansion
 from memlaw.laws.law import Law
-from memlaw.state.optimal.weighted_hankel import FINE_GROWTH, WeightedHankel
+from memlaw.state.optimal.weighted_hankel import FINE_GROWTH, ProjectedHankel, WeightedHankel
 
 _TIERS = (12, 30)  # the whitened kernel is worked out as far as one of these powers of 10
 _STRIDE = 3  # decades by which each coarse matrix reaches further than the last
 _LEFT_OUT_SHARE = 0.01  # of a bound, that the energy beyond a matrix's rows may be
 _COARSEST_GROWTH = 2.0
-
-
-def coarse_growth(law: Law) -> float:
-    waves = sum(1 + (0 < frequency < math.pi) for frequency in law.singularities)
-    return float(min(FINE_GROWTH ** max(waves, 1) ** 0.7, _COARSEST_GROWTH))
 
 
 class Levels:
@@ -29,7 +24,8 @@ class Levels:
 
     def __init__(self, law: Law, horizon: int | None) -> None:
         self._law, self._horizon = law, horizon
-        self._growth = coarse_growth(law)
+        waves = sum(1 + (0 < frequency < math.pi) for frequency in law.singularities)
+        self._growth = min(FINE_GROWTH ** max(waves, 1) ** 0.7, _COARSEST_GROWTH)
         self._tier, self._matrix, self.coarse = cache(self._whitened), cache(self._built), cache(self._coarse)
 
     def _rows(self, decades: int) -> int:
@@ -52,20 +48,24 @@ class Levels:
             return 0.0
         return self._tier(next(tier for tier in _TIERS if tier >= decades))[1][decades]
 
-    def _built(self, decades: int, growth: float) -> WeightedHankel:
-        kernel = self._tier(next(tier for tier in _TIERS if tier >= decades))[0]
-        rows = self._rows(decades)
-        rows = min(rows, (self._horizon + 1) // 2) if self._horizon else rows
+    def _kernel_for(self, decades: int) -> Expansion:
+        return self._tier(next(tier for tier in _TIERS if tier >= decades))[0]
+
+    def _rows_within_horizon(self, decades: int) -> int:
+        return min(self._rows(decades), (self._horizon + 1) // 2) if self._horizon else self._rows(decades)
+
+    def _built(self, decades: int, growth: float) -> ProjectedHankel:
+        kernel, rows = self._kernel_for(decades), self._rows_within_horizon(decades)
         return WeightedHankel(kernel, rows, growth, 1e-3 * math.sqrt(self._left_out(decades)))
 
-    def _coarse(self, states: int) -> WeightedHankel:
+    def _coarse(self, states: int) -> ProjectedHankel:
         for decades in range(_STRIDE, _TIERS[-1] + 1, _STRIDE):
             matrix, left_out = self._matrix(decades, self._growth), self._left_out(decades)
             if not left_out or left_out <= _LEFT_OUT_SHARE * max(matrix.lower(states), 1e-26 * matrix.lower(0)):
                 break
         return matrix
 
-    def fine(self, states: int) -> WeightedHankel:
+    def fine(self, states: int) -> ProjectedHankel:
         coarse = self.coarse(states)
         if self._growth == FINE_GROWTH:
             return coarse

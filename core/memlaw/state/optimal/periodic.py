@@ -11,6 +11,7 @@ import numpy as np
 
 from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
+from memlaw.laws.seasonal import require_listed
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import Unresolved
 from memlaw.state.optimal.components import Components, StackedHankel
@@ -25,6 +26,7 @@ _NOISE = 1e-9  # a lower bound, from which on the risk is lost in rounding
 _USUAL_SIZE = 900  # of the matrix, where the period leaves a choice
 _GROWTHS = (1.2, 2.0)  # the factor by which each block of cycles ends beyond its start, for short and long periods
 _MOST_COMPONENTS = 4  # of a path, beside the random ones
+_FASTEST_RATES = (math.inf, 3.0)
 _BLURS = (1e-4, 1e-3, 1e-2)  # a delay line has no modes, but has them once noise of this size is added to it
 
 
@@ -70,6 +72,7 @@ class PeriodicDesigner(Designer):
     most_states = MOST_SEASONAL_STATES
 
     def __init__(self, law: Law) -> None:
+        require_listed(law.cycle)
         self._law, self.stride = law, law.cycle
         # Short periods are taken several at a time, which resolves what lies between their harmonics.
         self._period = law.cycle * max(24 // law.cycle, 1)
@@ -150,5 +153,8 @@ class PeriodicDesigner(Designer):
         return best
 
     def _weighted(self, decays: Modes) -> Scored:
+        """A delay comes out as very fast modes, whose weights would cancel. A wider ring of them does as well."""
         rates = np.maximum(decays.rates, FADED / self._law.known_lags)
-        return with_best_weights(self._law, Modes(decays.weights, rates, decays.frequencies))
+        caps = {min(cap, rates.max(initial=0)) for cap in _FASTEST_RATES}
+        trials = (Modes(decays.weights, np.minimum(rates, cap), decays.frequencies) for cap in sorted(caps))
+        return least_risky(*(with_best_weights(self._law, each) for each in trials))

@@ -73,6 +73,10 @@ class ProjectedHankel(ABC):
     def rank(self) -> int:
         return int(np.count_nonzero(np.abs(self._eigensystem[0]) > 1e-3 * self._noise))
 
+    def suited(self, states: float = math.inf) -> "ProjectedHankel":
+        """The part of it that matters for so many states."""
+        return self
+
     def starts(self, states: int) -> list[Modes]:
         return [self.truncated(states)]
 
