@@ -64,8 +64,9 @@ class PeriodicHankel(ProjectedHankel):
 
 
 def is_within_reach(law: Law, risk: float) -> bool:
-    """Whether the lags that this risk needs are known."""
-    return bool(FADED * law.leading_gap(1) < 2 * risk * law.known_lags)
+    """Whether the lags that this risk needs are known. A mean gains most from a truncation, so it is tried further."""
+    share = 2 if law.lead.predict == "mean" else _LEFT_OUT_SHARE
+    return bool(FADED * law.leading_gap(1) < share * risk * law.known_lags)
 
 
 class PeriodicDesigner(Designer):
