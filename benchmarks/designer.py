@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from pymor.core.logger import set_log_levels
@@ -12,7 +13,18 @@ from scipy import fft, linalg
 from scipy.sparse import linalg as sparse
 
 from benchmarks.timing import timed
-from memlaw import Coefficients, Cyclic, InputError, Law, Seasonal, arfima, plan, state_bounds
+from memlaw import (
+    Coefficients,
+    Cyclic,
+    InputError,
+    Law,
+    Seasonal,
+    SeasonalArfima,
+    arfima,
+    best_error,
+    plan,
+    state_bounds,
+)
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
 
@@ -108,11 +120,19 @@ def _plans(rng: np.random.Generator) -> None:
         for tolerance in (1e-3, 1e-6):
             seconds, outcome = timed(partial(_states_needed, law, tolerance))
             print(f"plan for {name:12} at {tolerance:g}: {seconds * 1e3:5.0f} ms, {outcome}")
+    strong = 0.45 - strengths[0] / 2
+    hourly = SeasonalArfima(0.3, [{"period": 24, "d": strengths[1]}], ar=[0.5])
+    for name, law in {"ARFIMA": arfima(strong, ar=[0.5]), "hourly": hourly}.items():
+        for lead in (96, 720, 10_000):
+            for predict in ("value", "path"):
+                tolerance = 1e-3 * best_error(law, lead=lead, predict=predict)
+                seconds, outcome = timed(partial(_states_needed, law, tolerance, lead=lead, predict=predict))
+                print(f"plan for {name:12}, {predict} at {lead}: {seconds * 1e3:5.0f} ms, {outcome}")
 
 
-def _states_needed(law: Law, tolerance: float) -> str:
+def _states_needed(law: Law, tolerance: float, **ahead: Any) -> str:
     try:
-        return f"{plan(law, tolerance).state.modes} states"
+        return f"{plan(law, tolerance, **ahead).state.modes} states"
     except InputError as error:
         return error.code
 
@@ -130,4 +150,4 @@ def run(seed: int) -> None:
         for rival, (seconds, errors) in ratios.items():
             spread = f"{min(seconds):.1f} to {max(seconds):.1f} times as long (median {np.median(seconds):.1f})"
             print(f"{taps} taps, {rival}: {spread}, and {min(errors):.3f} to {max(errors):.1f} times the error")
-    _plans(rng)
+    _plans(np.random.default_rng(seed))

@@ -261,8 +261,7 @@ def _for_model(model: Model, series: Aligned | None, question: _Question) -> Pla
     if series:
         # Only values after the fitted ones are held out.
         values, known = _values_and_known(model, series)
-        holdout = _holdout(values, model.length - series.start, question)
-        if holdout and holdout.can_score(found.state.kernel):
+        if holdout := _holdout(values, model.length - series.start, question):
             found = replace(found, check=holdout.check(model.read(series)[0], holdout.split, found.state.kernel, known))
     return found
 
@@ -328,6 +327,5 @@ def _checked(series: Aligned, estimate: Estimate, question: _Question, fitting: 
         with suppress(InputError):
             earlier = estimate_of(series.part(0, holdout.split), fitting | {"transform": None, "keep_outliers": True})
             kernel = state_budget(*question.target(earlier.law, earlier.model)).kernel
-            if holdout.can_score(kernel):
-                return holdout.check(earlier.model, holdout.split, kernel, _values_and_known(earlier.model, series)[1])
+            return holdout.check(earlier.model, holdout.split, kernel, _values_and_known(earlier.model, series)[1])
     return None

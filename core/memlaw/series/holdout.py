@@ -142,10 +142,6 @@ class Holdout:
         """Whether the forecasts are enough for a standard error."""
         return self.origins >= _FEWEST_SPANS * self.target.lead
 
-    def can_score(self, kernel: Modes) -> bool:
-        """A path needs a readout for each lead."""
-        return len(self.target.leads) == 1 or isinstance(kernel, PathModes) or not len(kernel)
-
     def losses(self, errors: Floats) -> Floats:
         """The mean square for each forecast that is scored. `errors` has a row for each origin."""
         counts = self._is_scored.sum(axis=1)

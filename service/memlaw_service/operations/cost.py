@@ -51,7 +51,7 @@ class Cost:
     """A request takes `seconds` and `reply` bytes for each of its `units`, or `quick` seconds with closed forms.
 
     Its reply also has `fixed` bytes, and `echo` more for each value in the body, which its commas count. A path
-    adds up to `readouts` numbers for each unit and lead.
+    adds up to `readouts` numbers.
     """
 
     seconds: float
@@ -60,7 +60,7 @@ class Cost:
     quick: float | None = None
     fixed: int = 0
     echo: int = 0
-    readouts: int = 0
+    readouts: Callable[[Fields], int] = _ONE
 
     def seconds_for(self, fields: Fields, body: bytes) -> float:
         law, lead = fields.get("law"), count("lead")(fields)
@@ -71,6 +71,5 @@ class Cost:
         return 1e-3 * bool(law) + seconds + _SECONDS_A_VALUE * body.count(b",")
 
     def reply_bytes(self, fields: Fields, body: bytes) -> int:
-        readouts = self.readouts * count("lead")(fields) * (fields.get("predict") == "path")
-        each = self.reply + NUMBER_BYTES * readouts
-        return PROBLEM_BYTES + self.fixed + each * self.units(fields) + self.echo * body.count(b",")
+        path = NUMBER_BYTES * self.readouts(fields) if fields.get("predict") == "path" else 0
+        return PROBLEM_BYTES + self.fixed + path + self.reply * self.units(fields) + self.echo * body.count(b",")

@@ -6,6 +6,7 @@ import numpy as np
 
 import memlaw
 from memlaw.context.gap import flagged_curve, flagged_gaps
+from memlaw.context.predictor import MOST_PATH_WEIGHTS
 from memlaw.numerics.arrays import Floats
 from memlaw_client.contract import context as wire
 from memlaw_client.contract.base import Quantity
@@ -29,7 +30,7 @@ def _gap(request: wire.GapRequest) -> wire.GapReply:
 
 @handles(
     "context/predictor",
-    Cost(1.5e-6, 170, count("context"), readouts=1),
+    Cost(1.5e-6, 170, count("context"), readouts=count("context", "lead", most=MOST_PATH_WEIGHTS)),
     law=LAW | {"ar": [-0.2], "ma": [-0.3]},
     context=8,
 )

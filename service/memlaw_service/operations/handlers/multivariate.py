@@ -65,7 +65,7 @@ def _classes(request: wire.ClassesRequest) -> wire.ClassesReply:
 
 
 # Its model has up to 1,024 rows of matrices, and heads that are as long as the memory's or have 2,048 decays.
-_SIZE = Cost(0.01, 30_000, _dimension, fixed=3_500_000, echo=NUMBER_BYTES)
+_SIZE = Cost(0.05, 30_000, _dimension, fixed=3_500_000, echo=NUMBER_BYTES)
 
 
 @handles("multivariate/size", _SIZE, memory=_MEMORY, heads=[1], width=[1])

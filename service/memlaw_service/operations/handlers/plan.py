@@ -3,6 +3,7 @@
 from typing import Any
 
 import memlaw
+from memlaw.state.optimal.designer import MOST_MODES, MOST_SEASONAL_STATES
 from memlaw_client.contract import plan as wire
 from memlaw_client.contract.base import Unattainable
 from memlaw_service.operations.convert import filled
@@ -17,7 +18,7 @@ from memlaw_service.operations.handlers.series import (
     to_estimate,
 )
 from memlaw_service.operations.handlers.stability import SCOPE
-from memlaw_service.operations.handlers.state import ROW_BYTES
+from memlaw_service.operations.handlers.state import ROW_BYTES, path_numbers
 
 # A plan from a series has fewer states than that has values.
 _STATE_BYTES = 50
@@ -30,14 +31,16 @@ def _kernels(fields: Fields) -> int:
     return 16 if law.keys() & {"period", "seasons"} else 1
 
 
-@handles(
-    "plan",
-    Cost(
-        0.4, ROW_BYTES, _kernels, 0.01, ESTIMATE.fixed + 4000 + _LOOK_BACK_BYTES, ESTIMATE.echo + _STATE_BYTES, 2 * 64
-    ),
-    law=LAW,
-    tolerance=1e-6,
-)
+def _readouts(fields: Fields) -> int:
+    may_be_seasonal = _kernels(fields) > 1 or fields.get("series") is not None
+    return path_numbers(fields, MOST_SEASONAL_STATES if may_be_seasonal else MOST_MODES)
+
+
+_FIXED_BYTES = ESTIMATE.fixed + 4000 + _LOOK_BACK_BYTES
+_COST = Cost(0.4, ROW_BYTES, _kernels, 0.01, _FIXED_BYTES, ESTIMATE.echo + _STATE_BYTES, _readouts)
+
+
+@handles("plan", _COST, law=LAW, tolerance=1e-6)
 def _plan(request: wire.PlanRequest) -> wire.PlanReply:
     if request.series is None:
         refuse_fitting(request, cause := "It applies to a series only.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import memlaw
 from memlaw import as_law
 from memlaw.errors import inside
+from memlaw.kernels.path import MOST_LISTED_READOUTS
 from memlaw.stability.capped import CappedSearch
 from memlaw.state.optimal.bounds import bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
@@ -14,22 +15,32 @@ from memlaw.state.wider_classes.gate import gate_bounds_curve
 from memlaw_client.contract import gate as gates
 from memlaw_client.contract import state as wire
 from memlaw_service.operations.convert import filled, target_of
-from memlaw_service.operations.cost import Cost, count, items
+from memlaw_service.operations.cost import Cost, Fields, count, items
 from memlaw_service.operations.handler import ARFIMA, LAW, POWER_LAW, handles
 
 # A kernel of 64 states.
 ROW_BYTES = 7000
 
+
+def path_numbers(fields: Fields, states: int) -> int:
+    """The weights and phases of a path's kernel."""
+    return 2 * min(states * count("lead")(fields), MOST_LISTED_READOUTS)
+
+
+def _of_each_kernel(fields: Fields) -> int:
+    return items("modes")(fields) * path_numbers(fields, MOST_MODES)
+
+
 _BY_MODES = Cost(0.06, ROW_BYTES, items("modes"), quick=5e-3)
 _GATE = {"kind": "sigmoid", "bias": [0], "slope": [1], "inflow": [1], "readout": [1]}
 
 
-@handles("state/bounds", replace(_BY_MODES, readouts=2 * MOST_MODES), law=ARFIMA, modes=[2])
+@handles("state/bounds", replace(_BY_MODES, readouts=_of_each_kernel), law=ARFIMA, modes=[2])
 def _bounds(request: wire.StateBoundsRequest) -> wire.StateBoundsReply:
     return filled(wire.StateBoundsReply, rows=map(bounds_curve(target_of(request), request.horizon), request.modes))
 
 
-@handles("state/finite-context-bounds", Cost(0.15, ROW_BYTES, items("modes")), law=POWER_LAW, modes=[1])
+@handles("state/finite-context-bounds", Cost(0.3, ROW_BYTES, items("modes")), law=POWER_LAW, modes=[1])
 def _finite_context(request: wire.FiniteContextRequest) -> wire.FiniteContextReply:
     return filled(wire.FiniteContextReply, rows=map(finite_context_curve(as_law(request.law)), request.modes))
 
