@@ -9,9 +9,11 @@ import pytest
 from memlaw_client import Unavailable
 from memlaw_service.api import bodies
 from memlaw_service.api.pool import Pool
+from memlaw_service.operations import lines
 from memlaw_service.operations.lines import batch_lines
 from memlaw_service.operations.registry import HANDLERS, answer, answer_within
 from memlaw_service.sweeps.planning import sweep_lines
+from memlaw_worker.supervision import Interrupted
 
 LAW = {"kind": "fractional", "d": 0.3}
 FULL = bodies.LARGEST_BODY - 1000
@@ -127,3 +129,14 @@ def test_large_bodies_wait_only_up_to_a_total(monkeypatch):
 def test_the_readouts_of_a_path_fit_in_the_reserved_size(name, fields):
     body = json.dumps(fields | {"lead": 300, "predict": "path"}).encode()
     assert len(answer(name, body)) <= answer_within(name, body, -1).reply_bytes
+
+
+def test_an_interruption_inside_compiled_code_stays_an_interruption(monkeypatch):
+    def interrupted(*_):
+        wrapped = SystemError("returned a result with an exception set")
+        wrapped.__cause__ = Interrupted(timed_out=True)
+        raise SystemError("returned a result with an exception set") from wrapped
+
+    monkeypatch.setattr(lines, "answer", interrupted)
+    with pytest.raises(Interrupted):
+        lines.answer_line(0, b'{"operation": "plan", "body": {}}')

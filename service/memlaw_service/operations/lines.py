@@ -76,7 +76,13 @@ def answer_line(index: int, line: bytes) -> tuple[bytes, Problem | None]:
         return fail_line(index, line, validation_problem(BatchLine, failure) if line[:1] == b"{" else _NOT_AN_OBJECT)
     try:
         outcome = answer(request.operation, request.body) if request.operation in HANDLERS else _UNKNOWN_OPERATION
-    except Exception:
+    except Exception as error:
+        # numba wraps a worker's interruption in a SystemError, and that is no fault of the line.
+        cause: BaseException = error
+        while isinstance(cause, SystemError) and cause.__cause__:
+            cause = cause.__cause__
+        if not isinstance(cause, Exception):
+            raise cause from None
         log.exception("line_crashed operation=%s index=%d", request.operation, index)
         outcome = INTERNAL_ERROR
     if isinstance(outcome, Problem):
