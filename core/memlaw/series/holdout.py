@@ -7,13 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from memlaw.kernels.modes import Modes
 from memlaw.kernels.path import PathModes
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
-from memlaw.numerics.convolution import reciprocal
+from memlaw.numerics.convolution import convolved, reciprocal
 from memlaw.printing import Result, printed
 from memlaw.series.autoregression import UNIT_ROOT, Autoregression, with_gaps_drawn
 from memlaw.series.likelihoods.gaussian import error_filter
@@ -225,8 +224,7 @@ def _last_errors(law: Law, rest: Floats, count: int, lags: int) -> Floats:
 
 
 def _filtered(taps: Floats, values: Floats) -> Floats:
-    size = fft.next_fast_len(len(taps) + len(values), real=True)
-    return fft.irfft(fft.rfft(taps, size) * fft.rfft(values, size), size)[: len(values)]
+    return convolved(taps, values)[: len(values)]
 
 
 def loss_beside(losses: Floats, baseline: Floats, overlap: int = 1) -> Loss:

@@ -43,13 +43,16 @@ class Levels:
             energies += np.sum(faded.conj() * (faded @ overlaps), axis=1).real / (1 + alike.paired[0])
         return kernel, np.abs(energies).tolist()
 
+    def _tier_for(self, decades: int) -> tuple[Expansion, list[float]]:
+        return self._tier(next(tier for tier in _TIERS if tier >= decades))
+
     def _left_out(self, decades: int) -> float:
         if self._horizon and self._horizon < 2 * self._rows(decades):
             return 0.0
-        return self._tier(next(tier for tier in _TIERS if tier >= decades))[1][decades]
+        return self._tier_for(decades)[1][decades]
 
     def _kernel_for(self, decades: int) -> Expansion:
-        return self._tier(next(tier for tier in _TIERS if tier >= decades))[0]
+        return self._tier_for(decades)[0]
 
     def _rows_within_horizon(self, decades: int) -> int:
         return min(self._rows(decades), (self._horizon + 1) // 2) if self._horizon else self._rows(decades)
