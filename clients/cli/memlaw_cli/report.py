@@ -18,8 +18,8 @@ from memlaw_cli.render import (
     thinned,
 )
 from memlaw_client.contract.base import Infinite, Reply, Unattainable, Unresolved
+from memlaw_client.contract.exports import ExportReply
 from memlaw_client.contract.forecast import BacktestReply, ForecastReply
-from memlaw_client.contract.layers import ExportReply
 from memlaw_client.contract.lookback import forecast_words
 from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
 from memlaw_client.contract.plan import PlanReply, StabilityBudget

@@ -3,24 +3,17 @@
 from collections.abc import Callable
 from functools import cache
 
-import numpy as np
-
 from memlaw.errors import require_whole
 from memlaw.kernels.modes import Modes
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
-from memlaw.layers.readout import LONGEST_AUDITED_HORIZON, best_readout_risk, distinct
+from memlaw.layers.readout import LONGEST_AUDITED_HORIZON, best_readout_risk, distinct, moderate_readout
 from memlaw.outcomes import Unresolved, scaled
 from memlaw.printing import Result
 from memlaw.stability.floor import floor_by_margin
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
-from memlaw.state.optimal.fitting import Fit
 from memlaw.state.optimal.general import GeneralDesigner
-from memlaw.state.optimal.samples import PenalisedSamples
-
-# A weight costs as much as an error of this share of its own effect, which is about what float32 loses.
-_PENALTY = 1e-6
 
 
 class Audit(Result):
@@ -121,9 +114,3 @@ def auditor(law: Law, gain: float | None = None, horizon: int | None = None) -> 
         return Audit(decays.states, risk, optimum, readout, readout_risk, margin, used_gain, floor)
 
     return of
-
-
-def moderate_readout(designer: GeneralDesigner, decays: Modes, penalty: float = _PENALTY) -> Modes:
-    samples = designer.fitter(decays).samples
-    effects = np.linalg.norm(samples.basis(decays)[0], axis=0)
-    return Fit(PenalisedSamples(samples, len(decays), penalty * effects), decays).modes

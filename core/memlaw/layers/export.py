@@ -14,7 +14,7 @@ from memlaw.kernels.modes import SLOWEST_RATE, Modes
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import check_horizon
 from memlaw.layers import parameters
-from memlaw.layers.audit import moderate_readout
+from memlaw.layers.readout import moderate_readout
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.printing import Result

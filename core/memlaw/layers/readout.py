@@ -13,9 +13,14 @@ from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Complexes
 from memlaw.outcomes import EPSILON, Unresolved, unless_rounded_away
-from memlaw.state.optimal.samples import FrequencySamples
+from memlaw.state.optimal.fitting import Fit
+from memlaw.state.optimal.general import GeneralDesigner
+from memlaw.state.optimal.samples import FrequencySamples, PenalisedSamples
 
 LONGEST_AUDITED_HORIZON = 65_536
+
+# A weight costs as much as an error of this share of its own effect, which is about what float32 loses.
+_PENALTY = 1e-6
 
 # What rounding in the basis can add to the residual or take from it, as a share of the target's norm.
 _NOISE = 1000 * EPSILON
@@ -25,6 +30,12 @@ def distinct(modes: Modes) -> Modes:
     """Equal decays span no more than one of them."""
     keys = np.unique(modes.rates + 1j * modes.frequencies)
     return Modes(np.ones(len(keys)), keys.real, keys.imag)
+
+
+def moderate_readout(designer: GeneralDesigner, decays: Modes, penalty: float = _PENALTY) -> Modes:
+    samples = designer.fitter(decays).samples
+    effects = np.linalg.norm(samples.basis(decays)[0], axis=0)
+    return Fit(PenalisedSamples(samples, len(decays), penalty * effects), decays).modes
 
 
 def best_readout_risk(law: Law, decays: Modes, horizon: int | None = None) -> float | Unresolved:

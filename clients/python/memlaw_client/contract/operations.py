@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol, TypedDict, Unpack
 
 from memlaw_client.contract import context as contexts
+from memlaw_client.contract import exports, information, laws, layers, stability, state
 from memlaw_client.contract import forecast as forecasts
 from memlaw_client.contract import gate as gates
-from memlaw_client.contract import information, laws, layers, stability, state
 from memlaw_client.contract import model as models
 from memlaw_client.contract import multivariate as matrices
 from memlaw_client.contract import series as univariate
@@ -241,19 +241,19 @@ class Operations:
     ) -> layers.AuditReply:
         """What a trained layer's timescales can reach."""
 
-    @operation("export", layers.ExportRequest)
+    @operation("export", exports.ExportRequest)
     def export(
         self,
         law: LawLike,
-        format: layers.Format,
+        format: exports.Format,
         *,
         modes: int | None = None,
         kernel: laws.Kernel | Fields | None = None,
-        precision: layers.Precision | None = None,
+        precision: exports.Precision | None = None,
         step: float | None = None,
         tolerance: float | None = None,
         horizon: int | None = None,
-    ) -> layers.ExportReply:
+    ) -> exports.ExportReply:
         """A kernel as the parameters of scipy, S4D, Mamba or an LRU."""
 
     @operation("multivariate/risk", matrices.MatrixRiskRequest)
