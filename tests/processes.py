@@ -39,6 +39,17 @@ def environment(**settings):
     return inherited | {f"MEMLAW_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def pretend_gpus(folder):
+    """Variables under which a worker finds a stand-in for torch, which counts the GPUs in CUDA_VISIBLE_DEVICES."""
+    (folder / "torch.py").write_text(
+        "import os, types\n"
+        "count = len(os.environ['CUDA_VISIBLE_DEVICES'].split(','))\n"
+        "cuda = types.SimpleNamespace(is_available=lambda: True, device_count=lambda: count)\n"
+    )
+    paths = [str(folder), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return {"PYTHONPATH": os.pathsep.join(paths), "CUDA_VISIBLE_DEVICES": "5,GPU-3b,7"}
+
+
 def run_memlaw(*arguments, stdin=None, **settings):
     command = [MEMLAW, *map(str, arguments)]
     return subprocess.run(

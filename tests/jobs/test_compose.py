@@ -11,7 +11,7 @@ import yaml
 from memlaw_client import Client
 from memlaw_service.settings import Settings
 from tests.jobs.requests import gap_lines
-from tests.processes import MEMLAW, ROOT, HttpProcess, Process, Redis, environment, find_tool, wait_until
+from tests.processes import MEMLAW, ROOT, HttpProcess, Process, Redis, environment, find_tool, pretend_gpus, wait_until
 
 SECRETS = {"MEMLAW_API_KEYS": "ann:ann-secret", "REDIS_PASSWORD": Redis.PASSWORD}
 
@@ -58,6 +58,8 @@ def test_the_same_commands_work_as_plain_processes(services, tmp_path):
         def start(kind, name):
             settings = dict(services[name]["environment"])
             settings["MEMLAW_REDIS_URL"] = settings["MEMLAW_REDIS_URL"].replace("redis:6379", f"127.0.0.1:{store.port}")
+            if name == "gpu-worker":
+                settings |= pretend_gpus(tmp_path) | {"CUDA_VISIBLE_DEVICES": "0"}
             command = [MEMLAW, *services[name]["command"][1:]]
             return running.enter_context(kind(command, tmp_path / f"{name}.log", environment() | settings))
 

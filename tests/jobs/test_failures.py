@@ -165,16 +165,13 @@ def test_waiting_jobs_do_not_flood_the_queue_and_a_worker_keeps_to_its_own(tmp_p
     with (
         Redis(tmp_path) as store,
         Service(tmp_path, redis_url=store.url) as service,
-        Worker(tmp_path / "training.log", "--queues", "training", "--device", "cuda:1", redis_url=store.url) as worker,
+        Worker(tmp_path / "training.log", "--queues", "training", redis_url=store.url),
         Client(service.url) as client,
     ):
         jobs = [client.submit_batch(gap_lines(100)) for _ in range(20)]
         time.sleep(2.5)
         assert 1 <= redis.Redis.from_url(store.url).llen("memlaw.analytic") <= 2
         assert {client.job(job).status for job in jobs} == {"queued"}
-        assert {child.environ()["CUDA_VISIBLE_DEVICES"] for child in psutil.Process(worker.process.pid).children()} == {
-            "1"
-        }
         service.kill()
         with Worker(tmp_path / "analytic.log", redis_url=store.url) as analytic:
             wait_until(lambda: analytic.log.read_text().count("job_ended") == 20)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from celery import signals
+from celery.utils.log import current_process_index
 
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import Queue
@@ -56,9 +57,16 @@ def _leave_process_group(**_: object) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
 
 
+def _take_number(**_: object) -> None:
+    """A child that replaces a dead one gets its number, and so its GPU."""
+    _runner.process = current_process_index(base=0)
+    log.info("process_ready number=%d", _runner.process)
+
+
 app.task(name=TASK)(_work)
 signals.setup_logging.connect(_set_up_logs)
 signals.worker_process_init.connect(_leave_process_group)
+signals.worker_process_init.connect(_take_number)
 signals.worker_ready.connect(lambda **_: log.info("worker_ready"), weak=False)
 
 

@@ -25,34 +25,36 @@ class EmbeddedWorkers(AbstractContextManager["EmbeddedWorkers"]):
     def __init__(self, settings: Settings) -> None:
         self._count = settings.embedded_workers or min(os.cpu_count() or 1, 4)
         self._environment = os.environ | {"MEMLAW_DATA_DIR": str(settings.data_dir)}
-        self._children: list[subprocess.Popen[bytes]] = []
+        self._children: dict[int, subprocess.Popen[bytes]] = {}
 
     def replenish(self) -> None:
-        for child in [child for child in self._children if child.poll() is not None]:
-            log.warning("worker_died pid=%d code=%d", child.pid, child.returncode)
-            self._children.remove(child)
-        while len(self._children) < self._count:
+        for number in range(self._count):
+            if child := self._children.get(number):
+                if child.poll() is None:
+                    continue
+                log.warning("worker_died pid=%d code=%d", child.pid, child.returncode)
             # -P keeps the working directory off the module path.
-            command = [sys.executable, "-P", "-m", __name__]
+            command = [sys.executable, "-P", "-m", __name__, str(number)]
             # In a group of its own, a child is safe from Ctrl-C even during its imports.
-            child = subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment, process_group=0)
-            self._children.append(child)
+            self._children[number] = subprocess.Popen(
+                command, stdin=subprocess.PIPE, env=self._environment, process_group=0
+            )
 
     def __exit__(self, *_: object) -> None:
-        for child in self._children:
+        for child in self._children.values():
             if child.stdin:
                 child.stdin.close()
-        for child in self._children:
+        for child in self._children.values():
             try:
                 child.wait(_SHUTDOWN_SECONDS)
             except subprocess.TimeoutExpired:
                 child.kill()
 
 
-def work() -> None:
+def work(number: int) -> None:
     settings = Settings()
     configure_logs(settings)
-    runner = Runner(Leases(open_store(settings), settings), settings)
+    runner = Runner(Leases(open_store(settings), settings), settings, number)
 
     def stop_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
@@ -75,4 +77,4 @@ def work() -> None:
 
 
 if __name__ == "__main__":
-    work()
+    work(int(sys.argv[1]))

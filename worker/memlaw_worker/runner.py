@@ -20,10 +20,13 @@ _SLICE_BYTES = 2**20
 
 
 class Runner:
-    """Set `stopping` to have it hand back what it holds. It must run on the main thread."""
+    """Set `stopping` to have it hand back what it holds. It must run on the main thread.
 
-    def __init__(self, leases: Leases, settings: Settings) -> None:
-        self._leases, self._settings = leases, settings
+    `process` is its number among its worker's processes, from 0, which picks its GPU.
+    """
+
+    def __init__(self, leases: Leases, settings: Settings, process: int = 0) -> None:
+        self._leases, self._settings, self.process = leases, settings, process
         self.stopping = threading.Event()
 
     def run_slice(self, queue: Queue, on_claim: Callable[[], None] = lambda: None) -> bool:
@@ -79,11 +82,10 @@ class Runner:
         rows: list[Row] = []
         if not (problem := self._given_up(claim)):
             try:
-                check = supervision.start_checks()
                 # Imported here because torch is optional, and takes seconds to load.
-                from memlaw_worker.training.stacks import train_stack
+                from memlaw_worker.training.placement import train_on_own_device
 
-                rows = train_stack(claim.start, claim.lines[0], check)
+                rows = train_on_own_device(self.process, claim.start, claim.lines[0], supervision.start_checks())
             except Interrupted as interruption:
                 problem = self._too_slow("Lower the steps, batch or context.") if interruption.timed_out else None
             except Exception:

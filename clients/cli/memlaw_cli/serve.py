@@ -1,7 +1,6 @@
 """`memlaw serve` and `memlaw worker`. Their imports are local, to keep the other commands quick."""
 
 import os
-import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -91,26 +90,30 @@ def worker(
     queues
         The queues to serve. The default is both, or analytic alone without torch.
     concurrency
-        The number of processes. The default is one for each core, or one on a GPU.
+        The number of processes. The default is one for each GPU if it trains on any, and else one for each core.
     device
-        What the processes may use: auto, cpu, cuda or cuda:N.
+        What to train on. auto takes the GPUs if there are any, and cuda refuses to start without one. cuda:N is one
+        of them, counted from 0 within CUDA_VISIBLE_DEVICES. cpu takes none.
     """
     _exit_at_once_on_interrupt()
     if not _settings().redis_url:
         raise UsageError("A worker needs MEMLAW_REDIS_URL. Without Redis, `memlaw serve` runs jobs itself.")
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-        raise UsageError(f"'{device}' is not a device. Give auto, cpu, cuda or cuda:N.")
-    if device == "cpu" or ":" in device:
-        os.environ["CUDA_VISIBLE_DEVICES"] = device.partition(":")[2]
 
     from memlaw_service.sweeps.extra import TORCH_MISSING, servable_queues
+    from memlaw_worker.devices import NoSuchDevice, gpu_count, use_device
 
-    if not set(queues or ()) <= set(servable_queues()):
+    served = queues or servable_queues()
+    if not set(served) <= set(servable_queues()) or (device.startswith("cuda") and "training" not in servable_queues()):
         raise UsageError(TORCH_MISSING.detail)
+    try:
+        use_device(device)
+    except NoSuchDevice as error:
+        raise UsageError(str(error)) from None
+    concurrency = concurrency or ("training" in served and gpu_count()) or os.cpu_count() or 1
 
     from memlaw_worker.celery_app import run_worker
 
-    run_worker(queues or servable_queues(), concurrency or (1 if device.startswith("cuda") else os.cpu_count() or 1))
+    run_worker(served, concurrency)
 
 
 def _exit_at_once_on_interrupt() -> None:
