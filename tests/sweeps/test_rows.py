@@ -3,6 +3,7 @@
 import json
 import statistics
 import threading
+from unittest.mock import Mock
 
 import pytest
 
@@ -115,8 +116,11 @@ def test_a_diverged_seed_is_named_and_left_out_of_the_mean(bench, monkeypatch):
     assert absent is None and row.unexplained.mean == close_to((first + last) / 2, 1e-15)
 
 
-def test_a_stack_past_the_time_limit_fails_alone(tmp_path):
-    bench = Bench(tmp_path, time_limit_seconds=0.7)
+def test_a_stack_past_the_time_limit_fails_alone(bench, monkeypatch):
+    # Only a training step moves this clock, so the machine's speed plays no part.
+    steps = []
+    monkeypatch.setattr(stacks.Trainer, "step", lambda _: steps.append(100))
+    monkeypatch.setattr("memlaw_worker.supervision.time", Mock(monotonic=lambda: sum(steps)))
     job = bench.finish(bench.submit(models=["gated", "attention"], seeds=[0], steps={"gated": 10**5, "attention": 0}))
     slow, quick = bench.page(job).rows
     assert (slow.runs[0].status, slow.runs[0].error.code, slow.unexplained.mean) == ("failed", "time_limit", None)
