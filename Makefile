@@ -11,7 +11,9 @@ UNRESOLVABLE_PEERS := whittlehurst==1.4 stochastic==0.6.0 statsforecast==2.1.1 c
 serve: $(VENV)/.runtime
 	$(BIN)/memlaw serve $(ARGS)
 
+# The tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE each would compile the source anew.
 test: $(VENV)/.dev tools
+	$(BIN)/python -m compileall -q core clients service worker
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # These two are too slow for every change. Run them before a release.

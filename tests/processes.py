@@ -142,7 +142,8 @@ class Redis(Process):
     def __init__(self, folder, options=None):
         self.port = port = free_port()
         self.url = f"redis://:{self.PASSWORD}@127.0.0.1:{port}/0"
-        options = options or ["--appendonly", "yes", "--appendfsync", "always", "--requirepass", self.PASSWORD]
+        durable = ["--appendonly", "yes", "--appendfsync", "always", "--requirepass", self.PASSWORD]
+        options = [*durable, *(options or [])]
         place = ["--bind", "127.0.0.1", "--port", port, "--dir", folder]
         super().__init__([find_tool("redis-server"), *options, *place], folder / "redis.log")
 
@@ -160,8 +161,8 @@ def find_tool(name, required=True):
 class Stack:
     """A service with somewhere to run its jobs: its own children, or Redis and a Celery worker."""
 
-    def __init__(self, mode, folder, **settings):
-        self.redis = Redis(folder) if mode == "celery" else None
+    def __init__(self, mode, folder, redis_options=None, **settings):
+        self.redis = Redis(folder, redis_options) if mode == "celery" else None
         self.settings = settings | ({"redis_url": self.redis.url} if self.redis else {"embedded_workers": 1})
         self.service = Service(folder, **self.settings)
         self.worker = Worker(folder / "worker.log", **self.settings) if self.redis else None
@@ -169,7 +170,7 @@ class Stack:
 
     def worker_children(self):
         """The processes that run lines."""
-        parent, mark = (self.worker, "spawn_main") if self.worker else (self.service, "memlaw_worker.embedded")
+        parent, mark = (self.worker, "spawn_main") if self.worker else (self.service, "embedded regular")
         return [child for child in psutil.Process(parent.process.pid).children() if mark in " ".join(child.cmdline())]
 
     def __enter__(self):

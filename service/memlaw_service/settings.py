@@ -16,6 +16,7 @@ class Settings(BaseSettings):
 
     api_keys: SecretStr = SecretStr("")
     redis_url: SecretStr | None = None
+    redis_is_durable: bool = False
     data_dir: Path = platformdirs.user_data_path("memlaw", appauthor=False)
     embedded_workers: PositiveInt | None = None
     max_active_jobs: PositiveInt = 100
@@ -24,6 +25,7 @@ class Settings(BaseSettings):
     lease_seconds: Annotated[float, Field(ge=1)] = 15
     max_attempts: Annotated[int, Field(ge=2)] = 5
     time_limit_seconds: PositiveFloat = 600
+    memory_limit: Annotated[ByteSize, Field(ge=2**29)] = ByteSize(4 * 2**30)
     warm_up: bool = True
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
@@ -37,8 +39,16 @@ class Settings(BaseSettings):
     @classmethod
     def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
         # Libraries quote a malformed URL in their errors, password and all.
-        if url and not _REDIS_URL.fullmatch(url.get_secret_value()):
+        if url is None:
+            return None
+        if not _REDIS_URL.fullmatch(url.get_secret_value()):
             raise ValueError("it must be redis://:password@host:port/0, with any of /?#@[] in the password escaped")
+        import redis
+
+        try:
+            redis.ConnectionPool.from_url(url.get_secret_value()).make_connection()
+        except (TypeError, ValueError, redis.RedisError):
+            raise ValueError("its port, or an option after the ?, is not one that redis-py takes") from None
         return url
 
     @property

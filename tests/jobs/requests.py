@@ -23,3 +23,15 @@ SLOW = "information/pole-cusp"
 def slow_body(size):
     """A request to `SLOW` that takes about 25 ms for each unit of size."""
     return {"frequency": 1, "d": 0.3, "shift": [0.1] * 3 * size}
+
+
+# Runs for minutes.
+LONG_LINE = {
+    "operation": "information/kl",
+    "body": {"law": {"kind": "algebraic", "alpha": 1.1}, "length": [10**15 - 1] * 10_000},
+}
+
+
+def bulky_lines(count):
+    """Quick, with about 2 MB of reply each."""
+    return [{"operation": "simulate", "body": {"law": LAW, "length": 100_000, "seed": n}} for n in range(count)]

@@ -53,7 +53,10 @@ def test_only_the_api_is_published_and_redis_is_on_a_volume(services):
 
 
 def test_the_same_commands_work_as_plain_processes(services, tmp_path):
-    with Redis(tmp_path, services["redis"]["command"][1:]) as store, ExitStack() as running:
+    with (
+        Redis(tmp_path, ["--appendonly", "no", "--appendfsync", "no", *services["redis"]["command"][1:]]) as store,
+        ExitStack() as running,
+    ):
 
         def start(kind, name):
             settings = dict(services[name]["environment"])

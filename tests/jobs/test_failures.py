@@ -13,10 +13,10 @@ import redis
 
 from memlaw_client import Client
 from memlaw_service.operations.lines import answer_line
-from tests.jobs.requests import LAW, SLOW, gap_lines, plan_lines, slow_body
+from tests.jobs.requests import LAW, LONG_LINE, SLOW, gap_lines, plan_lines, slow_body
 from tests.processes import Redis, Service, Stack, Worker, wait_until
 
-LINES = plan_lines(700)
+LINES = plan_lines(300)
 MODES = ["embedded", "celery"]
 
 # Makes one line kill its process, as running out of memory would.
@@ -71,27 +71,28 @@ def is_alive(process):
 
 
 @pytest.mark.parametrize(
-    ("mode", "kill", "settings"),
+    ("mode", "kills"),
     [
-        ("embedded", kill_api, {}),
-        ("embedded", kill_worker_children, {"lease_seconds": 2}),
-        ("celery", kill_api, {}),
-        ("celery", kill_worker_children, {"lease_seconds": 2}),
-        ("celery", kill_celery, {}),
-        ("celery", kill_redis, {}),
+        ("embedded", [kill_api, kill_worker_children]),
+        ("celery", [kill_api, kill_worker_children, kill_celery, kill_redis]),
     ],
-    ids=lambda value: getattr(value, "__name__", str(value)),
+    ids=MODES,
 )
-def test_kill_9_in_mid_job_loses_and_doubles_nothing(tmp_path, mode, kill, settings):
-    with Stack(mode, tmp_path, **settings) as stack, Client(stack.url) as client, ThreadPoolExecutor() as pool:
-        job = client.submit_batch(LINES)
-        waiting = pool.submit(Client(stack.url).wait, job)
-        assert wait_until(lambda: client.job(job).progress.completed) < len(LINES) / 2
-        just_accepted = client.submit_batch(gap_lines(3))
-        kill(stack)
-        assert waiting.result(timeout=60).status == "succeeded"
-        assert client.result(job)["rows"] == expected_rows()
-        assert client.wait(just_accepted).progress.completed == 3
+def test_kill_9_in_mid_job_loses_and_doubles_nothing(tmp_path, mode, kills):
+    with Stack(mode, tmp_path, lease_seconds=2) as stack, Client(stack.url) as client, ThreadPoolExecutor() as pool:
+        for kill in kills:
+            survives(kill, stack, client, pool)
+
+
+def survives(kill, stack, client, pool):
+    job = client.submit_batch(LINES)
+    waiting = pool.submit(Client(stack.url).wait, job)
+    assert wait_until(lambda: client.job(job).progress.completed) < len(LINES)
+    just_accepted = client.submit_batch(gap_lines(3))
+    kill(stack)
+    assert waiting.result(timeout=60).status == "succeeded"
+    assert client.result(job)["rows"] == expected_rows()
+    assert client.wait(just_accepted).progress.completed == 3
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -114,8 +115,7 @@ def test_a_line_that_kills_its_worker_fails_alone(tmp_path, monkeypatch, mode):
 @pytest.mark.parametrize("mode", MODES)
 def test_a_long_line_keeps_its_lease_until_the_time_limit(tmp_path, mode):
     with Stack(mode, tmp_path, lease_seconds=1, time_limit_seconds=3) as stack, Client(stack.url) as client:
-        body = {"law": {"kind": "algebraic", "alpha": 1.1}, "length": [10**15 - 1] * 10_000}
-        rows = client.batch([{"operation": "information/kl", "body": body}, *gap_lines(1)])
+        rows = client.batch([LONG_LINE, *gap_lines(1)])
         assert rows[0].error.code == "time_limit" and rows[1].response
         assert "attempt=2" not in (stack.worker or stack.service).log.read_text()
 

@@ -12,10 +12,12 @@ from memlaw_service.jobs import results
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import ENDED
+from memlaw_service.jobs.sqlite_store import SqliteStore
 from memlaw_service.operations.lines import answer_line
 from memlaw_service.settings import Settings
 from memlaw_worker import runner
 from tests.jobs.requests import gap_lines
+from tests.processes import wait_until
 
 
 @pytest.fixture
@@ -183,7 +185,7 @@ def test_delete_frees_everything(manager, leases, store):
     for job in (finished, running):
         manager.delete("ann", job.id)
     assert echo(leases, claim) is None
-    assert (store.stored_bytes(), store.count(ENDED), store.count("analytic")) == (0, 0, 0)
+    assert (store.usage(), store.count(ENDED), store.count("analytic")) == ({}, 0, 0)
     assert (store.owned("ann", None, 9), store.chunks(finished.id, 0, 9), store.block(running.id, 0)) == ([], [], None)
     assert refusal(results.page, store, finished, 0, 9).code == "job_not_found"
 
@@ -223,6 +225,100 @@ def test_storage_is_reserved_before_a_job_is_accepted(store, leases):
     assert refusal(submit, manager, 1000).code == "storage_full"
     drain(leases)
     assert submit(manager, 1000)
+
+
+def test_an_owner_cannot_take_the_part_that_is_kept_for_the_others(store):
+    manager = JobManager(store, Settings(max_stored_bytes=600_000, api_keys="ann:a bob:b cy:c"))
+
+    def fill(owner):
+        with pytest.raises(ProblemError, match="your share"):
+            while True:
+                manager.submit(owner, "batches", b"0", 8_998, None)
+
+    for owner in ("ann", "bob", "cy"):
+        fill(owner)
+    assert store.usage() == {"ann": 400_000, "bob": 100_000, "cy": 100_000}
+
+
+def test_a_job_that_outgrows_its_owners_share_waits_for_room(store):
+    settings = Settings(max_stored_bytes=40_000, api_keys="ann:a bob:b")
+    manager, leases = JobManager(store, settings), Leases(store, Settings(max_stored_bytes=40_000))
+    old = manager.submit("ann", "batches", b"x" * 9_000, 0, None)
+    drain(leases)
+    job = manager.submit("ann", "batches", b"\n".join([b"0"] * 25), 0, None)
+
+    def work():
+        while claim := leases.claim("analytic"):
+            leases.commit(claim, claim.start, [(b"1" * 1000, None)], release=True)
+
+    work()
+    waiting = manager.get("ann", job.id)
+    assert (waiting.completed, store.usage()) == (19, {"ann": 30_000}) and "your share" in waiting.waiting_for
+    assert not leases.has_work("analytic") and submit(manager, 10, owner="bob")
+    manager.delete("ann", old.id)
+    work()
+    assert len(page(manager, job)["rows"]) == 25
+
+
+def test_owners_take_turns_however_many_jobs_they_have(manager, leases):
+    owners = {submit(manager, 100, owner=owner).id: owner for owner in ["ann"] * 5 + ["bob"]}
+    assert [owners[leases.claim("analytic").job_id] for _ in range(4)] == ["ann", "bob"] * 2
+    owners[submit(manager, 100, owner="cy").id] = "cy"
+    assert [job.owner for job in leases.shut_out("analytic")] == ["cy"]
+    assert [owners[leases.claim("analytic").job_id] for _ in range(2)] == ["cy"] * 2
+    assert leases.claim("analytic", for_shut_out=True) is None
+
+
+def test_a_worker_alternates_between_owners_of_single_lines(manager, leases):
+    owners = {submit(manager, 1, owner=owner).id: owner for owner in ["ann"] * 3 + ["bob"] * 2}
+    served = [owners[echo(leases, leases.claim("analytic")).id] for _ in range(5)]
+    assert served == ["ann", "bob", "ann", "bob", "ann"]
+
+
+def lose(store, part, job, index):
+    """Remove the chunk that ends at an index, or the block that starts there, behind the store's back."""
+    if isinstance(store, SqliteStore):
+        column = {"chunks": "stop", "blocks": "start"}[part]
+        store._rows(f"DELETE FROM {part} WHERE job = ? AND {column} = ?", job.id, index)
+    else:
+        command = {"chunks": ("ZREMRANGEBYSCORE", index, index), "blocks": ("HDEL", index)}[part]
+        store._redis.execute_command(command[0], f"memlaw:{part}:{job.id}", *command[1:])
+
+
+@pytest.mark.parametrize("ending", ["succeeded", "canceled", "canceled by 0.1.0"])
+@pytest.mark.parametrize("end", [1, 3, 4])
+def test_a_missing_row_is_an_error(manager, leases, store, ending, end):
+    job = submit(manager, 4 if ending == "succeeded" else 6)
+    for _ in range(4):
+        echo(leases, leases.claim("analytic"))
+    manager.cancel("ann", job.id)
+    if ending == "canceled by 0.1.0":
+        store.update(job.id, lambda record, _: setattr(record, "skipped", None))
+    assert page(manager, job)["rows"] == [0, 1, 2, 3]
+    lose(store, "chunks", job, end)
+    assert refusal(page, manager, job).code == "job_data_lost"
+
+
+def test_a_job_whose_input_is_missing_fails_with_that_cause(manager, leases, store):
+    job, other = submit(manager, 3), submit(manager, 3)
+    lose(store, "blocks", job, 1)
+    drain(leases)
+    assert (refusal(page, manager, job).code, page(manager, other)["rows"]) == ("job_data_lost", [0, 1, 2])
+
+
+def test_a_key_of_a_deleted_job_starts_clean_and_the_file_shrinks(tmp_path, monkeypatch):
+    store = SqliteStore(path := tmp_path / "jobs")
+    manager, leases = JobManager(store, Settings()), Leases(store, Settings())
+    job = manager.submit("ann", "batches", b"\n".join([b"1" * 40_000] * 100), 0, "key")
+    drain(leases, 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "tidy", lambda: None)
+        manager.delete("ann", job.id)
+    assert store.chunks(job.id, 0, 1) and path.stat().st_size > 4e6
+    job = submit(manager, 100, key="key")
+    drain(leases)
+    wait_until(lambda: store.tidy() or path.stat().st_size < 1.5e6)
+    assert page(manager, job)["rows"] == list(range(100))
 
 
 def test_ended_jobs_stay_unless_there_is_a_retention(manager, store):

@@ -26,6 +26,7 @@ STORED = Path(__file__).parent / "format_1"
 def old_store(request, tmp_path):
     if request.param == "sqlite":
         with closing(sqlite3.connect(tmp_path / "old")) as database:
+            database.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;")
             database.executescript((STORED / "sqlite.sql").read_text())
         return SqliteStore(tmp_path / "old")
     url = request.getfixturevalue("redis_server").url
@@ -64,7 +65,7 @@ def test_format_1_opens_and_its_unfinished_job_finishes(old_store):
     assert [row["response"]["rows"][0]["context"] for row in rows(running)] == [0, 1, 2]
     for job in (running, canceled, failed, single):
         JobManager(old_store, Settings()).delete("ann", job.id)
-    assert old_store.stored_bytes() == old_store.owned("bob", None, 9)[0].size
+    assert old_store.usage() == {"bob": old_store.owned("bob", None, 9)[0].size}
 
 
 def test_the_unfinished_sweep_of_format_1_finishes(old_store):
@@ -77,6 +78,20 @@ def test_the_unfinished_sweep_of_format_1_finishes(old_store):
     assert ssm["unexplained"]["mean"] == close_to(0.9734322869538696, 1e-15)
     assert [run["status"] for run in gated["runs"]] == ["trained", "trained"]
     assert len(json.loads(reading.run_detail(old_store, job, 1))["parameters"]["B"]) == 2
+
+
+def test_each_owners_bytes_are_known(old_store):
+    sizes = {owner: sum(job.size for job in old_store.owned(owner, None, 9)) for owner in ("ann", "bob")}
+    assert old_store.usage() == old_store.usage() == sizes
+
+
+@pytest.mark.parametrize("old_store", ["sqlite"], indirect=True)
+def test_no_file_keeps_a_write_ahead_log(old_store, tmp_path):
+    SqliteStore(tmp_path / "new")
+    for name in ("old", "new"):
+        with closing(sqlite3.connect(tmp_path / name)) as database:
+            assert database.execute("PRAGMA journal_mode").fetchone() != ("wal",)
+            assert database.execute("PRAGMA auto_vacuum").fetchone() == (2,)
 
 
 def test_a_newer_format_is_refused(tmp_path):

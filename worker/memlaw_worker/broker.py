@@ -1,10 +1,13 @@
 """Celery as the way to wake workers. A message names only a queue; the store says what to do."""
 
 from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
 
 from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
+from redis.connection import parse_url
 
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.record import QUEUES, Queue
@@ -22,6 +25,18 @@ def broker_queue(queue: Queue) -> str:
     return f"memlaw.{queue}"
 
 
+def _connection_settings(url: str) -> dict[str, Any]:
+    """The URL as the store reads it. kombu would split it at a semicolon, fail on options and trust any server."""
+    parts = parse_url(url)  # type: ignore[no-untyped-call]
+    user, password = (quote(parts.get(name, ""), safe="") for name in ("username", "password"))
+    host = f"[{parts['host']}]" if ":" in parts["host"] else parts["host"]
+    tls = {"ssl_cert_reqs": "required"} | {name: value for name, value in parts.items() if name.startswith("ssl_")}
+    return {
+        "broker_url": f"redis://{user}:{password}@{host}:{parts.get('port', 6379)}/{parts.get('db', 0)}",
+        "broker_use_ssl": url.startswith("rediss:") and tls,
+    }
+
+
 class Broker:
     def __init__(self, settings: Settings) -> None:
         assert settings.redis_url
@@ -30,7 +45,7 @@ class Broker:
         self.leases = Leases(self.store, settings)
         self.celery = Celery("memlaw")
         self.celery.conf.update(
-            broker_url=url,
+            **_connection_settings(url),
             # Publishing must fail quickly. The maintenance tries again within a second.
             task_publish_retry=False,
             broker_connection_timeout=1,

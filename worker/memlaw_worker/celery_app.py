@@ -15,6 +15,7 @@ from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.logs import configure_logs, log
 from memlaw_service.settings import Settings
 from memlaw_worker.broker import TASK, Broker, broker_queue
+from memlaw_worker.children import ReliefWorkers
 from memlaw_worker.maintenance import Maintenance
 from memlaw_worker.runner import SLICE_SECONDS, Runner
 
@@ -73,15 +74,16 @@ signals.worker_ready.connect(lambda **_: log.info("worker_ready"), weak=False)
 def run_worker(queues: Sequence[Queue], concurrency: int) -> None:
     """Work until SIGTERM or Ctrl-C, and then finish what is in hand."""
     configure_logs(_settings)
-    maintenance = Maintenance()
+    maintenance, relief = Maintenance(), ReliefWorkers(_settings, max(concurrency, 2), queues, _broker.leases)
     # Workers look for lapsed leases too, so that jobs finish while the API is down.
     maintenance.chores += [
         lambda: _broker.report_alive(queues),
         _broker.wake_all,
+        relief.relieve,
         JobManager(_broker.store, _settings).expire,
     ]
     options = ["--queues", ",".join(map(broker_queue, queues)), "--concurrency", str(concurrency), "--pool", "prefork"]
-    with maintenance:
+    with relief, maintenance:
         # Children inherit the block, which covers their start. This process still gets both, on its other thread.
         signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -1,57 +1,25 @@
-"""Workers as children of `memlaw serve`, claiming straight from SQLite. Run as a module, this is one of them."""
+"""The program of a worker process that claims straight from the store. `children.py` starts it."""
 
 import os
 import signal
-import subprocess
 import sys
 import threading
-from contextlib import AbstractContextManager
+import time
 
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.opening import open_store
+from memlaw_service.jobs.record import QUEUES, Queue
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.logs import configure_logs, log
 from memlaw_service.settings import Settings
-from memlaw_service.sweeps.extra import servable_queues
 from memlaw_worker.runner import Runner
 
 _IDLE_SECONDS = 0.02
-_SHUTDOWN_SECONDS = 10.0
+# A relief worker waits this long for the next job of an owner who is shut out.
+_LINGERING_SECONDS = 10.0
 
 
-class EmbeddedWorkers(AbstractContextManager["EmbeddedWorkers"]):
-    """A child stops when its standard input closes, which also happens if the parent is killed."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._count = settings.embedded_workers or min(os.cpu_count() or 1, 4)
-        self._environment = os.environ | {"MEMLAW_DATA_DIR": str(settings.data_dir)}
-        self._children: dict[int, subprocess.Popen[bytes]] = {}
-
-    def replenish(self) -> None:
-        for number in range(self._count):
-            if child := self._children.get(number):
-                if child.poll() is None:
-                    continue
-                log.warning("worker_died pid=%d code=%d", child.pid, child.returncode)
-            # -P keeps the working directory off the module path.
-            command = [sys.executable, "-P", "-m", __name__, str(number)]
-            # In a group of its own, a child is safe from Ctrl-C even during its imports.
-            self._children[number] = subprocess.Popen(
-                command, stdin=subprocess.PIPE, env=self._environment, process_group=0
-            )
-
-    def __exit__(self, *_: object) -> None:
-        for child in self._children.values():
-            if child.stdin:
-                child.stdin.close()
-        for child in self._children.values():
-            try:
-                child.wait(_SHUTDOWN_SECONDS)
-            except subprocess.TimeoutExpired:
-                child.kill()
-
-
-def work(number: int) -> None:
+def work(number: int, queues: list[Queue], *, is_relief: bool) -> None:
     settings = Settings()
     configure_logs(settings)
     runner = Runner(Leases(open_store(settings), settings), settings, number)
@@ -66,10 +34,12 @@ def work(number: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)
-    queues = servable_queues()
-    while not runner.stopping.is_set():
+    last_busy = time.monotonic()
+    while not runner.stopping.is_set() and not (is_relief and time.monotonic() > last_busy + _LINGERING_SECONDS):
         try:
-            if not sum(runner.run_slice(queue) for queue in queues):
+            if sum(runner.run_slice(queue, for_shut_out=is_relief) for queue in queues):
+                last_busy = time.monotonic()
+            else:
                 runner.stopping.wait(_IDLE_SECONDS)
         except StoreUnavailable as error:
             log.warning("store_unavailable reason=%r", str(error))
@@ -77,4 +47,5 @@ def work(number: int) -> None:
 
 
 if __name__ == "__main__":
-    work(int(sys.argv[1]))
+    role, number, *names = sys.argv[1:]
+    work(int(number), [queue for queue in QUEUES if queue in names], is_relief=role == "relief")

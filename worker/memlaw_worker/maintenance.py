@@ -7,11 +7,11 @@ from typing import Self
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.logs import log
 
-_INTERVAL_SECONDS = 1.0
+_INTERVAL_SECONDS = 0.5
 
 
 class Maintenance:
-    """Runs its `chores` every second, and at once when nudged. No failure stops it."""
+    """Runs its `chores` twice a second, and at once when nudged. No failure stops it."""
 
     def __init__(self) -> None:
         self.chores: list[Callable[[], None]] = []
@@ -22,19 +22,20 @@ class Maintenance:
         self._nudged.set()
 
     def _run(self) -> None:
-        store_was_down = False
+        known: set[str] = set()
         while not self._stopping.is_set():
             self._nudged.clear()
-            try:
-                for chore in self.chores:
+            troubles = set()
+            for chore in self.chores:
+                try:
                     chore()
-                store_was_down = False
-            except StoreUnavailable as error:
-                if not store_was_down:
-                    log.warning("store_unavailable reason=%r", str(error))
-                store_was_down = True
-            except Exception:
-                log.exception("chore_failed")
+                except StoreUnavailable as error:
+                    troubles.add(str(error))
+                except Exception:
+                    log.exception("chore_failed")
+            for reason in troubles - known:
+                log.warning("store_unavailable reason=%r", reason)
+            known = troubles
             self._nudged.wait(_INTERVAL_SECONDS)
 
     def __enter__(self) -> Self:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -37,13 +38,14 @@ def serve(
 
     from memlaw_service.api.access import is_loopback
     from memlaw_service.api.server import run_server
+    from memlaw_service.jobs.leases import Leases
     from memlaw_service.jobs.manager import JobManager
     from memlaw_service.jobs.opening import open_store
     from memlaw_service.jobs.record import NewerFormat, Queue
     from memlaw_service.jobs.store import StoreUnavailable
     from memlaw_service.logs import configure_logs
     from memlaw_service.sweeps.extra import servable_queues
-    from memlaw_worker.embedded import EmbeddedWorkers
+    from memlaw_worker.children import EmbeddedWorkers, ReliefWorkers
     from memlaw_worker.maintenance import Maintenance
 
     settings = _settings(**({"data_dir": data_dir} if data_dir else {}))
@@ -67,8 +69,12 @@ def serve(
     def background() -> Iterator[None]:
         with ExitStack() as stack:
             if not settings.redis_url:
-                maintenance.chores.append(stack.enter_context(EmbeddedWorkers(settings)).replenish)
-            maintenance.chores.append(manager.expire)
+                count, queues = settings.embedded_workers or min(os.cpu_count() or 1, 4), servable_queues()
+                workers = stack.enter_context(EmbeddedWorkers(settings, count, queues))
+                leases = Leases(manager.store, settings)
+                relief = stack.enter_context(ReliefWorkers(settings, max(count, 2), queues, leases))
+                maintenance.chores += [workers.replenish, relief.relieve]
+            maintenance.chores += [manager.expire, manager.store.tidy]
             stack.enter_context(maintenance)
             yield
 
@@ -96,6 +102,8 @@ def worker(
         of them, counted from 0 within CUDA_VISIBLE_DEVICES. cpu takes none.
     """
     _exit_at_once_on_interrupt()
+    if sys.platform == "win32":
+        raise UsageError("A worker needs Linux or macOS: Windows lacks its signals and process groups. Use WSL.")
     if not _settings().redis_url:
         raise UsageError("A worker needs MEMLAW_REDIS_URL. Without Redis, `memlaw serve` runs jobs itself.")
 

@@ -28,9 +28,6 @@ _FRAMEWORK_PROBLEMS = {
     404: ("not_found", "There is no such path.", "See /docs for the operations."),
     405: ("method_not_allowed", "This path does not take that method.", "Operations take POST with a JSON body."),
 }
-_STORE_DOWN = Problem.of(
-    503, "store_unavailable", "The job store does not answer.", "Try again shortly. Calls that need no job still work."
-)
 
 
 def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
@@ -43,7 +40,7 @@ async def error_response(request: Request, error: Exception) -> Response:
             return problem_response(error.problem, {"Retry-After": f"{seconds:g}"} if seconds else None)
         case StoreUnavailable():
             log.warning("store_unavailable request_id=%s reason=%r", request.state.request_id, str(error))
-            return problem_response(_STORE_DOWN, {"Retry-After": "2"})
+            return problem_response(error.problem, {"Retry-After": "2"} if error.problem.status == 503 else None)
         case NewerFormat():
             return problem_response(Problem.of(503, "newer_format", str(error), "Nothing was changed."))
         case HTTPException():

@@ -8,10 +8,12 @@ import prometheus_client as prometheus
 from fastapi import APIRouter, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memlaw_client.contract.problem import Problem
+from memlaw_client.errors import ProblemError
 from memlaw_service.api.errors import PROBLEM_RESPONSES
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.jobs.record import ENDED, QUEUES
-from memlaw_service.jobs.store import StoreUnavailable
+from memlaw_service.jobs.store import StoreFull, StoreUnavailable
 from memlaw_service.logs import log
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
@@ -71,13 +73,16 @@ def monitoring_router(jobs: JobAccess) -> APIRouter:
 
     @router.get("/readyz", operation_id="readyz", summary="Whether jobs can be accepted.")
     async def readyz() -> dict[str, str]:
-        await jobs.run(jobs.store.now)
+        try:
+            await jobs.run(jobs.manager.check_ready)
+        except StoreFull as error:
+            raise ProblemError(Problem.of(503, "store_full", str(error), "Delete old jobs, or make room.")) from None
         return {"status": "ok"}
 
     def measure_store() -> None:
         for lane in (*QUEUES, ENDED):
             _JOBS.labels(lane).set(jobs.store.count(lane))
-        _STORED_BYTES.set(jobs.store.stored_bytes())
+        _STORED_BYTES.set(sum(jobs.store.usage().values()))
 
     @router.get("/metrics", operation_id="metrics", summary="Prometheus metrics.", response_class=Response)
     async def metrics() -> Response:

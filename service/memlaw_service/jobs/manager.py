@@ -5,12 +5,13 @@ import itertools
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import ProblemError
-from memlaw_service.jobs.record import ENDED, JobRecord, Queue, Unit
-from memlaw_service.jobs.store import Store, StoreUnavailable
+from memlaw_service.jobs.record import ENDED, QUEUES, JobRecord, Queue, Unit
+from memlaw_service.jobs.room import Room
+from memlaw_service.jobs.store import Store, StoreFull, StoreUnavailable
 from memlaw_service.logs import log
 from memlaw_service.settings import Settings
 
@@ -25,6 +26,10 @@ _RETRY_AFTER_SECONDS = 5
 _NO_SUCH_JOB = Problem.of(404, "job_not_found", "You have no job with this id.", "List your jobs to find it.")
 _KEY_REUSED = Problem.of(
     422, "idempotency_key_reused", "It was used for another request.", "Send a new key.", "Idempotency-Key"
+)
+_MAKE_DURABLE = (
+    "The operator must run Redis with --appendonly yes --appendfsync always --maxmemory-policy noeviction, or set"
+    " MEMLAW_REDIS_IS_DURABLE=true if it is durable by other means."
 )
 _WAITING_FOR: dict[Queue, str] = {
     "analytic": "A worker. None is alive: start `memlaw worker`.",
@@ -71,6 +76,7 @@ class JobManager:
             turn=now - _HEAD_START_SECONDS,
             # The input is held until the job ends, and each row repeats its line's custom_id.
             reserved_bytes=2 * len(text) + reply_bytes,
+            owners=len(set(self._settings.owners_by_secret.values())) or 1,
             units=units,
         )
         stored = self.store.create(job, blocks, partial(self._admit, job))
@@ -79,48 +85,71 @@ class JobManager:
         self._announce()
         # The job is stored, so its owner must learn its id even if the store fails now.
         with suppress(StoreUnavailable):
-            self._explain(stored)
+            self._explain([stored])
         return stored
 
-    def _explain(self, job: JobRecord) -> JobRecord:
+    def _explain(self, jobs: list[JobRecord]) -> list[JobRecord]:
         """A worker that is shutting down no longer reports, but still holds its leases."""
-        if job.finished_at is None and not self._has_worker(job.queue):
-            now = self.store.now()
-            job.waiting_for = None if any(unit.lease_until > now for unit in job.units) else _WAITING_FOR[job.queue]
-        return job
+        room, has_worker, now = Room(self.store, self._settings), cache(self._has_worker), cache(self.store.now)
+        for job in jobs:
+            if job.finished_at is None:
+                job.waiting_for = room.awaited_by(job)
+                if not (job.waiting_for or has_worker(job.queue) or job.held(now())):
+                    job.waiting_for = _WAITING_FOR[job.queue]
+        return jobs
 
-    def _admit(self, job: JobRecord, stored_bytes: int, active_jobs: int) -> None:
+    def check_ready(self) -> None:
+        """Raise the reason why the store takes no job, or why one of its jobs finds no room."""
+        room = self._usable_room()
+        if any(room.store_is_full(job) for queue in QUEUES for job in self.store.active(queue)):
+            raise StoreFull(self.store.when_full)
+
+    def _usable_room(self) -> Room:
+        if not self._settings.redis_is_durable and (hazard := self.store.hazard()):
+            raise ProblemError(Problem.of(503, "store_not_durable", hazard, _MAKE_DURABLE))
+        if (room := Room(self.store, self._settings)).store_is_full():
+            raise StoreFull(self.store.when_full)
+        return room
+
+    def _admit(self, job: JobRecord, active_jobs: int) -> None:
+        room = self._usable_room()
         if active_jobs >= (most := self._settings.max_active_jobs):
             cause = f"You have {most} jobs waiting or running, which is the limit."
             problem = Problem.of(429, "too_many_jobs", cause, "Wait for one to end, cancel one, or send a batch.")
             raise ProblemError(problem, _RETRY_AFTER_SECONDS)
-        if job.size > (free := max(self._settings.max_stored_bytes - stored_bytes, 0)):
-            cause = f"The job may need {job.size:,} bytes of storage, and {free:,} are free."
+        need = f"The job needs about {job.size:,} bytes of storage"
+        if job.size > (free := room.in_share(job)):
             remedy = "Delete old jobs, send less at once, or have the operator raise MEMLAW_MAX_STORED_BYTES."
-            raise ProblemError(Problem.of(413, "storage_full", cause, remedy))
+            raise ProblemError(Problem.of(413, "storage_full", f"{need}, and your share has {free:,} left.", remedy))
+        if job.size > room.in_store:
+            raise StoreFull(f"{self.store.when_full} {need}, and {room.in_store:,.0f} are left.")
 
     def get(self, owner: str, job_id: str) -> JobRecord:
+        return self._explain([self._own(owner, job_id)])[0]
+
+    def _own(self, owner: str, job_id: str) -> JobRecord:
         """Another owner's job looks like no job."""
         job = self.store.get(job_id)
         if not job or job.owner != owner:
             raise ProblemError(_NO_SUCH_JOB)
-        return self._explain(job)
+        return job
 
     def owned(self, owner: str, before: str | None, limit: int) -> list[JobRecord]:
-        return [self._explain(job) for job in self.store.owned(owner, before, limit)]
+        return self._explain(self.store.owned(owner, before, limit))
 
     def cancel(self, owner: str, job_id: str) -> JobRecord:
         """A job that has ended stays as it is."""
 
         def change(job: JobRecord, now: float) -> None:
             if job.finished_at is None:
+                job.skipped = sorted((unit.start, unit.end) for unit in job.units)
                 job.status, job.finished_at, job.units = "canceled", now, []
 
-        self.store.update(self.get(owner, job_id).id, change)
+        self.store.update(self._own(owner, job_id).id, change)
         return self.get(owner, job_id)
 
     def delete(self, owner: str, job_id: str) -> None:
-        self.store.delete(self.get(owner, job_id).id)
+        self.store.delete(self._own(owner, job_id).id)
 
     def expire(self) -> None:
         """Delete the jobs that ended longer ago than the retention, if there is one."""

@@ -60,7 +60,13 @@ class JobRecord(BaseModel):
     """Of the jobs with a free unit, the one with the earliest turn is served next."""
     reserved_bytes: int
     row_bytes: int = 0
+    owners: int = 1
+    """How many shared the store when the job was submitted. Workers do not know the keys."""
+    room_needed: int = 0
+    """Rows were computed that the store could not take. They are computed again once it has this much room."""
     units: list[Unit]
+    skipped: list[tuple[int, int]] | None = None
+    """The spans of lines, with their ends excluded, that canceling left without rows. Release 0.1.0 kept none."""
     waiting_for: str | None = Field(default=None, exclude=True)
     """Never stored: the manager fills it in for the owner."""
 
@@ -87,10 +93,14 @@ class JobRecord(BaseModel):
             return self.finished_at
         return min(unit.lease_until if unit.token else self.turn for unit in self.units)
 
+    def held(self, now: float) -> int:
+        """How many workers it has."""
+        return sum(unit.lease_until > now for unit in self.units)
+
     @property
     def size(self) -> int:
         """What the job counts against the cap on stored bytes."""
-        return 1000 + (self.reserved_bytes if self.finished_at is None else self.row_bytes)
+        return 1000 + max(self.reserved_bytes if self.finished_at is None else 0, self.row_bytes)
 
     @property
     def position(self) -> str:

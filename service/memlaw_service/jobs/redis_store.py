@@ -1,19 +1,39 @@
 """The store that several processes or machines share. docs/production.md lists its keys."""
 
+import math
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from memlaw_service.jobs.record import ENDED, JobRecord
-from memlaw_service.jobs.store import Admit, Change, Chunk, Store, StoreUnavailable
+from memlaw_service.jobs.record import ENDED, QUEUES, JobRecord, Queue
+from memlaw_service.jobs.store import Admit, Change, Chunk, Store, StoreFull, StoreUnavailable
 
 T = TypeVar("T")
 
-_BYTES = "memlaw:bytes"
+Command = tuple[str | bytes | float, ...]
+
+_USAGE = "memlaw:usage"
+# Release 0.1.0 kept this one total. While it is there, `_USAGE` has to be worked out anew.
+_OLD_TOTAL = "memlaw:bytes"
+
+# Runs commands, each given as its length and its words, if a job's record is still as it was read. At `maxmemory`,
+# Redis refuses every transaction, even one that deletes. It lets a script go on if its first write needs no memory.
+_IF_UNCHANGED = """
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+local at = 2
+while at <= #ARGV do
+    local last = at + tonumber(ARGV[at])
+    redis.call(unpack(ARGV, at + 1, last))
+    at = last + 1
+end
+return 1
+"""
 
 
 def _key(kind: str, *names: str) -> str:
@@ -22,6 +42,7 @@ def _key(kind: str, *names: str) -> str:
 
 class RedisStore(Store):
     patience_seconds = 1.25
+    when_full = "Redis, which holds the jobs, is full: it has reached its maxmemory, or cannot write to its disk."
 
     def __init__(self, url: str) -> None:
         # redis-py's own retries would stretch a frozen server's timeout to 15 s.
@@ -34,6 +55,8 @@ class RedisStore(Store):
         try:
             yield self._redis
         except redis.RedisError as error:
+            if re.search("'maxmemory'|MISCONF", str(error)):
+                raise StoreFull(self.when_full) from None
             raise StoreUnavailable(f"Redis: {str(error)[:200]}") from None
 
     def _transaction(self, body: Callable[[Any], T], *watched: str) -> T:
@@ -42,9 +65,20 @@ class RedisStore(Store):
             result: T = client.transaction(body, *watched, value_from_callable=True)
             return result
 
+    def _rewrite(self, job_id: str, commands_for: Callable[[JobRecord], list[Command]]) -> JobRecord | None:
+        """Run a job's commands atomically, working them out again until its record has not changed under them."""
+        with self.connected() as client:
+            while record := client.get(key := _key("job", job_id)):
+                job = JobRecord.decode(record)
+                words = [word for each in commands_for(job) for word in (len(each), *each)]
+                if client.eval(_IF_UNCHANGED, 1, key, record, *words):
+                    return job
+        return None
+
     def now(self) -> float:
         with self.connected() as client:
-            return _time(client)
+            seconds, microseconds = client.time()
+        return float(seconds + microseconds / 1e6)
 
     def create(self, job: JobRecord, blocks: Mapping[int, bytes], admit: Admit) -> JobRecord:
         active = _key("active", job.queue, job.owner)
@@ -52,60 +86,68 @@ class RedisStore(Store):
         def body(pipe: Any) -> JobRecord:
             if existing := _get(pipe, job.id):
                 return existing
-            admit(int(pipe.get(_BYTES) or 0), pipe.scard(active))
+            admit(pipe.scard(active))
             pipe.multi()
             for start, lines in blocks.items():
                 pipe.hset(_key("blocks", job.id), start, lines)
             pipe.zadd(_key("owned", job.owner), {job.position: 0})
             pipe.sadd(active, job.id)
-            _put(pipe, job, previous_size=0)
+            for command in _put(job, previous_size=0):
+                pipe.execute_command(*command)
             return job
 
-        return self._transaction(body, _key("job", job.id), _BYTES, active)
+        return self._transaction(body, _key("job", job.id), _USAGE, active)
 
     def update(self, job_id: str, change: Change) -> JobRecord | None:
-        def body(pipe: Any) -> JobRecord | None:
-            if not (job := _get(pipe, job_id)):
-                return None
+        def commands_for(job: JobRecord) -> list[Command]:
             previous_size = job.size
-            chunk = change(job, _time(pipe))
-            pipe.multi()
-            if chunk:
-                pipe.zadd(_key("chunks", job_id), {b"%d\n%s" % (chunk.end, chunk.rows): chunk.end})
-            if job.lane == ENDED:
-                _retire(pipe, job)
-            _put(pipe, job, previous_size)
-            return job
+            # The first write decides whether a full Redis runs the rest. Only new rows are to be refused.
+            first: Command = ("ZREM", _key("lane", job.lane), job_id)
+            if chunk := change(job, self.now()):
+                first = ("ZADD", _key("chunks", job_id), chunk.end, b"%d\n%s" % (chunk.end, chunk.rows))
+            return [first, *(_retire(job) if job.lane == ENDED else []), *_put(job, previous_size)]
 
-        return self._transaction(body, _key("job", job_id))
+        return self._rewrite(job_id, commands_for)
 
     def delete(self, job_id: str) -> None:
-        def body(pipe: Any) -> None:
-            if job := _get(pipe, job_id):
-                pipe.multi()
-                _retire(pipe, job)
-                pipe.unlink(_key("job", job_id), _key("chunks", job_id))
-                pipe.zrem(_key("lane", ENDED), job_id)
-                pipe.zrem(_key("owned", job.owner), job.position)
-                pipe.decrby(_BYTES, job.size)
+        def commands_for(job: JobRecord) -> list[Command]:
+            return [
+                ("DEL", _key("job", job_id), _key("chunks", job_id)),
+                *_retire(job),
+                ("ZREM", _key("lane", ENDED), job_id),
+                ("ZREM", _key("owned", job.owner), job.position),
+                ("HINCRBY", _USAGE, job.owner, -job.size),
+            ]
 
-        self._transaction(body, _key("job", job_id))
+        if not self._rewrite(job_id, commands_for):
+            # An evicted record leaves its id behind, which would stay first in line to expire.
+            with self.connected() as client:
+                client.zrem(_key("lane", ENDED), job_id)
+
+    def tidy(self) -> None:
+        """Redis frees a job's memory as it deletes it."""
 
     def get(self, job_id: str) -> JobRecord | None:
         with self.connected() as client:
             return _get(client, job_id)
 
     def owned(self, owner: str, before: str | None, limit: int) -> list[JobRecord]:
-        def body(pipe: Any) -> list[JobRecord]:
-            positions = pipe.zrevrangebylex(_key("owned", owner), f"({before or '~'}", "-", 0, limit)
-            keys = [_key("job", position.decode().partition("-")[2]) for position in positions]
-            return [JobRecord.decode(record) for record in (pipe.mget(keys) if keys else []) if record]
-
-        return self._transaction(body, _key("owned", owner))
+        with self.connected() as client:
+            while True:
+                span = _key("owned", owner), f"({before or '~'}", "-", 0, limit
+                positions = client.zrevrangebylex(*span)
+                jobs = _records(client, [position.partition(b"-")[2] for position in positions])
+                # A page cut short by a deletion would pass for the last one.
+                if len(jobs) == len(positions) or client.zrevrangebylex(*span) == positions:
+                    return jobs
 
     def first_due(self, lane: str, until: float) -> str | None:
         with self.connected() as client:
             return next((each.decode() for each in client.zrangebyscore(_key("lane", lane), "-inf", until, 0, 1)), None)
+
+    def active(self, queue: Queue) -> list[JobRecord]:
+        with self.connected() as client:
+            return [job for job in _records(client, client.zrange(_key("lane", queue), 0, -1)) if job.lane == queue]
 
     def block(self, job_id: str, start: int) -> bytes | None:
         with self.connected() as client:
@@ -121,14 +163,54 @@ class RedisStore(Store):
         with self.connected() as client:
             return int(client.zcard(_key("lane", lane)))
 
-    def stored_bytes(self) -> int:
+    def usage(self) -> dict[str, int]:
+        def work_out(pipe: Any) -> dict[str, int]:
+            sizes = Counter[str]()
+            ids = {each for lane in (*QUEUES, ENDED) for each in pipe.zrange(_key("lane", lane), 0, -1)}
+            for job in _records(pipe, list(ids)):
+                sizes[job.owner] += job.size
+            pipe.multi()
+            pipe.delete(_OLD_TOTAL, _USAGE)
+            for owner, size in sizes.items():
+                pipe.hset(_USAGE, owner, size)
+            return sizes
+
         with self.connected() as client:
-            return int(client.get(_BYTES) or 0)
+            if client.exists(_OLD_TOTAL):
+                return self._transaction(work_out, _OLD_TOTAL, _USAGE)
+            return {owner.decode(): int(size) for owner, size in client.hgetall(_USAGE).items() if int(size)}
+
+    def _info(self, section: str) -> dict[str, Any]:
+        """Hosted servers block CONFIG, and a few even this."""
+        with self.connected() as client, suppress(redis.ResponseError):
+            return dict(client.info(section))
+        return {}
+
+    def room(self) -> float:
+        memory = self._info("memory")
+        if self._info("persistence").get("aof_last_write_status") == "err":
+            return 0
+        if not memory.get("maxmemory") or _evicts_jobs(memory):
+            return math.inf
+        return float(memory["maxmemory"] - memory["used_memory"] + memory.get("mem_not_counted_for_evict", 0))
+
+    def hazard(self) -> str | None:
+        facts = self._info("memory") | self._info("persistence")
+        if not facts.keys() >= {"maxmemory_policy", "aof_enabled"}:
+            return "Redis does not say through INFO whether it persists its keys or evicts them."
+        if _evicts_jobs(facts):
+            return f"Redis may evict jobs: its maxmemory-policy is {facts['maxmemory_policy']}, not noeviction."
+        return None if facts["aof_enabled"] else "Redis would not persist jobs over a restart: its appendonly is off."
 
 
-def _time(client: Any) -> float:
-    seconds, microseconds = client.time()
-    return float(seconds + microseconds / 1e6)
+def _evicts_jobs(memory: Mapping[str, Any]) -> bool:
+    """The volatile policies take only keys that expire, and no job's key does."""
+    return not str(memory.get("maxmemory_policy")).startswith(("noeviction", "volatile-"))
+
+
+def _records(client: Any, ids: list[bytes]) -> list[JobRecord]:
+    keys = [_key("job", each.decode()) for each in ids]
+    return [JobRecord.decode(record) for record in (client.mget(keys) if keys else []) if record]
 
 
 def _get(client: Any, job_id: str) -> JobRecord | None:
@@ -136,14 +218,14 @@ def _get(client: Any, job_id: str) -> JobRecord | None:
     return JobRecord.decode(record) if record else None
 
 
-def _put(pipe: Any, job: JobRecord, previous_size: int) -> None:
-    pipe.set(_key("job", job.id), job.encode())
-    pipe.zadd(_key("lane", job.lane), {job.id: job.due_at})
+def _put(job: JobRecord, previous_size: int) -> Iterator[Command]:
+    yield "SET", _key("job", job.id), job.encode()
+    yield "ZADD", _key("lane", job.lane), job.due_at, job.id
     if job.size != previous_size:
-        pipe.incrby(_BYTES, job.size - previous_size)
+        yield "HINCRBY", _USAGE, job.owner, job.size - previous_size
 
 
-def _retire(pipe: Any, job: JobRecord) -> None:
-    pipe.unlink(_key("blocks", job.id))
-    pipe.zrem(_key("lane", job.queue), job.id)
-    pipe.srem(_key("active", job.queue, job.owner), job.id)
+def _retire(job: JobRecord) -> Iterator[Command]:
+    yield "DEL", _key("blocks", job.id)
+    yield "ZREM", _key("lane", job.queue), job.id
+    yield "SREM", _key("active", job.queue, job.owner), job.id

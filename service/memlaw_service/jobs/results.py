@@ -15,6 +15,12 @@ _CHUNKS_A_READ = 4
 _NOT_FINISHED = Problem.of(409, "job_not_finished", "The job has not ended yet.", "Wait for it, or cancel it.")
 _CANCELED = Problem.of(409, "job_canceled", "The job was canceled before it had an answer.", "Submit it again.")
 _DELETED = Problem.of(404, "job_not_found", "The job was deleted while it was being read.", "Submit it again.")
+LOST = Problem.of(
+    410,
+    "job_data_lost",
+    "Part of the job is missing from the store, as when Redis evicts keys.",
+    "Submit it again, and have the operator check the store.",
+)
 
 
 def page(store: Store, job: JobRecord, cursor: int, limit: int) -> bytes:
@@ -46,16 +52,35 @@ def rows_from(store: Store, job: JobRecord, cursor: int, limit: int) -> tuple[li
     while chunks := store.chunks(job.id, cursor, _CHUNKS_A_READ):
         for chunk in chunks:
             stored = chunk.rows.split(b"\n")
-            for index in range(max(cursor, chunk.end - len(stored)), chunk.end):
+            _check_gap(store, job, cursor, first := chunk.end - len(stored))
+            for index in range(max(cursor, first), chunk.end):
                 if len(rows) == limit or size >= _PAGE_BYTES:
                     return rows, index
                 rows.append(stored[index - chunk.end])
                 size += len(rows[-1])
             cursor = chunk.end
-    # Otherwise a result cut short by a deletion would pass for a whole one.
-    if not store.get(job.id):
-        raise ProblemError(_DELETED)
+    _check_gap(store, job, cursor, job.total)
     return rows, None
+
+
+def _check_gap(store: Store, job: JobRecord, start: int, end: int) -> None:
+    """Only canceling leaves lines without rows. A result with any other gap must not pass for a whole one."""
+    if start >= end:
+        return
+    if job.status == "canceled" and job.skipped is None:
+        # Without the spans, only a count can tell.
+        is_whole = _count_rows(store, job) == job.completed + job.failed
+    else:
+        is_whole = sum(max(min(end, stop) - max(start, first), 0) for first, stop in job.skipped or []) == end - start
+    if not is_whole:
+        raise ProblemError(LOST if store.get(job.id) else _DELETED)
+
+
+def _count_rows(store: Store, job: JobRecord) -> int:
+    count = cursor = 0
+    while chunks := store.chunks(job.id, cursor, _CHUNKS_A_READ):
+        count, cursor = count + sum(chunk.rows.count(b"\n") + 1 for chunk in chunks), chunks[-1].end
+    return count
 
 
 def _only_reply(store: Store, job: JobRecord) -> bytes:

@@ -12,6 +12,7 @@ from memlaw_client.contract.jobs import BatchLine, BatchRequest
 from memlaw_client.contract.problem import INTERNAL_ERROR, Problem
 from memlaw_client.wire import dump_json
 from memlaw_service.logs import log
+from memlaw_service.memory import OUT_OF_MEMORY
 from memlaw_service.operations.bulk import MOST_ITEMS, too_bulky
 from memlaw_service.operations.cost import PROBLEM_BYTES
 from memlaw_service.operations.registry import HANDLERS, answer, to_json
@@ -76,6 +77,8 @@ def answer_line(index: int, line: bytes) -> tuple[bytes, Problem | None]:
         return fail_line(index, line, validation_problem(BatchLine, failure) if line[:1] == b"{" else _NOT_AN_OBJECT)
     try:
         outcome = answer(request.operation, request.body) if request.operation in HANDLERS else _UNKNOWN_OPERATION
+    except MemoryError:
+        outcome = OUT_OF_MEMORY
     except Exception as error:
         # numba wraps a worker's interruption in a SystemError, and that is no fault of the line.
         cause: BaseException = error
