@@ -12,7 +12,7 @@ import pytest
 import memlaw
 import memlaw_client
 from memlaw_client import Client, InvalidRequest
-from tests.processes import run_memlaw
+from tests.commands import run_command
 
 HOURS = pd.date_range("2024-03-01", periods=924, freq="h", tz="Europe/Berlin")
 HEAT = pd.Series(20 + memlaw.simulate(memlaw.arfima(0, [0.9]), 924, seed=1).values[0], HOURS, name="heat")
@@ -116,15 +116,15 @@ def test_the_command_reads_dates_and_regressors_and_takes_its_own_model(tmp_path
     pd.DataFrame({"load": PAST, "heat": HEAT}).rename_axis("time")[::-1].to_csv(tmp_path / "load.csv")
     expected = memlaw.forecast(series=PAST, horizon=24, regressors=HEAT).mean
     arguments = str(tmp_path / "load.csv"), "--regressor", "heat"
-    (tmp_path / "model.json").write_text(run_memlaw("estimate", *arguments, "--json").stdout)
+    (tmp_path / "model.json").write_text(run_command("estimate", *arguments, "--json").stdout)
     for more in ((), ("--model", f"@{tmp_path / 'model.json'}")):
         rows = list(
-            csv.DictReader(io.StringIO(run_memlaw("forecast", *arguments, "--horizon", "24", "--csv", *more).stdout))
+            csv.DictReader(io.StringIO(run_command("forecast", *arguments, "--horizon", "24", "--csv", *more).stdout))
         )
         assert [float(row["mean"]) for row in rows] == pytest.approx(expected) and pd.Timestamp(
             rows[0]["time"]
         ) == HOURS[900]
-    words = run_memlaw("estimate", *arguments).stdout
+    words = run_command("estimate", *arguments).stdout
     assert "24 steps long" in words and "for each unit of heat" in words
 
 
@@ -133,15 +133,15 @@ def test_the_command_answers_for_a_long_and_a_wide_table(service, tmp_path):
     WIDE.to_csv(tmp_path / "wide.csv")
     expected = list(memlaw.forecast(series=LONG, horizon=2)["mean"])
     for place in ((), ("--server", service.url)):
-        done = run_memlaw("forecast", str(tmp_path / "long.csv"), "--horizon", "2", "--csv", *place)
+        done = run_command("forecast", str(tmp_path / "long.csv"), "--horizon", "2", "--csv", *place)
         *rows, bad = csv.DictReader(io.StringIO(done.stdout))
         assert [float(row["mean"]) for row in rows] == pytest.approx(expected) and rows[2]["unique_id"] == "'=b"
         assert done.returncode == 1 and "only 5 values" in bad["error"] and "1 of 4 series failed" in done.stderr
-    (tmp_path / "models.json").write_text(run_memlaw("estimate", str(tmp_path / "wide.csv"), "--json").stdout)
+    (tmp_path / "models.json").write_text(run_command("estimate", str(tmp_path / "wide.csv"), "--json").stdout)
     for command in (
         ("plan",),
         ("forecast", "--model", f"@{tmp_path / 'models.json'}"),
         ("backtest", "--refit-every", "50"),
     ):
-        done = run_memlaw(command[0], str(tmp_path / "wide.csv"), *command[1:])
+        done = run_command(command[0], str(tmp_path / "wide.csv"), *command[1:])
         assert done.returncode == 0 and "=b" in done.stdout, done.stderr

@@ -10,7 +10,7 @@ import pytest
 
 from memlaw import multivariate
 from memlaw_client import Client, Fractional, InvalidRequest, MatrixCoefficients, SharedHeads
-from tests.processes import run_memlaw
+from tests.commands import run_command
 from tests.support import close_to
 
 MEMORY = SharedHeads(
@@ -117,20 +117,20 @@ def test_a_missing_value_is_placed(client, values):
 def test_the_command_reads_every_series_of_a_table(tmp_path, values):
     frame = pd.DataFrame(values[:2000], columns=["north", "=south", "east"], index=pd.date_range("2001", periods=2000))
     frame[::-1].to_csv(table := tmp_path / "flows.csv", sep=";", decimal=",", index_label="date")
-    output = run_memlaw("multivariate", "fit", table, "--rates", "0.05", "1.5", "--json").stdout
+    output = run_command("multivariate", "fit", table, "--rates", "0.05", "1.5", "--json").stdout
     expected = multivariate.fit(values[:2000], multivariate.Heads.exponential([0.05, 1.5])).memory
     np.testing.assert_allclose(json.loads(output)["memory"]["matrices"], expected.matrices, atol=1e-10)
 
     (tmp_path / "fit.json").write_text(output)
-    forecast = run_memlaw("multivariate", "forecast", table, "--memory", f"@{tmp_path}/fit.json", "--csv").stdout
+    forecast = run_command("multivariate", "forecast", table, "--memory", f"@{tmp_path}/fit.json", "--csv").stdout
     records = list(csv.DictReader(io.StringIO(forecast)))
     assert [each["series"] for each in records] == ["north", "'=south", "east"]
     means = multivariate.forecast(expected, values[:2000]).means[0]
     np.testing.assert_allclose([float(each["mean"]) for each in records], means, atol=1e-9)
     assert (
         "rows of east, north"
-        in run_memlaw("multivariate", "fit", table, "--column", "east", "--column", "north").stdout
+        in run_command("multivariate", "fit", table, "--column", "east", "--column", "north").stdout
     )
 
     frame.assign(month=frame.index.month).to_csv(table, index_label="date")
-    assert "'month' may tell the time" in run_memlaw("multivariate", "fit", table).stderr
+    assert "'month' may tell the time" in run_command("multivariate", "fit", table).stderr
