@@ -26,6 +26,7 @@ NAMES = [
     "page",
     "jobs",
     "strain",
+    "sharing",
     "sweeps",
 ]
 
