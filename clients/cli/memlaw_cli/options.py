@@ -89,6 +89,17 @@ class FileOptions:
     """The decimal mark, where the file leaves it open."""
 
 
+@Parameter(name="*", group="File")
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    output: Path | None = None
+    """Save the parameters in this file, which ends in .safetensors."""
+    prefix: str = ""
+    """Put this before each name in that file, such as layers.0.mixer. with its last dot."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where a table of filters leaves it open."""
+
+
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions:

@@ -4,14 +4,20 @@ import csv
 import io
 import operator
 import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memlaw.tables.errors import TableError
 
 _NPY = b"\x93NUMPY"
 _PARQUET = b"PAR1"
+_ZIP = b"PK\x03\x04"
 
 # pandas stores a period as a count. These are the first one's start from 1970, and the length, in a unit of numpy's.
 _PERIODS: dict[str, tuple[int, int, Any]] = {
@@ -27,18 +33,41 @@ _PERIODS: dict[str, tuple[int, int, Any]] = {
 _PERIOD = re.compile(rf"period\[\d*({'|'.join(_PERIODS)})\b")
 
 
-def binary_columns(data: bytes) -> dict[str, list[Any]] | None:
-    """The columns by name, or None if the data is in neither format. Unnamed ones go by their number."""
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
-        if data.startswith(_NPY):
-            return _npy(data)
-        return _parquet(data) if data.startswith(_PARQUET) and b"\0" in data else None
-    except (ValueError, OSError, EOFError) as error:
+        yield
+    except (ValueError, OSError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
         raise TableError(f"It cannot be read ({error}). Save it again, as an array of numbers or as CSV.") from None
 
 
-def _npy(data: bytes) -> dict[str, list[Any]]:
-    array = np.load(io.BytesIO(data), allow_pickle=False)
+def npy_array(data: bytes) -> NDArray[Any] | None:
+    with _reading():
+        return np.load(io.BytesIO(data), allow_pickle=False) if data.startswith(_NPY) else None
+
+
+def npz_arrays(data: bytes, names: Sequence[str]) -> dict[str, NDArray[Any]] | None:
+    """The real arrays of an archive that has no names but these, or None if the data is no archive."""
+    if not data.startswith(_ZIP):
+        return None
+    with _reading():
+        archive = np.load(io.BytesIO(data), allow_pickle=False)
+        arrays = {name: archive[name] for name in archive} if set(archive) <= set(names) else {}
+    if not arrays or any(np.asarray(each).dtype.kind not in "fiu" for each in arrays.values()):
+        raise TableError(f"An archive must come from numpy.savez, and hold real arrays among {', '.join(names)}.")
+    return arrays
+
+
+def binary_columns(data: bytes) -> dict[str, list[Any]] | None:
+    """The columns by name, or None if the data is in neither format. Unnamed ones go by their number."""
+    array = npy_array(data)
+    with _reading():
+        if array is not None:
+            return _npy(array)
+        return _parquet(data) if data.startswith(_PARQUET) and b"\0" in data else None
+
+
+def _npy(array: NDArray[Any]) -> dict[str, list[Any]]:
     array = array.reshape(-1) if array.size in array.shape else array
     if array.dtype.names and array.ndim == 1:
         columns = {name: array[name] for name in array.dtype.names}

@@ -10,7 +10,7 @@ class TableError(ValueError):
     ----------
     message : str
         The cause.
-    *options : {"column", "decimal", "id"}
+    *options : {"column", "decimal", "id", "filters_in"}
         The keywords that could settle it. Each interface has its own way to ask for them.
 
     Examples
@@ -25,6 +25,6 @@ class TableError(ValueError):
     True
     """
 
-    def __init__(self, message: str, *options: Literal["column", "decimal", "id"]) -> None:
+    def __init__(self, message: str, *options: Literal["column", "decimal", "id", "filters_in"]) -> None:
         super().__init__(message)
         self.options = options

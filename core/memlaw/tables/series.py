@@ -64,7 +64,7 @@ def read_columns(
         rows, times = clock.ordered(rows)
     chosen = wanted or (only_choice if groups else choose)(table, _choices(table, taken))
     if len(table.names) == 1:
-        _refuse_gaps(rows)
+        refuse_gaps(rows, "Write NA there if one is missing")
     marks = {
         each: decimal or decimal_mark([row[each] for row in (table.rows if groups else rows)], table.delimiter)
         for each in (*chosen, *regressors)
@@ -148,11 +148,11 @@ def only_choice(table: Table, choices: list[int]) -> list[int]:
     raise TableError(cause, "column")
 
 
-def _refuse_gaps(rows: list[Row]) -> None:
+def refuse_gaps(rows: list[Row], remedy: str) -> None:
     steps = [later.line - earlier.line for earlier, later in pairwise(rows)]
     if len(set(steps)) > 1:
         line = rows[steps.index(max(steps))].line + 1
-        raise TableError(f"Line {line} has no value. Write NA there if one is missing, or else delete the line.")
+        raise TableError(f"Line {line} has no value. {remedy}, or else delete the line.")
 
 
 def _parse(rows: list[Row], column: int, mark: DecimalMark) -> list[float | None]:
