@@ -10,7 +10,8 @@ from memlaw.errors import InputError
 from memlaw.kernels.modes import FASTEST_RATE, SLOWEST_RATE, Modes
 from memlaw.numerics.arrays import Complexes, Floats
 
-MOST_LAYER_MODES = 256
+MOST_LAYER_MODES = 256  # in one kernel that is handed back
+MOST_DECAYS = 2**20  # in all the channels of a layer
 
 Discretization = Literal["zoh", "bilinear"]
 
@@ -60,9 +61,9 @@ def _columns(**given: ArrayLike) -> list[Floats]:
     columns = {name: np.atleast_1d(np.asarray(values, dtype=float)) for name, values in given.items()}
     count = len(next(iter(columns.values())))
     for name, column in columns.items():
-        if column.shape not in ((1,), (count,)) or not 0 < count <= MOST_LAYER_MODES:
+        if column.shape not in ((1,), (count,)) or not 0 < count <= MOST_DECAYS:
             cause = f"It has the shape {column.shape}, for {count} modes."
-            remedy = f"Give one number for each of 1 to {MOST_LAYER_MODES} modes."
+            remedy = f"Give one number for each of 1 to {MOST_DECAYS:,} modes."
             raise InputError("shape_mismatch", name, cause, remedy)
         if not np.isfinite(column).all():
             raise InputError("not_finite", name, "NaN and infinity are not allowed.", "Give finite numbers.")

@@ -1,29 +1,27 @@
-"""The least risk of any weights on given decays.
+"""Good weights of moderate size on given decays."""
 
-A trained layer's decays lie so close together that least squares on them loses all its digits. So the risk comes from
-an orthonormal basis of the same span.
-"""
-
-from collections.abc import Callable
+import math
 
 import numpy as np
-import scipy
+from scipy import linalg
 
 from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
-from memlaw.numerics.arrays import Complexes
-from memlaw.outcomes import EPSILON, Unresolved, unless_rounded_away
-from memlaw.state.optimal.fitting import Fit
+from memlaw.layers.least_risk import logarithms
+from memlaw.layers.parameters import MOST_LAYER_MODES
+from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.state.optimal.fitting import least_squares
 from memlaw.state.optimal.general import GeneralDesigner
-from memlaw.state.optimal.samples import FrequencySamples, PenalisedSamples
+from memlaw.state.optimal.samples import FrequencySamples, LagSamples, Samples
 
 LONGEST_AUDITED_HORIZON = 65_536
 
 # A weight costs as much as an error of this share of its own effect, which is about what float32 loses.
 _PENALTY = 1e-6
 
-# What rounding in the basis can add to the residual or take from it, as a share of the target's norm.
-_NOISE = 1000 * EPSILON
+_ALL_KEPT = 64  # modes, up to which none is left out
+_SPANNED = _PENALTY / 100  # a decay this close to the span of others would need far more weight than it is worth
+_BLOCK = 2**19  # numbers at a time, to limit memory
 
 
 def distinct(modes: Modes) -> Modes:
@@ -33,58 +31,74 @@ def distinct(modes: Modes) -> Modes:
 
 
 def moderate_readout(designer: GeneralDesigner, decays: Modes, penalty: float = _PENALTY) -> Modes:
-    samples = designer.fitter(decays).samples
-    effects = np.linalg.norm(samples.basis(decays)[0], axis=0)
-    return Fit(PenalisedSamples(samples, len(decays), penalty * effects), decays).modes
+    """For decays that this designer found, or that lie near them. Its samples may not resolve others."""
+    return _penalised(designer.fitter(decays).samples, decays, penalty)
 
 
-def best_readout_risk(law: Law, decays: Modes, horizon: int | None = None) -> float | Unresolved:
-    """At unit variance."""
-    modes = distinct(decays)
-    _, rates, angles = modes.with_conjugates()
-    order = np.argsort(-rates, kind="stable")
-    if horizon is not None and horizon <= len(rates):
-        return 0.0
-    target, current, advance = _on_circle(law, modes) if horizon is None else _on_lags(law, horizon)
-    basis = np.empty((len(rates), len(target)), dtype=complex)
-    for index, (rate, angle) in enumerate(zip(rates[order], angles[order], strict=True)):
-        current = _without(advance(current, rate, angle, index > 0), basis[:index])
-        current = basis[index] = current / np.linalg.norm(current)
-    residual, noise = np.linalg.norm(_without(target, basis)), _NOISE * np.linalg.norm(target)
-    if horizon is None and law.reads_innovations and law.kernel_singularities.get(0.0):
-        # The transfer function has a pole. The samples miss how it varies below them, which no decay can follow.
-        energy = law.tail_energy(0)
-        missed = energy.value - float(np.linalg.norm(target)) ** 2
-        return unless_rounded_away(float(residual**2) + missed, _NOISE * energy.value + energy.error)
-    return float(residual**2) if residual > 200 * noise else Unresolved(float(residual + noise) ** 2)
+class Readouts:
+    """Moderate readouts for one law, of any number of distinct decays."""
+
+    def __init__(self, law: Law, horizon: int | None) -> None:
+        self._law, self._horizon = law, horizon
+        self._lags = law.first_coefficients(horizon) if horizon else None
+
+    def __call__(self, decays: Modes) -> Modes:
+        if len(decays) > _ALL_KEPT:
+            decays = self._most_useful(decays)
+        if self._lags is None:
+            return _penalised(FrequencySamples(self._law, decays), decays, _PENALTY)
+        # Every lag counts: a wave can take any value between samples.
+        count = len(self._lags)
+        return _penalised(LagSamples(np.arange(1.0, count + 1), self._lags, np.ones(count)), decays, _PENALTY)
+
+    def _most_useful(self, decays: Modes) -> Modes:
+        """One by one, the decay that best matches the error so far, until every other lies in their span.
+
+        On white input, a decay y lies |B(y)| from the span of those in the all-pass filter B, so a step updates each
+        distance and each match by one factor. A horizon is stood in for by weights that fade across it.
+        """
+        lags = self._law.first_coefficients(LONGEST_AUDITED_HORIZON) if self._lags is None else self._lags
+        logs = logarithms(decays) - (2 / self._horizon if self._horizon else 0)
+        points, count = np.tanh(-logs / 2), len(decays)
+        scales = np.sqrt(points.real)
+        matches = _polynomial(lags, logs[:count])
+        matches = np.append(matches, matches[decays.paired].conj()) * scales / (1 + points)
+        distances, mirrors = np.ones_like(points), count - 1 + np.cumsum(decays.paired)
+        chosen: list[int] = []
+        while len(chosen) < MOST_LAYER_MODES and (is_open := np.abs(distances[:count]) > _SPANNED).any():
+            chosen.append(best := int(np.where(is_open, np.abs(matches[:count]), -1).argmax()))
+            for index in (best, mirrors[best]) if decays.paired[best] else (best,):
+                inverse = 1 / (points + points[index].conjugate())
+                if abs(distances[index]) > _SPANNED:
+                    matches -= 2 * matches[index] / distances[index] * scales[index] * scales * inverse * distances
+                distances *= (points - points[index]) * inverse
+        return decays[np.sort(chosen)]
 
 
-def _without(vector: Complexes, basis: Complexes) -> Complexes:
-    for _ in range(2):
-        vector = vector - (basis @ vector.conj()).conj() @ basis
-    return vector
+def _polynomial(terms: Floats, logs: Complexes) -> Complexes:
+    """Σ terms[k]·x^k at these log x, from two tables of about √k powers each."""
+    width = math.isqrt(len(terms)) + 1
+    table, values = np.pad(terms, (0, width**2 - len(terms))).reshape(width, width), []
+    for block in np.array_split(logs, 1 + len(logs) * width // _BLOCK):
+        # The least power is held far above the subnormal numbers, which are slow.
+        near, far = (np.vander(np.exp(each * block), width, increasing=True) for each in (1, width))
+        near[np.abs(near) < 1e-100] = 0
+        values.append(np.sum(far * (near @ table.T), axis=1))
+    return np.concatenate(values)
 
 
-# The target, the unit impulse, and the map from a kernel to that kernel over 1 − x·z, delayed by a lag if asked.
-Sampled = tuple[Complexes, Complexes, Callable[[Complexes, float, float, bool], Complexes]]
-
-
-def _on_circle(law: Law, modes: Modes) -> Sampled:
-    """A real kernel's values at −ω are the conjugates of those at ω."""
-    samples = FrequencySamples(law, modes, is_fine=True)
-    target, z = samples.weighted_target / np.sqrt(2), 1 - samples.chords(np.zeros(1))[:, 0]
-    delay = np.append(z, z.conj())
-
-    def advance(values: Complexes, rate: float, angle: float, is_delayed: bool) -> Complexes:
-        chords = samples.chords(np.array([angle, -angle]))
-        denominators = np.exp(-rate) * np.append(chords[:, 0], chords[:, 1].conj()) - np.expm1(-rate)
-        return values * delay**is_delayed / denominators
-
-    return np.append(target, target.conj()), np.tile(samples.root_weights + 0j, 2), advance
-
-
-def _on_lags(law: Law, horizon: int) -> Sampled:
-    def advance(values: Complexes, rate: float, angle: float, is_delayed: bool) -> Complexes:
-        return scipy.signal.lfilter([1 - is_delayed, is_delayed], [1, -np.exp(1j * angle - rate)], values)
-
-    return law.first_coefficients(horizon) + 0j, np.eye(1, horizon, dtype=complex)[0], advance
+def _penalised(samples: Samples, decays: Modes, penalty: float) -> Modes:
+    """The weights with the least risk plus Σ |penalty·weight|²·(the mode's own energy)."""
+    count, rows = len(decays), len(samples.target)
+    owners = np.append(np.arange(count), np.flatnonzero(decays.paired))
+    system = np.empty((rows, len(owners) + 1), order="F")
+    for block in np.array_split(np.arange(count), min(1 + count * rows // _BLOCK, count)):
+        system[:, np.flatnonzero(np.isin(owners, block))] = samples.columns(decays[block])[0]
+    system[:, -1] = samples.target
+    triangle = linalg.qr(system, mode="raw", overwrite_a=True, check_finite=False)[1]
+    columns, target = triangle[:, :-1], triangle[:, -1]
+    effects = np.sqrt(np.bincount(owners, np.sum(columns**2, axis=0)))[owners]
+    solution = least_squares(np.vstack([columns, np.diag(penalty * effects)]), np.append(target, 0 * effects))[0]
+    weights = solution[:count] + 0j
+    weights[decays.paired] += 1j * solution[count:]
+    return Modes.from_complex(weights, decays.rates, decays.frequencies)

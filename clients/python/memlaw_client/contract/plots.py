@@ -22,6 +22,7 @@ Plotted = Literal[
     "estimate",
     "forecast",
     "backtest",
+    "audit",
 ]
 
 MEDIA_TYPES: dict[Format, str] = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}

@@ -1,28 +1,58 @@
 """audit"""
 
-import memlaw
-from memlaw.errors import inside
-from memlaw.layers.audit import auditor
+from typing import Any
+
+from memlaw.errors import InputError, inside
 from memlaw.layers.channels import channels_of
+from memlaw.layers.reach import audit_layer, auditor_for
 from memlaw_client.contract import layers as wire
 from memlaw_service.operations.convert import filled
-from memlaw_service.operations.cost import Cost, Fields, fields_of
+from memlaw_service.operations.cost import Cost, Fields
 from memlaw_service.operations.handler import LAW, handles
 from memlaw_service.operations.handlers.stability import SCOPE
 
-
-def _modes_in_all(fields: Fields) -> int:
-    """A channel's own row counts as four."""
-    arrays = [each for each in fields_of(fields, "layer").values() if isinstance(each, list)]
-    modes = max(map(len, [row for each in arrays for row in each if isinstance(row, list)] or arrays), default=1)
-    return min(max(map(len, arrays), default=1), wire.MOST_CHANNELS) * (4 + min(modes, 256))
+# A unit of cost is about a millisecond, and a hundred bytes of reply.
+_UNITS_A_LAYER = 70  # as its name may take
+_UNITS_A_SCORE = 300  # of all a layer's channels together
+_LAGS_A_UNIT = 16_384  # so long a horizon takes as long again
 
 
-@handles("audit", Cost(1e-3, 100, _modes_in_all), law=LAW, layer={"kind": "rates", "rates": [0.01, 0.5]})
-def _audit(request: wire.AuditRequest) -> wire.AuditReply:
-    law = memlaw.as_law(request.law)
-    with inside("layer"):
-        channels = channels_of(**request.layer.model_dump(exclude_none=True))
-    found = enumerate(map(auditor(law, request.gain, request.horizon), channels))
-    audits = [filled(wire.AuditRow, each, channel=index, optimum=each.optimum.upper) for index, each in found]
-    return wire.AuditReply(rows=audits, **SCOPE)
+def _shape(layer: Any) -> tuple[int, int]:
+    """Its channels, and the modes of each."""
+    fields = layer if isinstance(layer, dict) else getattr(layer, "__dict__", {})
+    arrays = [each for each in fields.values() if isinstance(each, list)]
+    rows = [each[0] for each in arrays if each and isinstance(each[0], list)]
+    # A list of numbers holds modes until it is checked, and channels after.
+    modes = max(map(len, rows or arrays * isinstance(layer, dict)), default=1)
+    return min(max(map(len, arrays), default=1), wire.MOST_CHANNELS), modes
+
+
+def _units(fields: Fields) -> int:
+    """A channel's own row counts as four modes, and its readout has at most 256."""
+    layers = fields.get("layers")
+    count = min(len(layers), wire.MOST_LAYERS) if isinstance(layers, dict) else 0
+    if not fields.get("law"):
+        return _UNITS_A_LAYER * max(count, 1)
+    channels, modes = _shape(fields.get("layer"))
+    horizon = lags if isinstance(lags := fields.get("horizon"), int) and 0 < lags <= 4 * _LAGS_A_UNIT else 0
+    return (_UNITS_A_SCORE * count or 6 + channels * (4 + min(modes, 256))) * (1 + horizon // _LAGS_A_UNIT)
+
+
+@handles("audit", Cost(1e-3, 100, _units), law=LAW, layer={"kind": "rates", "rates": [0.01, 0.5]})
+def audited(request: wire.AuditRequest, *, by_channel: bool = True) -> wire.AuditReply:
+    if (request.layer is None) == (request.layers is None):
+        code = "conflicting_fields" if request.layer else "missing_field"
+        raise InputError(code, "layer", "The audit is of one layer, or of a model's.", "Give layer or layers.")
+    auditor, layers = auditor_for(request.law, request.gain, request.horizon), {}
+    for name, layer in ({"layer": request.layer} if request.layer else request.layers or {}).items():
+        with inside(f"layers.{name}" if request.layers else name):
+            layers[name] = channels_of(**{field: each for field, each in vars(layer).items() if each is not None})
+    audits = map(auditor, layers["layer"]) if auditor and request.layer and by_channel else ()
+    return filled(
+        wire.AuditReply,
+        auditor,
+        rows=[filled(wire.AuditRow, each, channel=at, optimum=each.optimum.upper) for at, each in enumerate(audits)],
+        layers=[audit_layer(name, channels, auditor) for name, channels in layers.items()],
+        step_note=wire.AT_THE_BIAS if any(each.kind.startswith("mamba") for each in layers.values()) else None,
+        **SCOPE,
+    )

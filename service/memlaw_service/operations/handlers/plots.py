@@ -24,8 +24,9 @@ from memlaw_client.contract.state import FiniteContextRequest, StateBoundsReply
 from memlaw_service.operations.convert import filled, positive
 from memlaw_service.operations.cost import Cost
 from memlaw_service.operations.handler import HANDLERS, handles
-from memlaw_service.operations.handlers import context, forecast, information, plan, series, stability, state  # noqa: F401
+from memlaw_service.operations.handlers import context, forecast, information, layers, plan, series, stability, state  # noqa: F401
 from memlaw_service.plots import budgets, paper
+from memlaw_service.plots import layers as layer_plots
 from memlaw_service.plots import series as series_plots
 from memlaw_service.plots.chart import Panel, ladder
 from memlaw_service.plots.pictures import PICTURE_BYTES, picture
@@ -167,6 +168,11 @@ def _backtest(request: Any) -> Picture:
     return picture(series_plots.backtest(reply), f"Out of sample, from windows of {reply.window:,} values", request)
 
 
+def _audit(request: Any) -> Picture:
+    reply = layers.audited(request, by_channel=False)
+    return picture(layer_plots.panels(reply), _title(request.law) if request.law else layer_plots.TITLE, request)
+
+
 @handles(FIGURE_1, Cost(3.0, PICTURE_BYTES), format="svg")
 def _figure_1(request: Drawing) -> Picture:
     bounds = FiniteContextRequest(law=laws.Algebraic(alpha=paper.ALPHA), modes=paper.MODES)
@@ -178,6 +184,7 @@ _draws("plan", _plan)
 _draws("estimate", _estimate)
 _draws("forecast", _forecast)
 _draws("backtest", _backtest)
+_draws("audit", _audit)
 _curve("state/bounds", "modes", budgets.states, _fewer_modes)
 _curve("state/finite-context-bounds", "modes", budgets.states, _fewer_modes)
 _curve("context/gap", "context", budgets.context, _shorter)
