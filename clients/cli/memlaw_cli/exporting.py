@@ -55,7 +55,8 @@ def _show(reply: ExportReply, body: dict[str, Any], saved: Path | None) -> None:
     rows = reply.rows or []
     facts = []
     if (filters := body.get("filters")) is not None:
-        facts.append(("Read", f"{counted(len(filters), 'filter')} of {counted(len(filters[0]), 'tap')}"))
+        size = f"{counted(len(filters), 'filter')} of {counted(len(filters[0]), 'tap')}"
+        facts.append(("Read", f"{size}, starting {', '.join(text(each, 4) for each in filters[0][:3])}"))
     risk = f"{text(reply.risk, 4)} in {reply.precision}, and {text(reply.exact_risk, 4)} before rounding"
     facts += [("Largest risk" if len(rows) > 1 else "Risk", risk), ("Recurrence", reply.recurrence)]
     facts += [("Config", json.dumps(reply.config))] * bool(reply.config) + [("Saved", str(saved))] * bool(saved)

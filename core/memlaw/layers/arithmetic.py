@@ -130,7 +130,11 @@ class Doubts:
         return self._sizes * np.sqrt(4.0 ** -BITS[self._arithmetic.precision] / 9 + (self._noises + self._shifts) / 4)
 
     def best_weights(self) -> Complexes:
-        return Fit(PenalisedSamples(self._samples, len(self._decays), self.penalties), self._decays).weights
+        """A negative decay keeps a real weight, though the rounding of π has made it turn a little."""
+        decays = self._decays
+        is_negative = math.pi - decays.frequencies < 16 * self._arithmetic.unit
+        decays = Modes(decays.weights, decays.rates, np.where(is_negative, math.pi, decays.frequencies))
+        return Fit(PenalisedSamples(self._samples, len(decays), self.penalties), decays).weights
 
     def of(self, kernel: Modes, risk: float) -> float:
         bank, weights, unit = self._bank, kernel.weights, self._arithmetic.unit

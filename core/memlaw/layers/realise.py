@@ -25,7 +25,7 @@ from memlaw.state.optimal.samples import PenalisedSamples
 
 _ALLOWED_GROWTH = 2.0  # without a tolerance, rounding may multiply the risk by this much,
 # or leave this share of the kernel's energy. Otherwise a kernel that is exact could never be rounded.
-_NEGLIGIBLE_SHARES = {"float64": 1e-24, "float32": 1e-8, "bfloat16": 1e-8}
+_NEGLIGIBLE_SHARES = {"float64": 1e-16, "float32": 1e-8, "bfloat16": 1e-8}
 _STATED_SHARE = 0.1  # a risk that the layer's last bits can move by more is given as a cap
 _SLIGHT_GROWTH = 1.1  # if rounding costs more, the decays are fitted again
 _STRENGTHS = (1e3, 30, 1)  # of the penalty on the weights. Decays that start close part only under a strong one.

@@ -10,7 +10,15 @@ import numpy as np
 
 from memlaw.numerics.arrays import Floats
 from memlaw.tables.binary import as_text, binary_columns, npy_array
-from memlaw.tables.cells import DecimalMark, bare_numbers, decimal_mark, is_missing, looks_numeric, parse_number
+from memlaw.tables.cells import (
+    SPREADSHEET_ERROR,
+    DecimalMark,
+    bare_numbers,
+    decimal_mark,
+    is_missing,
+    looks_numeric,
+    parse_number,
+)
 from memlaw.tables.errors import TableError
 from memlaw.tables.files import File
 from memlaw.tables.rows import COMMA_HINT, Row, split_rows
@@ -94,10 +102,13 @@ def _of_text(text: str, filters_in: FiltersIn | None, decimal: DecimalMark | Non
     if filters_in == "rows" or len(body) == 1:
         across = [header] * _counts(header) + [row.cells for row in body]
         turned = [Row(at, list(cells)) for at, cells in enumerate(zip_longest(*across, fillvalue=""), start=1)]
-        (header, body), place = _headed([row for row in turned if any(row.cells)]), "Column"
+        while not any(turned[-1].cells):
+            turned.pop()
+        (header, body), place = _headed(turned), "Column"
     columns = list(zip_longest(*(row.cells for row in body), fillvalue=""))
     named = [(name.casefold(), cells) for name, cells in zip([*header, *[""] * len(columns)], columns, strict=False)]
-    taps = [(name, _numbers(cells, body, place, delimiter, decimal)) for name, cells in named if any(cells)]
+    numeric = [(name, cells) for name, cells in named if any(map(_stands_for_a_tap, cells))]
+    taps = [(name, _numbers(cells, body, place, delimiter, decimal)) for name, cells in numeric]
     if len(taps) > 1 and len(body) > 2:
         taps = [each for at, each in enumerate(taps) if not _are_lags(*each, is_first=at == 0)]
     return by_rows(np.array([values for _, values in taps]).T, filters_in and "columns", "columns")
@@ -121,7 +132,11 @@ def _headed(rows: list[Row]) -> tuple[list[str], list[Row]]:
 
 
 def _stands_for_a_tap(cell: str) -> bool:
-    return looks_numeric(cell) or (bool(cell) and is_missing(cell)) or cell.lower().lstrip("+-") in ("inf", "infinity")
+    """A first tap that went wrong must not pass for a name, which would move every other by a lag."""
+    with suppress(ValueError):
+        float(cell)
+        return True
+    return looks_numeric(cell) or (bool(cell) and is_missing(cell)) or bool(SPREADSHEET_ERROR.match(cell))
 
 
 def _counts(cells: list[str]) -> bool:
