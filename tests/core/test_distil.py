@@ -95,6 +95,7 @@ ONE = {"A": [[0.5]], "B": [1], "C": [1]}
         ({"filters": BANK, "relative_tolerance": 1e-9}, "tolerance_out_of_reach", "relative_tolerance"),
         ({"system": ONE | {"A": [[-2]]}}, "unstable_candidate", "system.A"),
         ({"system": ONE | {"dt": 0.1}}, "unstable_candidate", "system.A"),
+        ({"system": ONE | {"A": [[-1e300]], "dt": 1e12}}, "not_finite", "system.A"),
         ({"system": ONE | {"D": 1}}, "not_applicable", "system.D"),
         ({"system": ONE | {"B": [[1, 2]]}}, "shape_mismatch", "system.B"),
         ({"system": {"A": [[0.5]], "B": [1]}}, "missing_field", "system.C"),

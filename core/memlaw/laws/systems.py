@@ -37,6 +37,8 @@ def real_array(values: Any, field: str) -> Floats:
     return array
 
 
+# What overflows is refused as not finite.
+@np.errstate(over="ignore", invalid="ignore")
 def laws_of_system(system: Mapping[str, Any], horizon: int | None) -> list[Law]:
     """The taps C·B, C·A·B, C·A²·B, … for each row of C. With `dt`, A and B are in continuous time."""
     A, B, C = _discrete(system)
