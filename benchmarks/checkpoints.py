@@ -1,6 +1,7 @@
 """Whole models through the command: time and peak memory, with no law and against several."""
 
 import json
+import os
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -63,7 +64,7 @@ def run(seed: int) -> None:
     more = [f"--d {d} --ar 0.5 --ma 0.3", "--pole 0.5 0.3", f"--alpha {alpha}", f"--alpha {alpha} --horizon 65536"]
     for title, layer, count, laws in [
         ("Mamba, 24 layers of 1,536 × 16", mamba, 24, usual + more),
-        ("Mamba, 64 layers of 8,192 × 16", partial(mamba, channels=8192), 64, usual[:2]),
+        ("Mamba, 64 layers of 8,192 × 16", partial(mamba, channels=8192), 64, usual[:1]),
         ("Mamba-2, 64 layers of 80 heads", mamba2, 64, usual),
         ("S4D, 6 layers of 256 × 32", s4d, 6, usual),
         ("LRU, 6 layers of 1,024", lru, 6, usual),
@@ -74,6 +75,8 @@ def run(seed: int) -> None:
             save(partial(layer, rng), count, path)
             for law in laws:
                 program = _PROGRAM.format(output=str(output), arguments=["audit", str(path), "--json", *law.split()])
+                before = sum(os.times()[2:4])
                 seconds, megabytes = timed(partial(peak_memory, program))
                 assert len(json.loads(output.read_text())["layers"]) == count
-                print(f"  {law or 'no law':<34}{seconds:6.1f} s {megabytes:5} MB", flush=True)
+                times = f"{seconds:6.1f} s, {sum(os.times()[2:4]) - before:5.1f} s on the processor,"
+                print(f"  {law or 'no law':<34}{times}{megabytes:5} MB", flush=True)

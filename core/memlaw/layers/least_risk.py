@@ -16,7 +16,15 @@ from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import Modes
 from memlaw.laws.law import NEGLIGIBLE_LOG, Law
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.outcomes import EPSILON, ROUNDING_SHARE, Approximation, Unresolved, error_of_squares, unless_rounded_away
+from memlaw.outcomes import (
+    EPSILON,
+    ROUNDING_SHARE,
+    Approximation,
+    Unresolved,
+    ceiling,
+    error_of_squares,
+    unless_rounded_away,
+)
 from memlaw.state.optimal.samples import FrequencySamples
 
 # What rounding in the basis can add to the residual or take from it, as a share of the target's norm.
@@ -43,17 +51,17 @@ class LeastRisk:
         self._whitened = cache(law.whitened)
 
     def __call__(self, decays: Modes) -> Risk | None:
-        risk: Risk | None
         if self._lags is not None:
             risk = _on_lags(self._lags, decays)
             if risk is None and self._law.has_finite_energy and (endless := self._by_all_pass(decays)):
-                return Unresolved(endless * (1 + ROUNDING_SHARE))
+                return Unresolved(ceiling(endless) * (1 + ROUNDING_SHARE))
             return risk
-        if (risk := self._by_all_pass(decays)) is not None:
+        risk = self._by_all_pass(decays)
+        if isinstance(risk, float) or decays.states > _MOST_ON_CIRCLE:
             return risk
-        return _on_circle(self._law, decays) if decays.states <= _MOST_ON_CIRCLE else None
+        return _on_circle(self._law, decays) or risk
 
-    def _by_all_pass(self, decays: Modes) -> float | None:
+    def _by_all_pass(self, decays: Modes) -> Risk | None:
         """A window of L values has the all-pass filter z^L. This is the formula for its gap, with B in that place."""
         law = self._law
         if law.known_lags:
@@ -61,6 +69,8 @@ class LeastRisk:
         # Where the input's spectrum has a pole, the law's modes beyond some depth hold e^(−room·depth) of the risk.
         room = 1 - 2 * max(map(abs, law.singularities.values()), default=0)
         depth = min(max(20 / room, NEGLIGIBLE_LOG), _DEEPEST)
+        if (missed := math.exp(-room * depth)) > ROUNDING_SHARE:
+            return None
         delay = 4 * np.sum(-1 / np.expm1(-decays.rates))
         kernel = self._whitened(math.exp(math.ceil(math.log(delay) + depth - NEGLIGIBLE_LOG)))
         size = kernel.modes.states + (0 if law.reads_innovations else kernel.degree)
@@ -69,8 +79,8 @@ class LeastRisk:
         rest = _beyond(kernel, decays)
         found = rest.tail_energy(0) if law.reads_innovations else _gap(rest)
         norm, noise = math.sqrt(abs(found.value)), _NOISE * math.sqrt(kernel.tail_energy(0).value)
-        error = found.error + error_of_squares(np.array(norm), np.array(noise)) + math.exp(-room * depth) * norm**2
-        return found.value if error <= ROUNDING_SHARE * found.value else None
+        error = found.error + error_of_squares(np.array(norm), np.array(noise)) + missed * norm**2
+        return unless_rounded_away(norm**2, error)
 
 
 def logarithms(modes: Modes) -> Complexes:
