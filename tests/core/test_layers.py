@@ -148,6 +148,7 @@ def test_many_crowded_decays_against_the_normal_equations(law, horizon):
 
 
 def test_decays_that_round_to_one_span_the_polynomials():
+    assert audit(Algebraic(1.1), parameters.from_rates([1e-30]), horizon=1).floor == 0
     law, lags = Algebraic(1.1), np.arange(100)
     (expected,) = np.polynomial.Legendre.fit(lags, law.first_coefficients(100), 2, full=True)[1][0]
     assert Auditor(law, horizon=100).least_risk(parameters.from_rates([1e-20, 1e-19, 1e-18])) == close_to(

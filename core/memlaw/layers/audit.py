@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from hashlib import sha256
 
 from memlaw.errors import require_between, require_whole
 from memlaw.kernels.modes import NO_MODES, Modes
@@ -131,7 +132,7 @@ class Auditor:
         if self._law.is_zero:
             return 0.0, NO_MODES, 0.0
         decays = distinct(decays)
-        if (key := decays.peaks.tobytes()) not in self._scored:
+        if (key := sha256(decays.peaks.tobytes()).digest()) not in self._scored:
             readout, risk = self._designer.score(self._readouts(decays))
             # Decays that are of no use at all can miss the risk of zero by a rounding error.
             if ceiling(risk := scaled(risk, self._law.variance)) > ceiling(self.zero_risk):

@@ -151,8 +151,12 @@ def _mamba2(A_log: Any, bias: Any, config: Mapping[str, Any]) -> Layer:
     limits = config.get("time_step_limit") or config.get("mamba_dt_limit") or (0, np.inf)
     if config.get("model_type") == "zamba2":
         limits = config.get("time_step_min", 1e-3), np.inf
+    try:
+        low, high = map(float, limits)
+    except (TypeError, ValueError):
+        raise _Unread("The limits on its step in config.json are not two numbers.") from None
     with np.errstate(invalid="ignore"):
-        return {"kind": "mamba2", "A_log": A_log, "dt": np.clip(np.logaddexp(0, bias), *limits)}
+        return {"kind": "mamba2", "A_log": A_log, "dt": np.clip(np.logaddexp(0, bias), low, high)}
 
 
 def _s4d(group: _Group) -> Layer:

@@ -43,16 +43,14 @@ def audited(request: wire.AuditRequest, *, by_channel: bool = True) -> wire.Audi
     if (request.layer is None) == (request.layers is None):
         code = "conflicting_fields" if request.layer else "missing_field"
         raise InputError(code, "layer", "The audit is of one layer, or of a model's.", "Give layer or layers.")
-    auditor, layers = auditor_for(request.law, request.gain, request.horizon), {}
+    auditor, rows, layers = auditor_for(request.law, request.gain, request.horizon), [], []
+    # One layer at a time: shared rows make a layer far larger than its request.
     for name, layer in ({"layer": request.layer} if request.layer else request.layers or {}).items():
         with inside(f"layers.{name}" if request.layers else name):
-            layers[name] = channels_of(**{field: each for field, each in vars(layer).items() if each is not None})
-    audits = map(auditor, layers["layer"]) if auditor and request.layer and by_channel else ()
-    return filled(
-        wire.AuditReply,
-        auditor,
-        rows=[filled(wire.AuditRow, each, channel=at, optimum=each.optimum.upper) for at, each in enumerate(audits)],
-        layers=[audit_layer(name, channels, auditor) for name, channels in layers.items()],
-        step_note=wire.AT_THE_BIAS if any(each.kind.startswith("mamba") for each in layers.values()) else None,
-        **SCOPE,
-    )
+            channels = channels_of(**{field: each for field, each in vars(layer).items() if each is not None})
+        if auditor and request.layer and by_channel:
+            audits = enumerate(map(auditor, channels))
+            rows = [filled(wire.AuditRow, each, channel=index, optimum=each.optimum.upper) for index, each in audits]
+        layers.append(audit_layer(name, channels, auditor))
+    note = wire.AT_THE_BIAS if any(each.kind.startswith("mamba") for each in layers) else None
+    return filled(wire.AuditReply, auditor, rows=rows, layers=layers, step_note=note, **SCOPE)
