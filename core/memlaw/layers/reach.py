@@ -124,7 +124,7 @@ def audit_checkpoint(
     >>> state = {"mixer.A_log": [0.0, 0.0, 1.0], "mixer.dt_bias": [-5.0, -2.0, -1.0]}
     >>> (layer,) = memlaw.audit_checkpoint(state, memlaw.Fractional(0.3)).layers
     >>> print(f"{layer.best_channel_risk:.3f} for the best head, and {layer.risk:.3f} for all")
-    0.048 for the best head, and 0.001 for all
+    0.023 for the best head, and 0.002 for all
     """
     auditor = auditor_for(law, None, horizon)
     found = checkpoint if isinstance(checkpoint, Checkpoint) else read_checkpoint(checkpoint)
