@@ -22,6 +22,7 @@ NAMES = [
     "lookback",
     "panels",
     "multivariate",
+    "checkpoints",
     "http",
     "page",
     "jobs",

@@ -25,7 +25,11 @@ from memlaw.laws.law import Law
 from memlaw.laws.seasonal import Seasonal
 from memlaw.laws.seasonal_arfima import SeasonalArfima, SeasonalTerms
 from memlaw.layers.audit import Audit, audit
+from memlaw.layers.checkpoints import Checkpoint, read_checkpoint
+from memlaw.layers.distil import distil
 from memlaw.layers.export import Export, export
+from memlaw.layers.reach import CheckpointAudit, LayerAudit, audit_checkpoint
+from memlaw.layers.realise import ExportRow
 from memlaw.outcomes import Unresolved
 from memlaw.planning import IntervalEnd, Plan, plan
 from memlaw.risk.excess import excess_risk, zero_memory_risk
@@ -50,6 +54,7 @@ from memlaw.state.wider_classes.gate import FirstChaos, Gate, first_chaos, gate_
 from memlaw.tables.calendar import Calendar
 from memlaw.tables.errors import TableError
 from memlaw.tables.files import read_panel, read_series, read_table
+from memlaw.tables.filters import read_filters
 from memlaw_frames import Panel, TimeSeries, panel
 from memlaw_frames.windows import common_window
 
@@ -65,6 +70,8 @@ __all__ = [
     "Calendar",
     "Capped",
     "Check",
+    "Checkpoint",
+    "CheckpointAudit",
     "Coefficients",
     "Compression",
     "Construction",
@@ -80,6 +87,7 @@ __all__ = [
     "Expanded",
     "Exponential",
     "Export",
+    "ExportRow",
     "FiniteContextBounds",
     "FirstChaos",
     "Fisher",
@@ -91,6 +99,7 @@ __all__ = [
     "InputError",
     "IntervalEnd",
     "Law",
+    "LayerAudit",
     "LookBack",
     "Loss",
     "Member",
@@ -127,6 +136,7 @@ __all__ = [
     "as_law",
     "as_model",
     "audit",
+    "audit_checkpoint",
     "backtest",
     "best_error",
     "capped_kernel",
@@ -137,6 +147,7 @@ __all__ = [
     "cusp_leading_order",
     "cusp_slope",
     "difference",
+    "distil",
     "estimate_memory",
     "estimation_risk",
     "excess_risk",
@@ -154,6 +165,8 @@ __all__ = [
     "moved_pole_risk",
     "panel",
     "plan",
+    "read_checkpoint",
+    "read_filters",
     "read_panel",
     "read_series",
     "read_table",

@@ -23,6 +23,7 @@ METHODS = {
         (memlaw.Differencer, "update"),
         (memlaw.Forecast, "interval"),
         (memlaw.Estimate, "residuals"),
+        (memlaw.Export, "save"),
         (memlaw.Modes, "of"),
         (memlaw.Gate, "sigmoid sampled"),
         (memlaw.FisherHartwig, "at"),

@@ -35,6 +35,7 @@ BODIES = [
     ("information/kl", {"law": LAW, "length": [1, 1, 2, 3, 4, 5]}),
     ("estimate", {"series": [*np.cumsum(SERIES[:300]), None, 3.0]}),
     ("forecast", {"series": np.exp(SERIES).tolist(), "horizon": 5000, "transform": "log"}),
+    ("audit", {"law": LAW, "layer": {"kind": "mamba2", "A_log": [0, 1], "dt": 0.01}}),
     ("figure-1", {}),
 ]
 

@@ -121,12 +121,9 @@ def test_each_channel_of_a_layer_is_audited(client):
         assert row.readout_risk == close_to(client.risk(Fractional(d=0.3), row.readout).risk, 1e-9)
 
 
-@pytest.mark.parametrize(
-    ("name", "fields"),
-    [("s4d", ["log_A_real", "log_dt"]), ("mamba", ["A_log", "dt_bias"]), ("lru", ["nu_log", "theta_log"])],
-)
-def test_an_export_passes_its_audit(client, name, fields):
+@pytest.mark.parametrize("name", ["s4d", "mamba", "lru"])
+def test_an_export_passes_its_audit(client, name):
     law = Fractional(d=0.3)
     exported = client.export(law, name, kernel=client.state_bounds(law, 6).rows[0].kernel)
-    (row,) = client.audit(law, {"kind": name, **{field: exported.parameters[field] for field in fields}}).rows
+    row = client.audit(law, {"kind": name, **exported.parameters}).rows[0]
     assert row.ratio == close_to(1, 1e-6) and exported.risk == close_to(row.risk, 1e-4)

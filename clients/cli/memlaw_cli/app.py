@@ -7,6 +7,7 @@ from memlaw_client.version import __version__
 
 # Each is imported only when it is used.
 _COMMANDS = {
+    "audit": ("audit:audit", "How far back trained layers reach, and what their timescales can do for a law."),
     "batch": ("batch:batch", "Run a file of requests as one job."),
     "sweep": ("sweep:sweep", "Train a grid of sequence models on the service."),
     "figure": ("figure:figure", "Draw one of the paper's two figures."),
@@ -21,7 +22,7 @@ Start with `memlaw plan levels.csv`, or for a law with `memlaw plan --d 0.3 --to
 
 def create_app() -> App:
     app = App(name="memlaw", help=_HELP, help_format="plaintext", version=__version__)
-    add_operation_commands(app)
+    add_operation_commands(app, but=_COMMANDS)
     for name, (place, summary) in _COMMANDS.items():
         app.command(f"memlaw_cli.{place}", name=name, help=summary)
     return app

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 from memlaw_cli.errors import UsageError
 from memlaw_cli.files import Source
 from memlaw_cli.following import check_output
-from memlaw_cli.options import FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
+from memlaw_cli.options import ExportOptions, FileOptions, LawOptions, OutputOptions, json_option, words_or_numbers
 from memlaw_client.contract.lookback import forecast_words
 from memlaw_client.contract.operation import Operation
 from memlaw_client.contract.operations import OPERATIONS
@@ -22,9 +22,9 @@ from memlaw_client.contract.plots import LONGEST_TITLE, PLOTS
 _WORD_FIELDS = ("orders", "cycles")
 
 
-def add_operation_commands(app: App) -> None:
-    """`state/bounds` becomes `memlaw state bounds`."""
-    for operation in OPERATIONS.values():
+def add_operation_commands(app: App, but: Container[str]) -> None:
+    """`state/bounds` becomes `memlaw state bounds`. Those left out have commands of their own."""
+    for operation in (each for each in OPERATIONS.values() if each.name not in but):
         *groups, name = operation.name.split("/")
         parent = app
         for group in groups:
@@ -55,6 +55,10 @@ def _command(operation: Operation[Any]) -> Callable[..., None]:
         }
         body |= {name: words_or_numbers(given[name]) for name in _WORD_FIELDS if given.get(name)}
         body["law"] = body.pop("law_options", LawOptions()).body()
+        if "filters" in fields:
+            from memlaw_cli.exporting import run_export
+
+            return run_export(file, body, body.pop("export_options", ExportOptions()), output)
         table, source = body.pop("file_options", FileOptions()), None
         if file is None:
             _require_subject(operation, body)
@@ -116,6 +120,11 @@ def _parameters(name: str, field: FieldInfo) -> list[inspect.Parameter]:
         return [_keyword("law_options", LawOptions | None, None)]
     if name in ("names", "times", "regressors"):
         return []
+    if name == "filters":
+        words = "Filters to distil: a table or a .npy file of taps, or a .npz file of A, B and C."
+        held = Annotated[Path | None, Parameter(help=words)]
+        file = inspect.Parameter("file", inspect.Parameter.POSITIONAL_ONLY, default=None, annotation=held)
+        return [file, _keyword("export_options", ExportOptions | None, None)]
     if name == "series":
         path = Annotated[Path | None, Parameter(help="A table that holds the series, or - for standard input.")]
         file = inspect.Parameter("file", inspect.Parameter.POSITIONAL_ONLY, default=None, annotation=path)

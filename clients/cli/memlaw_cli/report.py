@@ -18,7 +18,6 @@ from memlaw_cli.render import (
     thinned,
 )
 from memlaw_client.contract.base import Infinite, Reply, Unattainable, Unresolved
-from memlaw_client.contract.exports import ExportReply
 from memlaw_client.contract.forecast import BacktestReply, ForecastReply
 from memlaw_client.contract.lookback import forecast_words
 from memlaw_client.contract.multivariate import FitReply, MatrixForecastReply, MatrixSimulateReply
@@ -42,8 +41,6 @@ def show(reply: Reply, source: Source | None, output: OutputOptions) -> None:
         series_report.show_estimate(reply, source)
     elif isinstance(reply, ForecastReply):
         _show_forecast(reply, source)
-    elif isinstance(reply, ExportReply):
-        _show_export(reply)
     elif isinstance(reply, BacktestReply):
         show_tables(reply)
         show_grid(series_report.outlier_facts(reply.outliers))
@@ -61,14 +58,6 @@ def _show_forecast(reply: ForecastReply, source: Source | None) -> None:
         console.print("Pass --csv for every step.")
     if reply.forecaster:
         console.print("Pass --json and keep the output, to go on from it with --forecaster @FILE.")
-
-
-def _show_export(reply: ExportReply) -> None:
-    risk = f"{text(reply.risk, 4)} in {reply.precision}, and {text(reply.exact_risk, 4)} before rounding"
-    show_grid([("Risk", risk), ("Step", text(reply.step)), ("Recurrence", reply.recurrence)])
-    print()
-    for name, values in reply.parameters.items():
-        print(f"{name} = {values}")
 
 
 def _show_plan(plan: PlanReply, source: Source | None) -> None:

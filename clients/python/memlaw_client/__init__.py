@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from memlaw_client.contract.base import Infinite, Unattainable, Unresolved
+from memlaw_client.contract.exports import System
 from memlaw_client.contract.forecast import Forecaster
 from memlaw_client.contract.gate import SampledGate, SigmoidGate
 from memlaw_client.contract.jobs import BatchLine, BatchRow, Job
@@ -23,7 +24,7 @@ from memlaw_client.contract.laws import (
     Term,
     Zero,
 )
-from memlaw_client.contract.layers import LruLayer, MambaLayer, PolesLayer, RatesLayer, S4dLayer
+from memlaw_client.contract.layers import LruLayer, Mamba2Layer, MambaLayer, PolesLayer, RatesLayer, S4dLayer
 from memlaw_client.contract.model import Model
 from memlaw_client.contract.multivariate import MatrixCoefficients, SharedHeads
 from memlaw_client.contract.plots import Picture
@@ -72,6 +73,7 @@ __all__ = [
     "InvalidRequest",
     "Job",
     "LruLayer",
+    "Mamba2Layer",
     "MambaLayer",
     "MatrixCoefficients",
     "MemlawError",
@@ -96,6 +98,7 @@ __all__ = [
     "StateSpace",
     "SweepResult",
     "SweepRow",
+    "System",
     "Target",
     "Term",
     "TimeSeries",

@@ -11,7 +11,6 @@ from memlaw.layers.least_risk import logarithms
 from memlaw.layers.parameters import MOST_LAYER_MODES
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.state.optimal.fitting import least_squares
-from memlaw.state.optimal.general import GeneralDesigner
 from memlaw.state.optimal.samples import FrequencySamples, LagSamples, Samples
 
 LONGEST_AUDITED_HORIZON = 65_536
@@ -30,11 +29,6 @@ def distinct(modes: Modes) -> Modes:
     return Modes(np.ones(len(keys)), keys.real, keys.imag)
 
 
-def moderate_readout(designer: GeneralDesigner, decays: Modes, penalty: float = _PENALTY) -> Modes:
-    """For decays that this designer found, or that lie near them. Its samples may not resolve others."""
-    return _penalised(designer.fitter(decays).samples, decays, penalty)
-
-
 class Readouts:
     """Moderate readouts for one law, of any number of distinct decays."""
 
@@ -46,10 +40,10 @@ class Readouts:
         if len(decays) > _ALL_KEPT:
             decays = self._most_useful(decays)
         if self._lags is None:
-            return _penalised(FrequencySamples(self._law, decays), decays, _PENALTY)
+            return _penalised(FrequencySamples(self._law, decays), decays)
         # Every lag counts: a wave can take any value between samples.
         count = len(self._lags)
-        return _penalised(LagSamples(np.arange(1.0, count + 1), self._lags, np.ones(count)), decays, _PENALTY)
+        return _penalised(LagSamples(np.arange(1.0, count + 1), self._lags, np.ones(count)), decays)
 
     def _most_useful(self, decays: Modes) -> Modes:
         """One by one, the decay that best matches the error so far, until every other lies in their span.
@@ -87,8 +81,8 @@ def _polynomial(terms: Floats, logs: Complexes) -> Complexes:
     return np.concatenate(values)
 
 
-def _penalised(samples: Samples, decays: Modes, penalty: float) -> Modes:
-    """The weights with the least risk plus Σ |penalty·weight|²·(the mode's own energy)."""
+def _penalised(samples: Samples, decays: Modes) -> Modes:
+    """The weights with the least risk plus Σ |_PENALTY·weight|²·(the mode's own energy)."""
     count, rows = len(decays), len(samples.target)
     owners = np.append(np.arange(count), np.flatnonzero(decays.paired))
     system = np.empty((rows, len(owners) + 1), order="F")
@@ -98,7 +92,7 @@ def _penalised(samples: Samples, decays: Modes, penalty: float) -> Modes:
     triangle = linalg.qr(system, mode="raw", overwrite_a=True, check_finite=False)[1]
     columns, target = triangle[:, :-1], triangle[:, -1]
     effects = np.sqrt(np.bincount(owners, np.sum(columns**2, axis=0)))[owners]
-    solution = least_squares(np.vstack([columns, np.diag(penalty * effects)]), np.append(target, 0 * effects))[0]
+    solution = least_squares(np.vstack([columns, np.diag(_PENALTY * effects)]), np.append(target, 0 * effects))[0]
     weights = solution[:count] + 0j
     weights[decays.paired] += 1j * solution[count:]
     return Modes.from_complex(weights, decays.rates, decays.frequencies)

@@ -51,7 +51,7 @@ def log_panels(low: float, high: float) -> tuple[Floats, Floats]:
 def finite_sum(term: Term, first: float, last: float) -> float:
     """Σ term(j) for j = first … last, where `term` is a product of powers and decaying exponentials."""
     if last - first < 3 * _DIRECT_TERMS:
-        return float(term(first + np.arange(last - first + 1.0)).sum())
+        return float(term(first + np.arange(max(last - first + 1.0, 0))).sum())
     offsets, weights = log_panels(_DIRECT_TERMS, last - first - _DIRECT_TERMS)
     values = term(np.concatenate([first + _END_OFFSETS, first + offsets, last - _END_OFFSETS]))
     return float(values @ np.concatenate([_END_WEIGHTS, weights, _END_WEIGHTS]))

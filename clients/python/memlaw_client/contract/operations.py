@@ -237,24 +237,35 @@ class Operations:
 
     @operation("audit", layers.AuditRequest)
     def audit(
-        self, law: LawLike, layer: layers.Layer | Fields, *, gain: float | None = None, horizon: int | None = None
+        self,
+        law: LawLike | None = None,
+        layer: layers.Layer | Fields | None = None,
+        *,
+        layers: Mapping[str, layers.Layer | Fields] | None = None,
+        gain: float | None = None,
+        horizon: int | None = None,
     ) -> layers.AuditReply:
-        """What a trained layer's timescales can reach."""
+        """How far back trained layers reach, and what their timescales can do for a law."""
 
     @operation("export", exports.ExportRequest)
     def export(
         self,
-        law: LawLike,
-        format: exports.Format,
+        law: LawLike | None = None,
+        format: exports.Format | None = None,
         *,
+        filters: Rows | None = None,
+        system: exports.System | Fields | None = None,
+        filters_in: exports.FiltersIn | None = None,
         modes: int | None = None,
         kernel: laws.Kernel | Fields | None = None,
+        channels: int | None = None,
+        relative_tolerance: float | None = None,
         precision: exports.Precision | None = None,
         step: float | None = None,
         tolerance: float | None = None,
         horizon: int | None = None,
     ) -> exports.ExportReply:
-        """A kernel as the parameters of scipy, S4D, Mamba or an LRU."""
+        """A law's kernel, or distilled filters, as a layer of S4D, Mamba, an LRU or scipy."""
 
     @operation("multivariate/risk", matrices.MatrixRiskRequest)
     def multivariate_risk(self, memory: MemoryLike, candidate: MemoryLike | None = None) -> matrices.MatrixRiskReply:
