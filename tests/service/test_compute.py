@@ -22,7 +22,7 @@ def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_jo
 
     async def scenario():
         stopping = asyncio.Event()
-        async with (compute := Compute(stopping, Settings(warm_up=False))).running():
+        async with (compute := Compute(stopping, Settings())).running():
 
             async def behind_a_full_slow_lane(meanwhile):
                 compute.slow.total_tokens = 1

@@ -1,18 +1,16 @@
 """The FastAPI application."""
 
 import asyncio
-import warnings
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager
 
 from fastapi import FastAPI
-from fastapi_offline import FastAPIOffline
-from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.types import ASGIApp
 
 from memlaw_client.version import __version__
-from memlaw_service.api.access import DOCS_ASSETS, Access
+from memlaw_service.api.access import Access
 from memlaw_service.api.compute import Compute
+from memlaw_service.api.docs_routes import add_docs
 from memlaw_service.api.errors import install_error_handlers
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.job_routes import job_router
@@ -36,9 +34,8 @@ def create_app(
             async with compute.running():
                 yield
 
-    app = FastAPIOffline(
-        redoc_url=None,
-        static_url=DOCS_ASSETS,
+    app = FastAPI(
+        openapi_url=None,
         title="memlaw",
         summary="What long memory costs: the states, context and stability margin that a forecast risk needs.",
         version=__version__,
@@ -53,14 +50,5 @@ def create_app(
     app.include_router(picture_router(jobs, compute))
     add_page(app, needs_key=bool(settings.owners_by_secret))
     app.include_router(monitoring_router(jobs))
-
-    # FastAPI silences this warning about its own aliases, but not for models that are built lazily, as ours are.
-    with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
-        schema = app.openapi()
-    # The middleware checks keys, so FastAPI cannot know of them.
-    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    schema["security"] = [{"key": []}, {}]
-    # FastAPI describes events in the terms of OpenAPI 3.2, which generators refuse in a 3.1 document.
-    events = schema["paths"]["/v1/jobs/{job_id}/events"]["get"]["responses"]["200"]
-    events["content"] = {"text/event-stream": {}}
+    add_docs(app)
     return Monitoring(Access(app, settings.owners_by_secret))

@@ -4,7 +4,6 @@ Threads would not do, because they share the interpreter lock with the loop.
 """
 
 import asyncio
-import json
 import math
 import os
 from collections.abc import AsyncIterator, Callable
@@ -13,15 +12,16 @@ from functools import partial
 from typing import TypeVar
 
 import anyio
+from anyio import to_thread
 
 from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
+from memlaw_service.api import deferred
 from memlaw_service.api.pool import Overtime, Pool
 from memlaw_service.operations.lines import Lines, batch_lines, single_line
-from memlaw_service.operations.registry import HANDLERS, TooCostly, answer, answer_within, refusal_of
+from memlaw_service.operations.registry import TooCostly, answer, answer_within, load_handlers, refusal_of
 from memlaw_service.settings import Settings
 from memlaw_service.sweeps.extra import TORCH_MISSING, servable_queues
-from memlaw_service.sweeps.planning import sweep_lines
 
 T = TypeVar("T")
 
@@ -36,15 +36,8 @@ _PARSING_SECONDS_A_BYTE = 2e-8
 
 _SLOW_TARGETS = Problem.of(422, "sweep_too_large", "Checking its laws takes too long.", "Split the sweep.", "targets")
 
-# The two that are left out are slow, and load nothing of their own.
-_WARMED = [name for name in HANDLERS if not (is_plot(name) or name.endswith(("context-bounds", "short-memory")))]
-
-
-def _warm_up(names: list[str], budget: float = math.inf) -> None:
-    for name in names:
-        answer_within(name, json.dumps(HANDLERS[name].example).encode(), budget)
-    # Against white noise, a divergence takes a path of its own.
-    answer("information/kl", {"law": {"kind": "fractional", "d": 0.3}, "length": 1000})
+# These can be answered in microseconds, and then neither import nor compile anything, which would stall the loop.
+INLINE_OPERATIONS = ("context/gap", "information/fisher", "information/local-limit", "multivariate/classes")
 
 
 class Compute:
@@ -55,25 +48,23 @@ class Compute:
 
     def __init__(self, stopping: asyncio.Event, settings: Settings) -> None:
         self._stopping, self._time_limit = stopping, settings.time_limit_seconds
-        self._warms_up = settings.warm_up
+        self._has_handlers, self._loading = False, anyio.CapacityLimiter(1)
         # With Redis, only the workers need torch.
         self._can_train = bool(settings.redis_url) or "training" in servable_queues()
         lanes = min(os.cpu_count() or 1, 8)
         self.quick, self.slow = anyio.CapacityLimiter(lanes), anyio.CapacityLimiter(max(lanes - 1, 1))
         self._drawing = anyio.CapacityLimiter(1)
-        self._pool = Pool(partial(_warm_up, _WARMED), most=2 * lanes)
-        self._painter = Pool(partial(_warm_up, ["plots/estimate"]), most=1)
+        self._pool, self._painter = Pool(), Pool("memlaw_service.plots.render")
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """It warms up first, so that no first request waits for imports or for compiled code."""
         async with self._pool, self._painter:
-            if self._warms_up:
-                async with anyio.create_task_group() as group:
-                    for pool in (self._pool, self._pool, self._painter):
-                        group.start_soon(pool.add)
-                _warm_up(list(HANDLERS), _INLINE_SECONDS)
             yield
+
+    async def _load_handlers(self) -> None:
+        if not self._has_handlers:
+            await to_thread.run_sync(load_handlers, limiter=self._loading)
+            self._has_handlers = True
 
     async def answer(self, name: str, body: bytes, *, as_job: bool) -> bytes | Problem | Lines:
         """The reply, the refusal, or the input of a job."""
@@ -93,14 +84,16 @@ class Compute:
             async with self.quick:
                 with suppress(Overtime):
                     check = partial(self._pool.run, refusal_of, law, cpu_seconds=_OVERTIME_SECONDS)
-                    if problem := refusal_of(law) if law.has_closed_forms else await check():
+                    if problem := refusal_of(law) if law.has_closed_forms and self._has_handlers else await check():
                         return problem
         return single_line(name, body, outcome.reply_bytes)
 
     async def _first_look(self, name: str, body: bytes, budget: float) -> bytes | Problem | TooCostly:
         """Checks the request, and answers it too if that fits where it is being read."""
-        if len(body) <= _INLINE_BYTES:
-            return answer_within(name, body, min(budget, _INLINE_SECONDS))
+        # A call that needs a helper anyway does not wait for the mathematics to be loaded here too.
+        if len(body) <= _INLINE_BYTES and (self._has_handlers or name in INLINE_OPERATIONS or budget < 0):
+            await self._load_handlers()
+            return answer_within(name, body, min(budget, _INLINE_SECONDS if name in INLINE_OPERATIONS else -1.0))
         async with (lane := self._reading_lane(body)):
             if lane is self.quick or is_plot(name):
                 budget = min(budget, _QUICK_SECONDS)
@@ -116,6 +109,7 @@ class Compute:
 
     async def split_batch(self, body: bytes) -> Lines | Problem:
         if len(body) <= _INLINE_BYTES:
+            await self._load_handlers()
             return batch_lines(body)
         async with self._reading_lane(body):
             return await self._pool.run(batch_lines, body)
@@ -125,7 +119,7 @@ class Compute:
             return TORCH_MISSING
         async with self.slow:
             with suppress(Overtime):
-                return await self._pool.run(sweep_lines, body, self._time_limit, cpu_seconds=_PLANNING_SECONDS)
+                return await self._pool.run(deferred.sweep_lines, body, self._time_limit, cpu_seconds=_PLANNING_SECONDS)
         return _SLOW_TARGETS
 
     def _lane(self, seconds: float) -> anyio.CapacityLimiter:

@@ -12,6 +12,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, Job, JobPage
 from memlaw_client.contract.sweeps import MOST_RUNS, RunDetail
 from memlaw_client.errors import ProblemError
+from memlaw_service.api import deferred
 from memlaw_service.api.bodies import JSON
 from memlaw_service.api.errors import PROBLEM_RESPONSES
 from memlaw_service.api.job_access import JobAccess
@@ -20,7 +21,6 @@ from memlaw_service.jobs import results
 from memlaw_service.jobs.record import JobRecord
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.operations.registry import to_json
-from memlaw_service.sweeps.reading import run_detail
 
 _JSON_LINES = "application/x-ndjson"
 
@@ -86,7 +86,7 @@ def job_router(jobs: JobAccess) -> APIRouter:
         response_model=RunDetail,
     )
     async def run(job: Annotated[JobRecord, owned], index: Annotated[int, Path(ge=0, lt=MOST_RUNS)]) -> Response:
-        return Response(await jobs.run(run_detail, jobs.store, job, index), media_type=JSON)
+        return Response(await jobs.summarise(deferred.run_detail, jobs.store, job, index), media_type=JSON)
 
     @router.get(
         "/{job_id}/events",

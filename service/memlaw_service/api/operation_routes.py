@@ -23,11 +23,11 @@ from memlaw_service.api.picture_routes import PICTURE_RESPONSE, picture_response
 from memlaw_service.api.preferences import PREFER_PARAMETER, Preferences
 from memlaw_service.jobs.store import StoreUnavailable
 from memlaw_service.operations.lines import Lines
-from memlaw_service.operations.registry import HANDLERS, to_json
+from memlaw_service.operations.registry import SERVED, to_json
 
 _BATCHES = Operation(BATCHES, BatchRequest, BatchPage, "Up to 100,000 mixed requests as one job.")
 _SWEEPS = Operation(SWEEPS, SweepRequest, SweepReply, "Train a grid of sequence models as one job.")
-_ALL: list[Operation[Any]] = [*(each.operation for each in HANDLERS.values()), _BATCHES, _SWEEPS]
+_ALL: list[Operation[Any]] = [*SERVED.values(), _BATCHES, _SWEEPS]
 _JOB_RESPONSE = {"model": Job, "description": "A job, at Location"}
 _KEY_PARAMETER = {
     "name": "Idempotency-Key",
@@ -52,7 +52,6 @@ class OperationRoutes:
                 return partial(answer, self.name)
 
         for operation in _ALL:
-            example = {"example": HANDLERS[operation.name].example} if operation.name in HANDLERS else {}
             draws = is_plot(operation.name)
             app.router.add_api_route(
                 operation.path,
@@ -65,10 +64,7 @@ class OperationRoutes:
                 response_model=None if draws else operation.reply,
                 response_class=Response if draws else JSONResponse,
                 responses={202: _JOB_RESPONSE, **PROBLEM_RESPONSES, **(PICTURE_RESPONSE if draws else {})},
-                openapi_extra={
-                    "parameters": [PREFER_PARAMETER, _KEY_PARAMETER],
-                    "requestBody": {"content": {JSON: example}},
-                },
+                openapi_extra={"parameters": [PREFER_PARAMETER, _KEY_PARAMETER]},
                 route_class_override=Unparsed,
             )
 

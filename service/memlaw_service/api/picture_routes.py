@@ -8,10 +8,10 @@ from memlaw_client.contract.plots import MEDIA_TYPES, Picture, SweepDrawing, is_
 from memlaw_client.contract.problem import Problem
 from memlaw_client.contract.sweeps import SWEEPS
 from memlaw_client.errors import ProblemError
+from memlaw_service.api import deferred
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.errors import PROBLEM_RESPONSES, problem_response
 from memlaw_service.api.job_access import JobAccess
-from memlaw_service.sweeps.drawing import draw_sweep, rows_to_draw
 
 PICTURE_RESPONSE: dict[int | str, dict[str, Any]] = {
     200: {
@@ -48,8 +48,8 @@ def picture_router(jobs: JobAccess, compute: Compute) -> APIRouter:
             return picture_response(await jobs.page(job, 0, 1))
         if job.operation != SWEEPS:
             raise ProblemError(_NO_PICTURE)
-        rows = await jobs.summarise(rows_to_draw, jobs.store, job, drawing.target)
-        outcome = await compute.draw(draw_sweep, rows, drawing)
+        rows = await jobs.summarise(deferred.rows_to_draw, jobs.store, job, drawing.target)
+        outcome = await compute.draw(deferred.draw_sweep, rows, drawing)
         return problem_response(outcome) if isinstance(outcome, Problem) else picture_response(outcome)
 
     return router

@@ -23,7 +23,7 @@ SERIES = [round(each, 2) for each in accumulate((_NOISE.gauss() for _ in range(2
 
 @dataclass(frozen=True)
 class Handler:
-    """The `example` is a small request. The OpenAPI document shows it, and a new process warms up on it."""
+    """The `example` is a small request, which the OpenAPI document shows."""
 
     operation: Operation[Any]
     run: Callable[[Any], Reply]

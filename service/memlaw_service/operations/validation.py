@@ -3,12 +3,14 @@
 import difflib
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
-from memlaw import InputError
 from memlaw_client.contract.problem import Problem
+
+if TYPE_CHECKING:
+    from memlaw import InputError
 
 _LONGEST_ECHO = 60
 
@@ -44,7 +46,7 @@ def validation_problem(model: type[BaseModel], failure: ValidationError) -> Prob
     return Problem.of(422, *explain(kind, error["msg"], context), field or "body")
 
 
-def input_problem(error: InputError) -> Problem:
+def input_problem(error: "InputError") -> Problem:
     return Problem.of(422, error.code, error.cause, error.remedy, error.field)
 
 
