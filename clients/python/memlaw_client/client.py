@@ -15,6 +15,7 @@ from memlaw_client.errors import ConnectionFailed, MemlawError, Unavailable
 from memlaw_client.flows import Exchange, Flow, Stepper, T
 from memlaw_client.job_methods import JobMethods
 from memlaw_client.plot_methods import PlotMethods
+from memlaw_client.proxies import transport_to
 from memlaw_client.responses import header_text, raise_for_problem
 from memlaw_client.sweep_methods import SweepMethods
 
@@ -33,7 +34,8 @@ class _Connection(Operations, JobMethods, PlotMethods, SweepMethods):
         """Connect to `url`, or else to MEMLAW_URL or the local default. The key defaults to MEMLAW_API_KEY.
 
         `timeout` is in seconds, for each HTTP exchange. Failed connections and the statuses 429, 502,
-        503 and 504 are tried again up to `retries` times, with growing pauses.
+        503 and 504 are tried again up to `retries` times, with growing pauses. A service on this machine is
+        never called through the environment's proxy.
         """
         self.url = _checked_url(url or os.environ.get("MEMLAW_URL") or DEFAULT_URL)
         key = header_text("API key", api_key or os.environ.get("MEMLAW_API_KEY", ""))
@@ -80,7 +82,7 @@ class Client(_Connection, Blocking, AbstractContextManager["Client"]):
     """Calls a memlaw service and waits for each answer."""
 
     def _open(self, **options: Any) -> None:
-        self._http = httpx.Client(**options)
+        self._http = httpx.Client(transport=transport_to(self.url, httpx.HTTPTransport), **options)
 
     def run(self, flow: Flow[T]) -> T:
         stepper = Stepper(flow)
@@ -114,7 +116,7 @@ class AsyncClient(_Connection, Awaiting, AbstractAsyncContextManager["AsyncClien
     """`Client`, with methods to await."""
 
     def _open(self, **options: Any) -> None:
-        self._http = httpx.AsyncClient(**options)
+        self._http = httpx.AsyncClient(transport=transport_to(self.url, httpx.AsyncHTTPTransport), **options)
 
     async def run(self, flow: Flow[T]) -> T:
         stepper = Stepper(flow)
