@@ -49,7 +49,8 @@ def inside(parent: str) -> Iterator[None]:
 def require_between(field: str, value: float, low: float, high: float) -> None:
     """Refuse a value outside [low, high], or NaN."""
     if not low <= value <= high:
-        raise InputError("out_of_range", field, f"{value} is out of range.", f"Give a number from {low:g} to {high:g}.")
+        remedy = f"Give a number from {low:,.15g} to {high:,.15g}."
+        raise InputError("out_of_range", field, f"{value} is out of range.", remedy)
 
 
 def require_whole(field: str, value: float, low: int, high: int) -> None:

@@ -39,6 +39,7 @@ def test_stored_jobs_are_private_to_the_user(service):
         ("serve", {"redis_url": "http://:hush-hush@127.0.0.1"}, "MEMLAW_REDIS_URL"),
         ("serve", {"redis_url": "redis://:hush-hush/x@127.0.0.1"}, "MEMLAW_REDIS_URL"),
         ("serve", {"max_stored_bytes": "plenty"}, "MEMLAW_MAX_STORED_BYTES"),
+        ("serve", {"path_prefix": "https://example.com/memlaw"}, "MEMLAW_PATH_PREFIX"),
         ("worker", {}, "needs MEMLAW_REDIS_URL"),
         ("worker --device tpu", {"redis_url": "redis://127.0.0.1:1"}, "not a device"),
     ],

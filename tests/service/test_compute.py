@@ -6,9 +6,11 @@ import os
 import signal
 
 import pytest
+from fastapi import Request
 
 from memlaw_client import Unavailable
 from memlaw_service.api.compute import Compute
+from memlaw_service.api.lanes import Lane
 from memlaw_service.api.pool import Pool
 from memlaw_service.operations.lines import Lines
 from memlaw_service.settings import Settings
@@ -17,26 +19,45 @@ from tests.jobs.requests import SLOW, slow_body
 PADDING = b" " * 5000
 
 
-def test_a_large_costly_body_waits_in_the_slow_lane_and_a_shutdown_makes_it_a_job():
-    costly, cheap = (json.dumps(slow_body(rows)).encode() + PADDING for rows in (6, 1))
+def caller_of(owner):
+    """One who never hangs up."""
+    return Request({"type": "http", "state": {"owner": owner}}, asyncio.Event().wait)
 
+
+def test_a_shutdown_makes_a_job_of_a_call_that_waits():
     async def scenario():
         stopping = asyncio.Event()
         async with (compute := Compute(stopping, Settings())).running():
+            compute.slow = Lane(1)
+            async with compute.slow.place(caller_of("ann")):
+                body = json.dumps(slow_body(6)).encode()
+                waiting = asyncio.create_task(compute.answer(caller_of("ann"), SLOW, body, as_job=False))
+                while not (waiting.done() or compute.slow._waiting):
+                    await asyncio.sleep(0.01)
+                assert not waiting.done()
+                stopping.set()
+            assert isinstance(await waiting, Lines)
 
-            async def behind_a_full_slow_lane(meanwhile):
-                compute.slow.total_tokens = 1
-                async with compute.slow:
-                    waiting = asyncio.create_task(compute.answer(SLOW, costly, as_job=False))
-                    while not (waiting.done() or compute.slow.statistics().tasks_waiting):
-                        await asyncio.sleep(0.01)
-                    assert not waiting.done()
-                    assert isinstance(await compute.answer(SLOW, cheap, as_job=False), bytes)
-                    meanwhile()
-                return await waiting
+    asyncio.run(scenario())
 
-            assert len(json.loads(await behind_a_full_slow_lane(lambda: None))["rows"]) == 18
-            assert isinstance(await behind_a_full_slow_lane(stopping.set), Lines)
+
+def test_a_lane_favours_the_owner_with_fewest_places_and_loses_none_to_a_canceled_call():
+    async def scenario():
+        lane, order = Lane(2), []
+
+        async def call(owner):
+            async with lane.place(caller_of(owner)):
+                order.append(owner)
+
+        async with lane.place(caller_of("ann")):
+            async with lane.place(caller_of("bob")):
+                calls = [asyncio.create_task(call(owner)) for owner in ("ann", "eve", "joe", "bob", "bob")]
+                await asyncio.sleep(0)
+                calls[2].cancel()
+            # Its place is granted, but it has not yet woken up.
+            calls[1].cancel()
+            await asyncio.wait(calls)
+        assert (order, lane.free) == (["bob", "bob", "ann"], 2)
 
     asyncio.run(scenario())
 
@@ -49,7 +70,7 @@ def test_a_call_that_outruns_its_estimate_becomes_a_job(monkeypatch, padding):
     async def scenario():
         compute = Compute(asyncio.Event(), Settings())
         async with compute._pool:
-            return await compute.answer("state/bounds", body, as_job=False)
+            return await compute.answer(caller_of("ann"), "state/bounds", body, as_job=False)
 
     assert isinstance(asyncio.run(scenario()), Lines)
 

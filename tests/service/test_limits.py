@@ -95,28 +95,13 @@ def test_a_refusal_is_quick_and_small(capped, name, body):
     assert len(problem.model_dump_json()) < 1000
 
 
-def test_large_bodies_wait_only_up_to_a_total(monkeypatch):
-    monkeypatch.setattr(bodies, "MOST_HELD", 3 * 2**20)
-
-    class Upload:
-        def __init__(self, size):
-            self.size, self.headers = size, {"content-type": "application/json"}
-
-        async def stream(self):
-            yield b" " * self.size
-
-    async def scenario():
-        room = bodies.Bodies()
-        async with room.read(Upload(2 * 2**20)), room.read(Upload(2**20)):
-            with pytest.raises(Unavailable, match="large requests"):
-                async with room.read(Upload(2**20)):
-                    pass
-            async with room.read(Upload(100)) as small:
-                assert len(small) == 100
-        async with room.read(Upload(3 * 2**20)) as large:
-            assert len(large) == 3 * 2**20
-
-    asyncio.run(scenario())
+def test_large_bodies_wait_only_up_to_a_total():
+    room = bodies.Room(shared=False)
+    room.take("local", bodies.MOST_HELD)
+    with pytest.raises(Unavailable, match="large requests"):
+        room.take("local", 1)
+    room.give_back("local", 5)
+    room.take("local", 5)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 
 from memlaw_client.version import __version__
 from memlaw_service.api.access import Access
+from memlaw_service.api.bodies import Room
 from memlaw_service.api.compute import Compute
 from memlaw_service.api.docs_routes import add_docs
 from memlaw_service.api.errors import install_error_handlers
@@ -18,6 +19,7 @@ from memlaw_service.api.monitoring import Monitoring, monitoring_router
 from memlaw_service.api.operation_routes import OperationRoutes
 from memlaw_service.api.page_routes import add_page
 from memlaw_service.api.picture_routes import picture_router
+from memlaw_service.api.prefix import Prefix
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.settings import Settings
 
@@ -45,10 +47,11 @@ def create_app(
         separate_input_output_schemas=False,
     )
     install_error_handlers(app)
-    OperationRoutes(compute, jobs).add_to(app)
+    room = Room(shared=len(set(settings.owners_by_secret.values())) > 1)
+    OperationRoutes(compute, jobs, room).add_to(app)
     app.include_router(job_router(jobs))
     app.include_router(picture_router(jobs, compute))
     add_page(app, needs_key=bool(settings.owners_by_secret))
     app.include_router(monitoring_router(jobs))
     add_docs(app)
-    return Monitoring(Access(app, settings.owners_by_secret))
+    return Monitoring(Access(Prefix(app, settings.path_prefix), settings.owners_by_secret))

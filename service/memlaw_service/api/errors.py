@@ -1,10 +1,12 @@
 """Every failure as a problem document."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -28,6 +30,9 @@ _FRAMEWORK_PROBLEMS = {
     404: ("not_found", "There is no such path.", "See /docs for the operations."),
     405: ("method_not_allowed", "This path does not take that method.", "Operations take POST with a JSON body."),
 }
+_HEADERS_BY_CODE = {"upload_timeout": {"Connection": "close"}, "unsupported_encoding": {"Accept-Encoding": "gzip"}}
+# Only the log and the metrics see it. The status is the one that nginx uses.
+_HUNG_UP = Problem.of(499, "hung_up", "The caller hung up.", "Send it again.")
 
 
 def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
@@ -37,7 +42,8 @@ def problem_response(problem: Problem, headers: Mapping[str, str] | None = None)
 async def error_response(request: Request, error: Exception) -> Response:
     match error:
         case ProblemError(retry_after=seconds):
-            return problem_response(error.problem, {"Retry-After": f"{seconds:g}"} if seconds else None)
+            headers = {"Retry-After": str(math.ceil(seconds))} if seconds else _HEADERS_BY_CODE.get(error.code)
+            return problem_response(error.problem, headers)
         case StoreUnavailable():
             log.warning("store_unavailable request_id=%s reason=%r", request.state.request_id, str(error))
             return problem_response(error.problem, {"Retry-After": "2"} if error.problem.status == 503 else None)
@@ -45,15 +51,24 @@ async def error_response(request: Request, error: Exception) -> Response:
             return problem_response(Problem.of(503, "newer_format", str(error), "Nothing was changed."))
         case HTTPException():
             texts = _FRAMEWORK_PROBLEMS.get(error.status_code, ("bad_request", f"{error.detail}.", "See /docs."))
-            return problem_response(Problem.of(error.status_code, *texts), error.headers)
+            allowed = {"Allow": _methods_of_path(request)} if error.status_code == 405 else {}
+            return problem_response(Problem.of(error.status_code, *texts), {**(error.headers or {}), **allowed})
         case RequestValidationError():
             first = error.errors()[0]
             texts = explain(first["type"], first["msg"], first.get("ctx", {}))
             return problem_response(Problem.of(422, *texts, field_path(first["loc"][1:])))
         case ClientDisconnect():
-            return problem_response(Problem.of(400, "bad_request", "The body was cut short.", "Send it again."))
+            return problem_response(_HUNG_UP)
     log.error("request_failed request_id=%s", request.state.request_id, exc_info=error)
     return problem_response(INTERNAL_ERROR)
+
+
+def _methods_of_path(request: Request) -> str:
+    """FastAPI names those of the path's first route alone. Static files have no route."""
+    pattern = getattr(request.scope.get("route"), "path", None)
+    routes = [each for each in iter_route_contexts(request.app.routes) if each.path == pattern]
+    methods = {method for each in routes for method in each.methods or ()} or {"GET"}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
 
 
 def install_error_handlers(app: FastAPI) -> None:

@@ -1,13 +1,14 @@
 """One POST route for each operation, and one each for batches and sweeps."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
 from memlaw_client.contract.base import Reply
 from memlaw_client.contract.jobs import BATCHES, MOST_PAGE_ROWS, PAGE_ROWS, BatchPage, BatchRequest, Job
@@ -15,8 +16,8 @@ from memlaw_client.contract.operation import Operation
 from memlaw_client.contract.plots import is_plot
 from memlaw_client.contract.problem import Problem
 from memlaw_client.contract.sweeps import SWEEPS, SweepReply, SweepRequest
-from memlaw_service.api.bodies import JSON, Bodies
-from memlaw_service.api.compute import Compute
+from memlaw_service.api.bodies import JSON, Room, Upload
+from memlaw_service.api.compute import INLINE_OPERATIONS, Compute
 from memlaw_service.api.errors import PROBLEM_RESPONSES, problem_response
 from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.picture_routes import PICTURE_RESPONSE, picture_response
@@ -27,7 +28,10 @@ from memlaw_service.operations.registry import SERVED, to_json
 
 _BATCHES = Operation(BATCHES, BatchRequest, BatchPage, "Up to 100,000 mixed requests as one job.")
 _SWEEPS = Operation(SWEEPS, SweepRequest, SweepReply, "Train a grid of sequence models as one job.")
-_ALL: list[Operation[Any]] = [*SERVED.values(), _BATCHES, _SWEEPS]
+# Routes are tried in order, which takes long enough to matter to the quickest.
+_ALL: list[Operation[Any]] = sorted(
+    [*SERVED.values(), _BATCHES, _SWEEPS], key=lambda each: each.name not in INLINE_OPERATIONS
+)
 _JOB_RESPONSE = {"model": Job, "description": "A job, at Location"}
 _KEY_PARAMETER = {
     "name": "Idempotency-Key",
@@ -41,15 +45,18 @@ _WRITING_SECONDS_A_BYTE = 1e-7
 class OperationRoutes:
     """The routes answer from their unparsed bodies, because FastAPI would parse a large one on the event loop."""
 
-    def __init__(self, compute: Compute, jobs: JobAccess) -> None:
-        self._compute, self._jobs, self._bodies = compute, jobs, Bodies()
+    def __init__(self, compute: Compute, jobs: JobAccess, room: Room) -> None:
+        self._compute, self._jobs, self._room = compute, jobs, room
 
     def add_to(self, app: FastAPI) -> None:
         answer = self._answer
 
         class Unparsed(APIRoute):
-            def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-                return partial(answer, self.name)
+            async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+                if scope["method"] != "POST":
+                    return await super().handle(scope, receive, send)
+                response = await answer(self.name, Request(scope, receive))
+                return await response(scope, receive, send)
 
         for operation in _ALL:
             draws = is_plot(operation.name)
@@ -69,19 +76,22 @@ class OperationRoutes:
             )
 
     async def _answer(self, name: str, request: Request) -> Response:
-        async with self._bodies.read(request) as body:
-            return await self._respond(name, request, body)
+        with Upload(request, self._room) as upload:
+            return await self._respond(name, request, await upload.read())
 
     async def _respond(self, name: str, request: Request, body: bytes) -> Response:
         preferences = Preferences.of(request)
         if name == BATCHES:
             # A dead store is reported before the time goes into reading a large batch.
             await self._jobs.run(self._jobs.store.now)
-            outcome: bytes | Problem | Lines = await self._compute.split_batch(body)
+            outcome: bytes | Problem | Lines = await self._compute.split_batch(request, body)
         elif name == SWEEPS:
-            outcome = await self._compute.plan_sweep(body)
+            outcome = await self._compute.plan_sweep(request, body)
         else:
-            outcome = await self._compute.answer(name, body, as_job=preferences.respond_async)
+            outcome = await self._compute.answer(request, name, body, as_job=preferences.respond_async)
+            # Nobody would know of a job that was not asked for, or ever delete it.
+            if isinstance(outcome, Lines) and not preferences.respond_async and await request.is_disconnected():
+                raise ClientDisconnect
         if isinstance(outcome, Lines):
             return await _submit(self._jobs, request, name, outcome, preferences.wait)
         return problem_response(outcome) if isinstance(outcome, Problem) else _reply(name, outcome)
@@ -98,7 +108,7 @@ async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wa
     arguments = request.state.owner, name, lines.text, lines.reply_bytes, key, lines.runs
     job = await jobs.run(jobs.manager.submit, *arguments, extra_seconds=len(lines.text) * _WRITING_SECONDS_A_BYTE)
     request.state.job_id = job.id
-    location = f"/v1/jobs/{job.id}"
+    location = f"{request.scope['root_path']}/v1/jobs/{job.id}"
     # The job is stored, so the caller must learn its id even if the store fails now.
     with suppress(StoreUnavailable):
         if wait and (job := await jobs.wait(job, wait)).finished_at is not None:

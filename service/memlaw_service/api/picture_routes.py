@@ -49,7 +49,7 @@ def picture_router(jobs: JobAccess, compute: Compute) -> APIRouter:
         if job.operation != SWEEPS:
             raise ProblemError(_NO_PICTURE)
         rows = await jobs.summarise(deferred.rows_to_draw, jobs.store, job, drawing.target)
-        outcome = await compute.draw(deferred.draw_sweep, rows, drawing)
+        outcome = await compute.draw(request, deferred.draw_sweep, rows, drawing)
         return problem_response(outcome) if isinstance(outcome, Problem) else picture_response(outcome)
 
     return router

@@ -8,6 +8,7 @@ import asyncio
 import pickle
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import TypeVar
@@ -45,17 +46,16 @@ class Pool(AbstractAsyncContextManager["Pool"]):
 
     def __init__(self, *modules: str) -> None:
         self._command = [*_COMMAND, *modules]
-        # Each with the task that will end it. The latest is used first, so that spare ones run out their time.
-        self._idle: dict[Process, asyncio.Task[None]] = {}
-        self._ending: set[asyncio.Task[None]] = set()
+        # Each with the time at which it is to end. The latest is used first, so that spare ones run out their time.
+        self._idle: list[tuple[Process, float]] = []
+        self._ending: asyncio.Task[None] | None = None
 
     async def run(self, function: Callable[..., T], *arguments: object, cpu_seconds: float = 0) -> T:
         """Call a function without side effects. If its process dies, a new one tries once more."""
         call = pickle.dumps((function, arguments, cpu_seconds))
         for reuse in (True, False):
             if reuse and self._idle:
-                process, ending = self._idle.popitem()
-                ending.cancel()
+                process, _ = self._idle.pop()
             else:
                 process = await anyio.open_process(self._command, stderr=None, start_new_session=True)
             try:
@@ -66,24 +66,27 @@ class Pool(AbstractAsyncContextManager["Pool"]):
                     raise Overtime from None
                 log.warning("worker_died pid=%d code=%s", process.pid, process.returncode)
                 continue
-            self._idle[process] = ending = asyncio.create_task(self._end_later(process))
-            self._ending.add(ending)
-            ending.add_done_callback(self._ending.discard)
+            self._idle.append((process, time.monotonic() + IDLE_SECONDS))
+            self._ending = self._ending or asyncio.create_task(self._end_idle())
             outcome: T | Exception = pickle.loads(reply)
             if isinstance(outcome, Exception):
                 raise outcome
             return outcome
         raise Unavailable(_LOST)
 
-    async def _end_later(self, process: Process) -> None:
-        await asyncio.sleep(IDLE_SECONDS)
-        del self._idle[process]
-        await process.aclose()
+    async def _end_idle(self) -> None:
+        while self._idle:
+            if (seconds := self._idle[0][1] - time.monotonic()) > 0:
+                await asyncio.sleep(seconds)
+            else:
+                await self._idle.pop(0)[0].aclose()
+        self._ending = None
 
     async def __aexit__(self, *_: object) -> None:
-        for ending in self._idle.values():
-            ending.cancel()
-        await asyncio.gather(*self._ending, *(each.aclose() for each in self._idle), return_exceptions=True)
+        if self._ending:
+            self._ending.cancel()
+            await asyncio.wait([self._ending])
+        await asyncio.gather(*(process.aclose() for process, _ in self._idle))
 
 
 async def _exchange(process: Process, call: bytes) -> bytes:

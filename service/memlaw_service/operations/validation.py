@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 _LONGEST_ECHO = 60
 
 _BOUNDS = {
-    "greater_than": "above {gt:g}",
-    "greater_than_equal": "of at least {ge:g}",
-    "less_than": "below {lt:g}",
-    "less_than_equal": "of at most {le:g}",
+    "greater_than": "above {gt:,.15g}",
+    "greater_than_equal": "of at least {ge:,.15g}",
+    "less_than": "below {lt:,.15g}",
+    "less_than_equal": "of at most {le:,.15g}",
 }
 
 
