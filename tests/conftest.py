@@ -14,9 +14,6 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C. The processes that the tests interrupt must not inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# The tests start dozens of services, and most of them compute little.
-Service.defaults = {"warm_up": False}
-
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -30,7 +27,7 @@ def _one_blas_thread():
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("service"), warm_up=True) as running:
+    with Service(tmp_path_factory.mktemp("service")) as running:
         yield running
 
 

@@ -9,7 +9,6 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import ClassVar
 
 import httpx
 import psutil
@@ -121,10 +120,7 @@ class HttpProcess(Process):
 
 
 class Service(HttpProcess):
-    defaults: ClassVar = {}
-
     def __init__(self, folder, **settings):
-        settings = self.defaults | settings
         super().__init__([MEMLAW, "serve", "--data-dir", folder / "data"], folder / "api.log", environment(**settings))
 
 

@@ -9,6 +9,7 @@ from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, fie
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 _REDIS_URL = re.compile(r"rediss?://([^/?#@\[\]]*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/\d*)?(\?[^@]*)?")
+PATH_PREFIX = re.compile(r"(/[\w.~@+-]+)*/?", re.ASCII)
 
 
 class Settings(BaseSettings):
@@ -18,6 +19,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     redis_is_durable: bool = False
     data_dir: Path = platformdirs.user_data_path("memlaw", appauthor=False)
+    path_prefix: str = ""
     embedded_workers: PositiveInt | None = None
     max_active_jobs: PositiveInt = 100
     max_stored_bytes: ByteSize = ByteSize(2 * 2**30)
@@ -26,7 +28,6 @@ class Settings(BaseSettings):
     max_attempts: Annotated[int, Field(ge=2)] = 5
     time_limit_seconds: PositiveFloat = 600
     memory_limit: Annotated[ByteSize, Field(ge=2**29)] = ByteSize(4 * 2**30)
-    warm_up: bool = True
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("api_keys")
@@ -50,6 +51,13 @@ class Settings(BaseSettings):
         except (TypeError, ValueError, redis.RedisError):
             raise ValueError("its port, or an option after the ?, is not one that redis-py takes") from None
         return url
+
+    @field_validator("path_prefix")
+    @classmethod
+    def _check_prefix(cls, prefix: str) -> str:
+        if not PATH_PREFIX.fullmatch(prefix):
+            raise ValueError("it must be a path such as /memlaw")
+        return prefix
 
     @property
     def owners_by_secret(self) -> dict[str, str]:

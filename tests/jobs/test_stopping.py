@@ -56,7 +56,12 @@ def test_a_worker_finishes_what_it_holds_before_it_stops(tmp_path):
 
 @pytest.mark.parametrize(
     ("command", "module", "in_child"),
-    [("serve", "cyclopts", False), ("serve", "numpy", True), ("worker", "celery", False), ("worker", "numpy", True)],
+    [
+        ("serve", "cyclopts", False),
+        ("serve", "pydantic", True),
+        ("worker", "celery", False),
+        ("worker", "pydantic", True),
+    ],
 )
 def test_ctrl_c_during_the_start_is_quiet(tmp_path, redis_server, command, module, in_child):
     mark = tmp_path / "paused"

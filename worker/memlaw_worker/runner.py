@@ -13,6 +13,7 @@ from memlaw_service.jobs.record import JobRecord, Queue
 from memlaw_service.jobs.store import StoreFull, StoreUnavailable
 from memlaw_service.logs import log
 from memlaw_service.memory import memory_limited
+from memlaw_service.operations.registry import load_handlers
 from memlaw_service.settings import Settings
 from memlaw_worker.supervision import Interrupted, Supervision
 
@@ -68,6 +69,8 @@ class Runner:
         if problem := self._given_up(claim):
             return self._commit(claim, claim.start, [fail_line(claim.start, claim.lines[0], problem)])
 
+        # Outside `supervision.run`, because an import must not be interrupted.
+        load_handlers()
         rows: list[Row] = []
         start, size = claim.start, 0
         with memory_limited(self._settings.memory_limit):
@@ -114,7 +117,7 @@ class Runner:
 
     def _too_slow(self, remedy: str) -> Problem:
         return Problem.of(
-            422, "time_limit", f"It ran for more than {self._settings.time_limit_seconds:g} seconds.", remedy
+            422, "time_limit", f"It ran for more than {self._settings.time_limit_seconds:,.15g} seconds.", remedy
         )
 
     def _commit(self, claim: Claim, start: int, rows: list[Row], *, release: bool = True) -> JobRecord | None:

@@ -1,6 +1,5 @@
 """`memlaw serve` and `memlaw worker`. Their imports are local, to keep the other commands quick."""
 
-import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from cyclopts import Parameter, validators
 from pydantic import ValidationError
 
 from memlaw_cli.errors import UsageError
+from memlaw_service.cores import usable_cores
 
 if TYPE_CHECKING:
     from memlaw_service.settings import Settings
@@ -69,7 +69,7 @@ def serve(
     def background() -> Iterator[None]:
         with ExitStack() as stack:
             if not settings.redis_url:
-                count, queues = settings.embedded_workers or min(os.cpu_count() or 1, 4), servable_queues()
+                count, queues = settings.embedded_workers or min(usable_cores(), 4), servable_queues()
                 workers = stack.enter_context(EmbeddedWorkers(settings, count, queues))
                 leases = Leases(manager.store, settings)
                 relief = stack.enter_context(ReliefWorkers(settings, max(count, 2), queues, leases))
@@ -117,7 +117,7 @@ def worker(
         use_device(device)
     except NoSuchDevice as error:
         raise UsageError(str(error)) from None
-    concurrency = concurrency or ("training" in served and gpu_count()) or os.cpu_count() or 1
+    concurrency = concurrency or ("training" in served and gpu_count()) or usable_cores()
 
     from memlaw_worker.celery_app import run_worker
 

@@ -31,7 +31,7 @@ def checked(series: ArrayLike, transform: Transform = None) -> Floats:
         raise refusal(f"{values[index]:g} is too large.", "Mark it as missing, or change the units.", index)
     scale = scale_of(transform)
     if transform and len(bad := np.flatnonzero(values <= 0 if transform == "log" else values < 0)):
-        cause = f"{values[bad[0]]:g} has no {'square root' if transform == 'sqrt' else 'logarithm'}."
+        cause = f"{values[bad[0]]:.15g} has no {'square root' if transform == 'sqrt' else 'logarithm'}."
         remedy = "Use the transform 'log1p' or 'sqrt', which take zeros."
         if np.nanmin(values) < 0:
             remedy = "Mark it as missing if it is an error, or leave out the transform."

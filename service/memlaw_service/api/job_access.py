@@ -9,11 +9,11 @@ from anyio import to_thread
 from fastapi import Request
 
 from memlaw_client.contract.sweeps import SWEEPS
+from memlaw_service.api import deferred
 from memlaw_service.jobs import results
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import JobRecord
 from memlaw_service.jobs.store import StoreUnavailable
-from memlaw_service.sweeps import reading
 
 T = TypeVar("T")
 
@@ -46,7 +46,7 @@ class JobAccess:
 
     async def page(self, job: JobRecord, cursor: int, limit: int) -> bytes:
         if job.operation == SWEEPS:
-            return await self.summarise(reading.page, self.store, job, cursor, limit)
+            return await self.summarise(deferred.sweep_page, self.store, job, cursor, limit)
         return await self.run(results.page, self.store, job, cursor, limit)
 
     async def watch(self, job: JobRecord, seconds: float) -> AsyncIterator[JobRecord]:

@@ -77,7 +77,7 @@ def _check(key: Key, protocol: Protocol, time_limit: float) -> None:
     if (seconds := _seconds(key.model, protocol, [key], 1)) > time_limit:
         cause = f"One {key.model} run of width {key.width} would take about {seconds:,.0f} seconds."
         remedy = (
-            f"The limit is {time_limit:g}. Lower the steps, batch, context or split sizes, "
+            f"The limit is {time_limit:,.15g}. Lower the steps, batch, context or split sizes, "
             "or have the operator raise MEMLAW_TIME_LIMIT_SECONDS."
         )
         raise InputError("sweep_too_large", "steps", cause, remedy)

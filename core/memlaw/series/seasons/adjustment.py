@@ -141,7 +141,7 @@ def _informative(series: Aligned, is_seen: NDArray[np.bool_]) -> dict[str, Float
 def _given(periods: Sequence[float] | None, length: int) -> list[float]:
     for index, period in enumerate(periods or ()):
         if period > length / 2:
-            cause = f"The series has {length:,} values, which is less than two cycles of {period:g}."
+            cause = f"The series has {length:,} values, which is less than two cycles of {period:,.10g}."
             raise InputError("out_of_range", f"periods[{index}]", cause, "Leave this period out, or give more values.")
     return sorted(set(periods or ()))
 
