@@ -7,9 +7,12 @@ from memlaw_client import job_methods
 from memlaw_client.binding import Method
 from memlaw_client.contract.jobs import Job
 from memlaw_client.contract.laws import Law
+from memlaw_client.contract.model import Transform
+from memlaw_client.contract.series import Method as FittingMethod
 from memlaw_client.contract.sweeps import (
     SWEEPS,
     Budgets,
+    Forecast,
     Grid,
     Model,
     Precision,
@@ -28,6 +31,8 @@ TargetLike = str | Law | Target | Mapping[str, Any]
 
 _LEADING_COLUMNS = ["model", "target", "width", "contraction", "start", "seeds"]
 _LEADING_COLUMNS += ["unexplained.mean", "unexplained.standard_error", "slope", "floor", "optimum"]
+_LEADING_COLUMNS += ["excess_risk.mean", "excess_risk.standard_error", "excess_risk.sampling_error"]
+_LEADING_COLUMNS += ["gap", "lower", "upper", "best_in_class", "verdict"]
 
 
 class SweepFields(TypedDict, total=False):
@@ -40,6 +45,19 @@ class SweepFields(TypedDict, total=False):
     starts: Start | Iterable[Start]
     seeds: Iterable[int]
     parts: Iterable[Grid | Mapping[str, Any]]
+    series: Any
+    times: Any
+    regressors: Any
+    periods: Iterable[float]
+    method: FittingMethod
+    orders: Iterable[int] | Literal["auto"]
+    cycles: int | Literal["auto"]
+    bandwidth: int
+    transform: Transform
+    detrend: bool
+    keep_outliers: bool
+    lead: int
+    predict: Forecast
     context: int
     steps: int | Mapping[Model, int]
     rate: float | Mapping[Model, float]

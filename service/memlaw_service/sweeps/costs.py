@@ -2,10 +2,10 @@
 
 import math
 
-from memlaw_client.contract.sweeps import Model, Protocol
+from memlaw_client.contract.sweeps import Inputs, Model, Protocol
 from memlaw_service.operations.cost import NUMBER_BYTES
 
-_ROW_BYTES = 2_500
+_ROW_BYTES = 2_900
 _ATTENTION_PARAMETERS = 17_200
 
 
@@ -31,27 +31,31 @@ def data_bytes(protocol: Protocol) -> int:
     return (protocol.train + protocol.validation + protocol.test) * protocol.context * item_bytes(protocol)
 
 
-def run_seconds(model: Model, protocol: Protocol, width: int, contraction: float | None) -> float:
+def _diagnostic(model: Model, protocol: Protocol, inputs: Inputs) -> int:
+    return 0 if (model, inputs) == ("gated", "white") else protocol.diagnostic or 0
+
+
+def run_seconds(model: Model, protocol: Protocol, inputs: Inputs, width: int, contraction: float | None) -> float:
     """What one more run adds to a stack."""
     context = protocol.context
-    scored = checkpoints(protocol) * protocol.validation + protocol.test + (protocol.diagnostic or 0)
+    scored = checkpoints(protocol) * protocol.validation + protocol.test + _diagnostic(model, protocol, inputs)
     windows = protocol.steps * protocol.batch + scored / 2
     is_double = protocol.precision == "float64"
     if model == "attention":
         return (5 if is_double else 1) * windows * context * (1.2e-6 + 1.6e-9 * context)
-    if model == "ssm":
+    if model in ("ssm", "complex"):
         passes = protocol.steps * math.ceil(protocol.batch / windows_at_once(model, context))
         return windows * (3e-8 + 1e-9 * context) + passes * width * 2.5e-8 * math.sqrt(context)
     lags = reach(contraction or 0.5, context, 2.0 ** (-52 if is_double else -23))
     return (windows + 16 * protocol.steps) * (3e-8 + (8 if is_double else 1) * width * lags * 3.5e-10)
 
 
-def theory_seconds(model: Model, context: int) -> float:
+def theory_seconds(model: Model, context: int, width: int) -> float:
     """The search for one configuration's optimum."""
     return 0.1 + 5e-4 * context if model == "ssm" else 0.0
 
 
-def stack_seconds(model: Model, protocol: Protocol) -> float:
+def stack_seconds(model: Model, protocol: Protocol, inputs: Inputs) -> float:
     """What a stack takes besides its runs."""
     return protocol.steps * (3e-3 if model == "attention" else 6e-4) + data_bytes(protocol) * 3e-9
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from memlaw import InputError
 from memlaw_client.contract.problem import Problem
-from memlaw_client.contract.sweeps import Model, Protocol, SweepRequest
+from memlaw_client.contract.sweeps import SweepRequest
 from memlaw_service.operations.bulk import too_bulky
 from memlaw_service.operations.lines import Lines
 from memlaw_service.operations.validation import input_problem, validation_problem
@@ -44,28 +44,37 @@ def sweep_lines(body: bytes, time_limit: float) -> Lines | Problem:
 
 
 def _stored_bytes(stack: Stack, cell: Cell) -> int:
-    return costs.stored_bytes(stack.model, stack.protocol, cell.width) + len(cell.model_dump_json().encode())
+    texts = cell.model_dump_json() + (stack.laws[0].model_dump_json() if stack.series else "")
+    return costs.stored_bytes(stack.model, stack.protocol, cell.width) + len(texts.encode())
 
 
 def plan(request: SweepRequest, time_limit: float) -> list[Stack]:
     """A stack holds whole configurations, or some seeds of one. So the runs of a row are stored side by side."""
     sweep = resolve(request)
     for key in sweep.wanted:
-        _check(key, sweep.protocols[key.model], time_limit)
+        _check(sweep, key, time_limit)
     numbers = {key: number for number, key in enumerate(sweep.wanted)}
+
+    def shared(key: Key) -> tuple[str, int | None, list[int]]:
+        """Laws that read white noise have the same windows."""
+        return key.model, None if sweep.inputs_of(key) == "white" else key.law, seeds_of(sweep.wanted[key])
+
     groups = [
         group
-        for (model, seeds), alike in itertools.groupby(numbers, lambda key: (key.model, seeds_of(sweep.wanted[key])))
-        for group in _split(model, sweep.protocols[model], list(alike), seeds, time_limit)
+        for (*_, seeds), keys in itertools.groupby(numbers, shared)
+        for group in _split(sweep, list(keys), seeds, time_limit)
     ]
-    law_bytes = [len(law.model_dump_json()) for law in sweep.laws]
+    series_bytes = len(sweep.series.model_dump_json()) if sweep.series else 0
+    law_bytes = [len(law.model_dump_json()) + series_bytes for law in sweep.laws]
     if (size := sum(law_bytes[law] for keys, _ in groups for law in {key.law for key in keys})) > _LAW_BYTES:
-        cause = f"Each stack of runs stores its laws, which would take {size / 2**20:,.0f} MiB in all."
-        raise InputError("sweep_too_large", "targets", cause, "Cut the laws at the context, or split the sweep.")
+        field, remedy = ("series", "Shorten it") if sweep.series else ("targets", "Cut the laws at the context")
+        cause = f"Each stack of runs stores its {field}, which would take {size / 2**20:,.0f} MiB in all."
+        raise InputError("sweep_too_large", field, cause, f"{remedy}, or split the sweep.")
     return [_stack(sweep, {key: numbers[key] for key in keys}, seeds) for keys, seeds in groups]
 
 
-def _check(key: Key, protocol: Protocol, time_limit: float) -> None:
+def _check(sweep: Sweep, key: Key, time_limit: float) -> None:
+    protocol = sweep.protocols[key.model]
     if (size := costs.data_bytes(protocol)) > _DATA_BYTES:
         most = _DATA_BYTES // (protocol.context * costs.item_bytes(protocol))
         cause = f"The windows would take {size / 2**20:,.0f} MiB, and a worker holds {_DATA_BYTES // 2**20} MiB."
@@ -74,7 +83,7 @@ def _check(key: Key, protocol: Protocol, time_limit: float) -> None:
     if costs.checkpoints(protocol) > _MOST_CHECKPOINTS + 1:
         cause = f"It gives more than {_MOST_CHECKPOINTS:,} checkpoints."
         raise InputError("sweep_too_large", "validate_every", cause, "Validate less often.")
-    if (seconds := _seconds(key.model, protocol, [key], 1)) > time_limit:
+    if (seconds := _seconds(sweep, [key], 1)) > time_limit:
         cause = f"One {key.model} run of width {key.width} would take about {seconds:,.0f} seconds."
         remedy = (
             f"The limit is {time_limit:,.15g}. Lower the steps, batch, context or split sizes, "
@@ -83,25 +92,29 @@ def _check(key: Key, protocol: Protocol, time_limit: float) -> None:
         raise InputError("sweep_too_large", "steps", cause, remedy)
 
 
-def _seconds(model: Model, protocol: Protocol, keys: list[Key], seeds: int) -> float:
-    runs = sum(costs.run_seconds(model, protocol, key.width, key.contraction) for key in keys)
-    return (
-        costs.stack_seconds(model, protocol) + len(keys) * costs.theory_seconds(model, protocol.context) + seeds * runs
-    )
+def _fixed_seconds(sweep: Sweep, key: Key) -> float:
+    return costs.stack_seconds(key.model, sweep.protocols[key.model], sweep.inputs_of(key))
 
 
-def _split(
-    model: Model, protocol: Protocol, keys: list[Key], seeds: list[int], time_limit: float
-) -> Iterator[tuple[list[Key], list[int]]]:
+def _seconds(sweep: Sweep, keys: list[Key], seeds: int) -> float:
+    model, inputs, protocol = keys[0].model, sweep.inputs_of(keys[0]), sweep.protocols[keys[0].model]
+    runs = sum(costs.run_seconds(model, protocol, inputs, key.width, key.contraction) for key in keys)
+    searches = {(key.law, key.width, key.contraction) for key in keys}
+    theory = sum(costs.theory_seconds(model, protocol.context, width) for _, width, _ in searches)
+    return _fixed_seconds(sweep, keys[0]) + theory + seeds * runs
+
+
+def _split(sweep: Sweep, keys: list[Key], seeds: list[int], time_limit: float) -> Iterator[tuple[list[Key], list[int]]]:
+    model, protocol = keys[0].model, sweep.protocols[keys[0].model]
     # A stack whose own cost is large needs as much work again to be worth it.
-    longest = min(max(_STACK_SECONDS, 4 * costs.stack_seconds(model, protocol)), time_limit / 4)
+    longest = min(max(_STACK_SECONDS, 4 * _fixed_seconds(sweep, keys[0])), time_limit / 4)
 
     def fits(group: list[Key], count: int) -> bool:
         runs, widest = len(group) * count, max(key.width for key in group)
         return runs == 1 or (
             # One attention run fills the processor by itself.
             model != "attention"
-            and _seconds(model, protocol, group, count) <= longest
+            and _seconds(sweep, group, count) <= longest
             and runs * costs.run_bytes(model, protocol, widest) <= _WORKING_BYTES
             and runs * costs.stored_bytes(model, protocol, widest) <= _STORED_BYTES
         )
@@ -130,5 +143,10 @@ def _stack(sweep: Sweep, numbers: dict[Key, int], seeds: list[int]) -> Stack:
         for key, number in numbers.items()
     ]
     return Stack(
-        model=model, protocol=sweep.protocols[model], laws=[sweep.laws[law] for law in laws], cells=cells, seeds=seeds
+        model=model,
+        protocol=sweep.protocols[model],
+        laws=[sweep.laws[law] for law in laws],
+        cells=cells,
+        seeds=seeds,
+        series=sweep.series,
     )

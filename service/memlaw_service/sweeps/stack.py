@@ -3,26 +3,56 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
-from memlaw import as_law
+from memlaw import Coefficients, as_law
+from memlaw.context.forecast import WindowForecast
 from memlaw.numerics.arrays import Floats
+from memlaw.series.splits import SeriesSplits
+from memlaw.series.target import Target
 from memlaw_client.contract.laws import Law
 from memlaw_client.contract.problem import Problem
-from memlaw_client.contract.sweeps import Model, Protocol, RunDetail, Start, Theory
+from memlaw_client.contract.sweeps import Forecast, Inputs, Model, Protocol, RunDetail, Start, Theory
 from memlaw_service.jobs.leases import Row
 
 # Raise it with any change to the models, the data or the training that changes a run.
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 ATTENTION_WIDTH = 32
 
+_LAW: TypeAdapter[Law] = TypeAdapter(Law)
 
-def kernel_of(law: Law, context: int, field: str = "law") -> Floats:
-    return np.array(as_law(law, field).first_coefficients(context), dtype=float)
+
+def forecast_of(law: Law, protocol: Protocol) -> WindowForecast:
+    """Equal arguments give the same object for a while, so that the searches on it can be kept."""
+    return _forecast(law.model_dump_json(), protocol.context, protocol.lead, protocol.predict, protocol.version)
+
+
+@lru_cache(16)
+def _forecast(wire: str, context: int, lead: int, predict: Forecast, version: int) -> WindowForecast:
+    law = as_law(_LAW.validate_json(wire))
+    # Version 1 applied every kernel to white noise, and its unfinished sweeps go on that way.
+    if version == 1 and not law.reads_innovations:
+        law = Coefficients(law.first_coefficients(context))
+    return WindowForecast(law, context, lead, predict)
+
+
+class StoredSeries(BaseModel):
+    """What follows the fitted law, and where its validation and its test part begin."""
+
+    values: list[float | None]
+    cuts: list[int]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+    def splits(self, law: Law, protocol: Protocol) -> SeriesSplits:
+        values, target = np.array(self.values, dtype=float), Target(protocol.lead, protocol.predict)
+        return SeriesSplits(as_law(law), values, self.cuts, protocol.context, target)
 
 
 class Cell(BaseModel):
@@ -50,18 +80,43 @@ class StoredRun(BaseModel):
 
 
 class Stack(BaseModel):
-    """A run for each cell and seed."""
+    """A run for each cell and seed. They share their windows, so there is one law unless all read white noise."""
 
     model: Model
     protocol: Protocol
     laws: list[Law]
     cells: list[Cell]
     seeds: list[int]
+    series: StoredSeries | None = None
 
     @cached_property
+    def _forecasts(self) -> list[WindowForecast]:
+        return [forecast_of(law, self.protocol) for law in self.laws]
+
+    def forecast(self, cell: int) -> WindowForecast:
+        return self._forecasts[self.cells[cell].law]
+
+    @property
     def kernels(self) -> Floats:
-        """The target of each cell, from lag 1 on."""
-        return np.array([kernel_of(law, self.protocol.context) for law in self.laws])[[cell.law for cell in self.cells]]
+        """The best weights for each cell, from lag 1 on."""
+        return np.array([self.forecast(cell).weights for cell in range(len(self.cells))])
+
+    @cached_property
+    def splits(self) -> SeriesSplits | None:
+        return self.series.splits(self.laws[0], self.protocol) if self.series else None
+
+    @property
+    def inputs(self) -> Inputs:
+        return "series" if self.series else "white" if self.forecast(0).is_white else "process"
+
+    @cached_property
+    def _series_variance(self) -> float:
+        assert self.splits
+        return float(np.mean(self.splits.targets[self.splits.origins(0, self.protocol.train)] ** 2))
+
+    def variance(self, cell: int) -> float:
+        """Of a cell's target."""
+        return self._series_variance if self.series else self.forecast(cell).variance
 
     def places(self) -> Iterator[tuple[int, int]]:
         """The positions of each run's cell and seed, in the order of their rows."""
@@ -72,8 +127,10 @@ class Stack(BaseModel):
             "model": self.model,
             "law": self.laws[cell.law].model_dump(),
             "seed": seed,
-            "protocol": self.protocol.model_dump(),
+            "protocol": self.protocol.model_dump(exclude={"lead", "predict"} if self.protocol.version == 1 else None),
         }
+        if self.series:
+            configuration["series"] = self.series.digest
         return hashlib.sha256(json.dumps(configuration, sort_keys=True).encode()).hexdigest()
 
     def row(self, first: int, place: tuple[int, int], theory: Theory | None, **outcome: object) -> Row:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from memlaw_client.contract.sweeps import OverSeeds, Run, SweepRow, Theory
+from memlaw_client.contract.sweeps import ExcessRisk, OverSeeds, Run, SweepRow, Theory
 from memlaw_service.sweeps.stack import StoredRun
+from memlaw_service.sweeps.verdict import verdict_of
 
 _FIRST_LAG, _LAST_LAG = 3, 30
 
@@ -25,16 +26,22 @@ def row_of(target: str, stored: Sequence[StoredRun]) -> SweepRow:
     first, runs = stored[0], [each.run for each in stored]
     trained = [run for run in runs if run.first_chaos]
     first_chaos = np.mean([run.first_chaos or [] for run in trained], axis=0).tolist() if trained else None
+    theory, excess = next((each.theory for each in stored if each.theory), Theory()), _excess_risk(runs)
+    is_sampled = (
+        first.model == "attention" or theory.inputs == "series" or (first.model, theory.inputs) == ("gated", "process")
+    )
     return SweepRow(
         model=first.model,
         target=target,
         width=first.cell.width,
         contraction=first.cell.contraction,
         start=first.cell.start,
-        **dict(next((each.theory for each in stored if each.theory), Theory())),
+        **dict(theory),
         seeds=[run.seed for run in runs],
         unexplained=_over_seeds([run.unexplained for run in runs]),
-        population=None if first.model == "attention" else _over_seeds([run.population for run in runs]),
+        population=None if is_sampled else _over_seeds([run.population for run in runs]),
+        excess_risk=excess,
+        verdict=verdict_of(excess, theory, first.cell.width) if excess else None,
         slope=slope_of(first_chaos) if first_chaos else None,
         first_chaos=first_chaos,
         # The runs share their sample, so their errors need not average out.
@@ -42,6 +49,12 @@ def row_of(target: str, stored: Sequence[StoredRun]) -> SweepRow:
         runs=[Run(**{name: getattr(run, name) for name in Run.model_fields}) for run in runs],
         protocol=first.protocol,
     )
+
+
+def _excess_risk(runs: Sequence[Run]) -> ExcessRisk | None:
+    if not (errors := [run.sampling_error for run in runs if run.sampling_error is not None]):
+        return None
+    return ExcessRisk(**dict(_over_seeds([run.excess_risk for run in runs])), sampling_error=statistics.fmean(errors))
 
 
 def _over_seeds(values: list[float | None]) -> OverSeeds:

@@ -12,13 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from memlaw_service.sweeps.costs import windows_at_once
 from memlaw_service.sweeps.stack import ATTENTION_WIDTH as WIDTH
 from memlaw_service.sweeps.stack import Stack
 from memlaw_worker.training.attention_mix import compiled_mix, portable_mix
 from memlaw_worker.training.attention_pool import NORM_EPSILON, Pool
-from memlaw_worker.training.data import Stream, window_blocks
-from memlaw_worker.training.model import Arrays, Memory, Parameters, StackedModel, lag_sums, plain
+from memlaw_worker.training.model import Arrays, Parameters, StackedModel
 
 HEADS, HIDDEN = 4, 64
 _HEAD_WIDTH = WIDTH // HEADS
@@ -82,20 +80,6 @@ class AttentionModel(StackedModel):
         down, last = p["first.down.weight"].T, slice(length - 1, None, length)
         tokens = fed_forward(normed, features, _centred(down), _centred(basis)).view(count, length, WIDTH)
         return tokens, fed_forward(normed[:, last], features[:, last], down, basis)
-
-    def memory(self, parameters: Parameters, cell: int, seed: int, check: Callable[[], None]) -> Memory:
-        """β = K + E[(output − target)·z]. The residual is small, so this needs far fewer windows than E[output·z]."""
-        count, predict = self.stack.protocol.diagnostic or 0, self.predictor(parameters)
-        kernel = torch.tensor(self.stack.kernels, device=self.device)
-        sums, squares = torch.zeros_like(kernel[0]), torch.zeros_like(kernel[0])
-        for block in window_blocks(Stream.DIAGNOSTIC, count, self.context, windows_at_once("attention", self.context)):
-            check()
-            windows = torch.from_numpy(block).to(self.device, self.dtype)
-            products = (predict(windows[None])[0] - lag_sums(kernel, windows)).T * windows.flip(-1)
-            sums += products.sum(0)
-            squares += products.square().sum(0)
-        variance = float((squares - sums**2 / count).max()) / (count - 1)
-        return Memory(plain(kernel[0] + sums / count).astype(float), math.sqrt(max(variance, 0) / count), None)
 
 
 def _second_block(p: Parameters, tokens: Tensor, last: Tensor) -> Tensor:

@@ -57,11 +57,13 @@ class GatedModel(Recurrent):
 
         return predict
 
-    def memory(self, parameters: Parameters, cell: int, seed: int, check: Callable[[], None]) -> Memory:
-        """The injection u has mean 0, so different lags are uncorrelated, and both moments are geometric sums.
+    def memory(self, parameters: Parameters, cell: int, seed: int) -> Memory | None:
+        """On white noise, the injection u has mean 0, so lags are uncorrelated, and both moments are geometric sums.
 
         β_j = E[z·u]·Σ w_i·E[g_i]^(j−1), and the output's mean square is E[u²]·Σ w_i·w_k·Σ_j E[g_i·g_k]^(j−1).
         """
+        if self.stack.inputs != "white":
+            return None
         own, contraction = self.of_run(parameters, cell, seed), self.contractions[cell]
         # The trapezoid rule reaches rounding once its step resolves the poles of the sigmoid and of tanh.
         steepest = min(max(np.abs(own["a"]).max(), 2 / self._scale, 1), _STEEPEST)
@@ -76,5 +78,5 @@ class GatedModel(Recurrent):
         weights = own["V"] * own["C"]
         first_chaos = chances @ (z * u) * (means ** np.arange(self.context)[:, None] @ weights)
         square = chances @ u**2 * (weights @ ((1 - products**self.context) / (1 - products)) @ weights)
-        missed = np.sum((first_chaos - self.stack.kernels[cell]) ** 2)
+        missed = np.sum((first_chaos - self.stack.forecast(cell).weights) ** 2)
         return Memory(first_chaos, 0.0, float(missed + max(square - first_chaos @ first_chaos, 0)))

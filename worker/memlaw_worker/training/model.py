@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -18,11 +19,15 @@ Arrays = dict[str, Floats]
 
 @dataclass(frozen=True)
 class Memory:
-    """A run's first-chaos coefficients with their largest standard error, and its exact risk if that is known."""
+    """A run's first-chaos coefficients, and its mean squared distance from the best forecast from a window.
+
+    Each has its standard error, which for the coefficients is the largest. That of an exact distance is None.
+    """
 
     first_chaos: Floats
     error: float
-    risk: float | None
+    distance: float
+    distance_error: float | None = None
 
 
 class StackedModel(ABC):
@@ -48,8 +53,24 @@ class StackedModel(ABC):
     def of_run(self, parameters: Parameters, cell: int, seed: int) -> Arrays:
         return {name: plain(values[seed, cell]).astype(float) for name, values in parameters.items()}
 
+    def memory(self, parameters: Parameters, cell: int, seed: int) -> Memory | None:
+        """If a formula gives it."""
+        return None
+
+
+class Linear(StackedModel):
+    """A model that is its impulse response."""
+
     @abstractmethod
-    def memory(self, parameters: Parameters, cell: int, seed: int, check: Callable[[], None]) -> Memory: ...
+    def response(self, parameters: Parameters) -> Tensor:
+        """From parameters (…, M) to the weights (…, L) of the lags, in double precision."""
+
+    def predictor(self, parameters: Parameters) -> Callable[[Tensor], Tensor]:
+        return partial(lag_sums, self.response(parameters))
+
+    def memory(self, parameters: Parameters, cell: int, seed: int) -> Memory:
+        kernel = plain(self.response({name: values[seed, cell] for name, values in parameters.items()})).astype(float)
+        return Memory(kernel, 0.0, self.stack.forecast(cell).distance(kernel))
 
 
 def plain(tensor: Tensor) -> NDArray[np.floating]:

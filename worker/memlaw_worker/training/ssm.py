@@ -1,8 +1,6 @@
 """The diagonal state-space model, with the impulse response Σ B_i·C_i·(ρ·σ(θ_i))^(j−1)."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import torch
@@ -11,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from memlaw_service.sweeps.stack import Stack
-from memlaw_worker.training.model import Arrays, Memory, Parameters, lag_sums, plain
+from memlaw_worker.training.model import Arrays, Linear, Parameters
 from memlaw_worker.training.recurrent import Recurrent
 from memlaw_worker.training.theory import designed_kernel
 
@@ -19,7 +17,7 @@ from memlaw_worker.training.theory import designed_kernel
 _LARGEST_LOGIT = 20.0
 
 
-class StateSpaceModel(Recurrent):
+class StateSpaceModel(Linear, Recurrent):
     names = ("theta", "B", "C")
 
     def __init__(self, stack: Stack, device: torch.device) -> None:
@@ -48,15 +46,8 @@ class StateSpaceModel(Recurrent):
         rates = self._margins - functional.logsigmoid(raw["theta"].double())
         return {"B": self.capped(raw["B"], "input"), "C": self.capped(raw["C"], "readout"), "rates": rates}
 
-    def _response(self, parameters: Parameters) -> Tensor:
+    def response(self, parameters: Parameters) -> Tensor:
         """Each lag is a coarse step plus a fine one, so 2·√L powers of a decay give all L."""
         rates, weights = parameters["rates"][..., None, :], (parameters["B"] * parameters["C"])[..., None, :]
         coarse, fine = weights * (rates * self._coarse).exp_(), (rates * self._fine).exp_()  # (S, R, √L, M)
         return (coarse @ fine.mT).flatten(-2)[..., : self.context]
-
-    def predictor(self, parameters: Parameters) -> Callable[[Tensor], Tensor]:
-        return partial(lag_sums, self._response(parameters))
-
-    def memory(self, parameters: Parameters, cell: int, seed: int, check: Callable[[], None]) -> Memory:
-        response = plain(self._response({name: values[seed, cell] for name, values in parameters.items()}))
-        return Memory(response.astype(float), 0.0, float(np.sum((response - self.stack.kernels[cell]) ** 2)))

@@ -2,27 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import torch
 
 from memlaw_client.contract.problem import Problem
-from memlaw_client.contract.sweeps import Model, Theory
+from memlaw_client.contract.sweeps import Model
 from memlaw_service.jobs.leases import Row
 from memlaw_service.sweeps.stack import PROTOCOL_VERSION, Stack, fail_stack
-from memlaw_service.sweeps.summary import slope_of
 from memlaw_worker.training.attention import AttentionModel
+from memlaw_worker.training.complex import ComplexModel
+from memlaw_worker.training.figures import Figures
 from memlaw_worker.training.gated import GatedModel
 from memlaw_worker.training.model import StackedModel
 from memlaw_worker.training.ssm import StateSpaceModel
 from memlaw_worker.training.theory import theory_of
-from memlaw_worker.training.trainer import Trained, Trainer
+from memlaw_worker.training.trainer import Trainer
 
 MODELS: dict[Model, Callable[[Stack, torch.device], StackedModel]] = {
     "ssm": StateSpaceModel,
     "gated": GatedModel,
     "attention": AttentionModel,
+    "complex": ComplexModel,
 }
 
 _DIVERGED = Problem.of(
@@ -40,7 +41,7 @@ _OTHER_VERSION = Problem.of(
 def train_stack(first: int, line: bytes, check: Callable[[], None]) -> list[Row]:
     """`first` is the index of the stack's first run. `check` is called often, and may raise to stop the work."""
     stack = Stack.model_validate_json(line)
-    if stack.protocol.version != PROTOCOL_VERSION:
+    if stack.protocol.version not in (1, PROTOCOL_VERSION):
         return fail_stack(first, line, _OTHER_VERSION)
     # Until it has freed a large block, glibc returns memory after each step, and page faults take a third of the time.
     np.empty(30 * 2**20, np.uint8)
@@ -52,33 +53,13 @@ def train_stack(first: int, line: bytes, check: Callable[[], None]) -> list[Row]
     trainer = Trainer(model, check)
     with _flushing_denormals():
         trained = trainer.train()
-        return [
-            stack.row(
-                first, (cell, seed), theories[cell], **_outcome(model, trained, theories[cell], cell, seed, check)
-            )
-            for cell, seed in stack.places()
-        ]
-
-
-def _outcome(
-    model: StackedModel, trained: Trained, theory: Theory, cell: int, seed: int, check: Callable[[], None]
-) -> dict[str, Any]:
-    if trained.diverged[seed, cell]:
-        return {"status": "diverged", "error": _DIVERGED, "device": model.device.type}
-    check()
-    memory = model.memory(trained.parameters, cell, seed, check)
-    return {
-        "status": "trained",
-        "device": model.device.type,
-        "unexplained": float(trained.test[seed, cell]),
-        "population": None if memory.risk is None else memory.risk / (theory.variance or 1),
-        "best_step": int(trained.best_step[seed, cell]),
-        "slope": slope_of(memory.first_chaos),
-        "first_chaos": memory.first_chaos.tolist(),
-        "first_chaos_error": memory.error,
-        "validation": trained.validation[:, seed, cell].tolist(),
-        "parameters": {name: each.tolist() for name, each in model.of_run(trained.parameters, cell, seed).items()},
-    }
+        figures, rows = Figures(model, trained, check), []
+        for cell, seed in stack.places():
+            check()
+            diverged = {"status": "diverged", "error": _DIVERGED}
+            outcome = diverged if trained.diverged[seed, cell] else {"status": "trained", **figures.of_run(cell, seed)}
+            rows.append(stack.row(first, (cell, seed), theories[cell], device=model.device.type, **outcome))
+        return rows
 
 
 @contextmanager

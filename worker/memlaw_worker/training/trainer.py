@@ -1,7 +1,7 @@
 """Constant-rate Adam on the last token's squared error, keeping the best checkpoint (G.4)."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,12 +28,16 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Trained:
-    """The best checkpoints, and (S, R) figures about them. `validation` is (checkpoints, S, R)."""
+    """The best checkpoints, and (S, R) figures about them.
+
+    `losses` is (S, R, test windows), and `validation` is (checkpoints, S, R).
+    """
 
     parameters: Parameters
     best_step: Tensor
     diverged: Tensor
     test: Tensor
+    losses: Tensor
     validation: Tensor
 
 
@@ -45,6 +49,7 @@ class Trainer:
         stack = model.stack
         self._protocol, self._at_once = stack.protocol, windows_at_once(stack.model, model.context)
         self._kernels = torch.tensor(stack.kernels, device=model.device)
+        self._variances = self._kernels.new_tensor([stack.variance(cell) for cell in range(len(stack.cells))])
         self.raw = self._start().requires_grad_()
         self._mean, self._square, self._steps = torch.zeros_like(self.raw), torch.zeros_like(self.raw), 0
         self._batches = [batches(seed, stack.protocol.train, stack.protocol.batch) for seed in stack.seeds]
@@ -64,13 +69,16 @@ class Trainer:
         return torch.tensor(raw, dtype=model.dtype, device=model.device)
 
     def split(self, stream: Stream, count: int) -> Split:
-        model = self._model
-        split = Split(self.raw.new_empty(count, model.context), self._kernels.new_empty(count, len(self._kernels)))
-        for number, block in enumerate(window_blocks(stream, count, model.context, 1024)):
+        """A law's target is its best forecast from the window. The value itself would only add independent noise."""
+        stack, start = self._model.stack, 0
+        split = Split(self.raw.new_empty(count, self._model.context), self._kernels.new_empty(count, len(stack.cells)))
+        for block in window_blocks(stack, stream, count):
             self._check()
-            some = slice(1024 * number, 1024 * (number + 1))
+            some, start = slice(start, start + len(block)), start + len(block)
             split.windows[some] = torch.from_numpy(block)
             split.targets[some] = lag_sums(self._kernels, split.windows[some]).T
+        if splits := stack.splits:
+            split.targets[:] = self._kernels.new_tensor(splits.targets[splits.origins(stream, count), None])
         return split
 
     def named(self, flat: Tensor) -> Parameters:
@@ -102,13 +110,18 @@ class Trainer:
         spread = (self._square * (1 / (1 - _MEMORY**self._steps))).sqrt_().add_(_EPSILON)
         self.raw.detach().sub_((self._mean / spread).mul_(self._protocol.rate / (1 - _MOMENTUM**self._steps)))
 
-    def error(self, flat: Tensor, split: Split) -> Tensor:
-        """The mean squared error of each run, over the variance of its target."""
-        predict, total = self._model.predictor(self.effective(flat.detach())), self._kernels.new_zeros(flat.shape[:2])
+    def _squared_errors(self, flat: Tensor, split: Split) -> Iterator[Tensor]:
+        predict = self._model.predictor(self.effective(flat.detach()))
         for windows, targets in zip(*(each.split(self._at_once) for each in split), strict=True):
             self._check()
-            total += (predict(windows[None]) - targets.T).square().sum(-1)
-        return total / len(split.windows) / self._kernels.square().sum(-1)
+            yield (predict(windows[None]) - targets.T).square()
+
+    def error(self, flat: Tensor, split: Split) -> Tensor:
+        """The mean squared error of each run, over the variance of its target."""
+        total = self._kernels.new_zeros(flat.shape[:2])
+        for squares in self._squared_errors(flat, split):
+            total += squares.sum(-1)
+        return total / len(split.windows) / self._variances
 
     def train(self) -> Trained:
         protocol = self._protocol
@@ -124,5 +137,6 @@ class Trainer:
             better = error < least
             least, best_step[better], best[better] = error.where(better, least), self._steps, self.raw.detach()[better]
         diverged |= errors[-1] > _BLOW_UP * errors[0].clamp(min=1)
-        test = self.error(best, self.split(Stream.TEST, protocol.test))
-        return Trained(self.effective(best), best_step, diverged | ~test.isfinite(), test, torch.stack(errors))
+        losses = torch.cat(list(self._squared_errors(best, self.split(Stream.TEST, protocol.test))), -1)
+        test = losses.mean(-1) / self._variances
+        return Trained(self.effective(best), best_step, diverged | ~test.isfinite(), test, losses, torch.stack(errors))
