@@ -1,4 +1,4 @@
-"""App. G in plain PyTorch, one run at a time. It shares only the random numbers with the product."""
+"""App. G in plain PyTorch, one run at a time. It shares only its starts and its data with the product."""
 
 import copy
 
@@ -9,6 +9,8 @@ from torch.nn import functional
 
 from memlaw_worker.training.data import Stream, batches, generator, window_blocks
 from memlaw_worker.training.stacks import MODELS
+
+COMPLEX_NAMES = ["log_rate", "log_step", "log_gain", "turn", "real", "imaginary"]
 
 
 class Recurrent(nn.Module):
@@ -27,6 +29,13 @@ class StateSpace(Recurrent):
         decays = self.contraction * torch.sigmoid(self.theta)
         powers = decays[:, None] ** torch.arange(z.shape[1])
         return z @ (self.cap(self.B, "input") * self.cap(self.C, "readout") @ powers).flip(0)
+
+
+class Complex(Recurrent):
+    def forward(self, z):
+        exponents = torch.complex(-self.log_rate.exp(), self.log_step.exp() * self.turn)
+        weights = self.log_gain.exp() * torch.complex(self.real, self.imaginary)
+        return z @ (weights @ torch.exp(exponents[:, None] * torch.arange(z.shape[1]))).real.flip(0)
 
 
 class Gated(Recurrent):
@@ -71,12 +80,13 @@ class Run:
     """The run of a stack at these positions among its cells and seeds."""
 
     def __init__(self, stack, cell, seed):
-        self.protocol, own = stack.protocol, stack.cells[cell]
+        self.stack, self.protocol, own, self.variance = stack, stack.protocol, stack.cells[cell], stack.variance(cell)
         self.dtype = getattr(torch, self.protocol.precision)
         recurrent = own.width, own.contraction, self.protocol.budgets
         self.model = {
             "ssm": lambda: StateSpace(["theta", "B", "C"], *recurrent),
             "gated": lambda: Gated(["a", "b", "V", "C"], *recurrent),
+            "complex": lambda: Complex(COMPLEX_NAMES, own.width // 2, None, None),
             "attention": lambda: Attention(self.protocol.context),
         }[stack.model]().to(self.dtype)
         start = MODELS[stack.model](stack, torch.device("cpu")).initial(
@@ -92,7 +102,9 @@ class Run:
         self.model.load_state_dict({name: torch.tensor(np.asarray(values)) for name, values in arrays.items()})
 
     def split(self, stream, count):
-        windows = torch.from_numpy(next(window_blocks(stream, count, self.protocol.context, count))).to(self.dtype)
+        windows = torch.from_numpy(np.vstack(list(window_blocks(self.stack, stream, count)))).to(self.dtype)
+        if splits := self.stack.splits:
+            return windows, torch.tensor(splits.targets[splits.origins(stream, count)], dtype=self.dtype)
         return windows, windows @ self.kernel.flip(0)
 
     def next_loss(self):
@@ -110,7 +122,7 @@ class Run:
     def unexplained(self, windows, targets):
         at_once = 2**14 // self.protocol.context
         outputs = torch.cat([self.model(some) for some in windows.split(at_once)])
-        return (functional.mse_loss(outputs, targets) / (self.kernel @ self.kernel)).item()
+        return (functional.mse_loss(outputs, targets) / self.variance).item()
 
     def train(self):
         """The best step, and its unexplained share of the test targets."""

@@ -1,5 +1,6 @@
 """`memlaw sweep`"""
 
+import itertools
 import json
 import sys
 from contextlib import redirect_stdout
@@ -13,9 +14,10 @@ from memlaw_cli.answering import picture_format
 from memlaw_cli.errors import UsageError
 from memlaw_cli.files import read_text
 from memlaw_cli.following import check_output, conclude, following
-from memlaw_cli.options import json_option
+from memlaw_cli.options import FileOptions, json_option
 from memlaw_client.client import Client
-from memlaw_client.contract.sweeps import SWEEPS, Model, Precision, Preset, Start
+from memlaw_client.contract.model import Transform
+from memlaw_client.contract.sweeps import SWEEPS, Forecast, Model, Precision, Preset, Start
 from memlaw_client.export import opened
 from memlaw_client.job_methods import of_operation
 from memlaw_client.sweep_methods import SweepResult
@@ -36,13 +38,21 @@ class SweepOptions:
     targets: Annotated[list[str] | None, _MANY] = None
     """Each is algebraic (the default), matched, slower, or JSON or @FILE with a law, or with a name and a law."""
     widths: Annotated[list[int] | None, _MANY] = None
-    """Numbers of recurrent states. The default is 16."""
+    """Numbers of real states. A complex mode takes two. The default is 16."""
     contractions: Annotated[list[float] | None, _MANY] = None
     """Caps on the decay of the state. The default is 0.8."""
     starts: Annotated[list[Start] | None, _MANY] = None
-    """How the ssm begins: random (the default), or at the best kernel of its class."""
+    """random (the default), or designed: at the best kernel of a linear model. For complex, random is s4d and lru."""
     seeds: Annotated[list[int] | None, _MANY] = None
     """The seeds themselves. The default is 0 1 2."""
+    lead: int | None = None
+    """How many steps ahead to forecast. The default is 1."""
+    predict: Forecast | None = None
+    """The value at that lead (the default), or the mean of the values up to it."""
+    transform: Transform | None = None
+    """Model the series on this scale."""
+    periods: Annotated[list[float] | None, _MANY] = None
+    """The seasons of the series in steps, such as 24 168. By default they are found."""
     context: int | None = None
     """The length of a window, up to 4,096. The default is 64."""
     steps: int | None = None
@@ -60,7 +70,7 @@ class SweepOptions:
     test: int | None = None
     """Test windows. The default is 6,000."""
     diagnostic: int | None = None
-    """Windows for attention's first-chaos coefficients. The default is 20,000."""
+    """Windows for a nonlinear model's excess risk and first chaos, where those are sampled. The default is 20,000."""
     validate_every: int | None = None
     """Steps between checkpoints. The default is 100."""
     precision: Precision | None = None
@@ -75,7 +85,7 @@ class SweepOptions:
         return fields
 
 
-_NO_OPTIONS = SweepOptions()
+_NO_OPTIONS, _NO_FILE_OPTIONS = SweepOptions(), FileOptions()
 
 
 def sweep(
@@ -83,6 +93,8 @@ def sweep(
     /,
     *,
     options: SweepOptions = _NO_OPTIONS,
+    series: Path | None = None,
+    columns: FileOptions = _NO_FILE_OPTIONS,
     job: str | None = None,
     output: Path | None = None,
     plot: Path | None = None,
@@ -96,6 +108,8 @@ def sweep(
     ----------
     file
         The whole request as JSON, or - for standard input. Options override its fields.
+    series
+        A table with a series to train on, in place of targets. It is split by time.
     job
         Re-attach to this job instead of submitting a sweep.
     output
@@ -109,11 +123,11 @@ def sweep(
     server
         The service's URL. The default is MEMLAW_URL, or else the local service.
     """
-    body = (_request(file) if file else {}) | options.body()
+    body = (_request(file) if file else {}) | options.body() | _series(series, columns)
     if bool(file or body) == bool(job):
         raise UsageError("Give --preset, a grid or a FILE to submit, or else --job ID to re-attach.")
-    check_output(output, file)
-    check_output(plot, file)
+    for written, read in itertools.product((output, plot), (file, series)):
+        check_output(written, read)
     drawn = picture_format(plot) if plot else None
     format = "json" if as_json else format or _FORMATS_BY_SUFFIX.get(output.suffix.lower() if output else "")
     with Client(server) as client:
@@ -126,6 +140,20 @@ def sweep(
     conclude(current, "runs trained")
 
 
+def _series(path: Path | None, columns: FileOptions) -> dict[str, Any]:
+    if path is None:
+        if columns != _NO_FILE_OPTIONS:
+            raise UsageError("The options about columns need --series FILE.")
+        return {}
+    # Imported here so that --help stays quick.
+    from memlaw_cli.series_files import file_fields
+
+    fields, source = file_fields(path, columns, ("series", "times"))
+    if isinstance(fields["series"], dict):
+        raise UsageError(f"A sweep trains on one series, and {path} has {len(source.columns):,}. Give one --column.")
+    return fields
+
+
 def _word_or_json(name: str, text: str) -> Any:
     return text if text.isidentifier() and text != "null" else json_option(name, text)
 
@@ -134,7 +162,9 @@ def _request(file: Path) -> dict[str, Any]:
     try:
         body = json.loads(read_text(file))
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file} is not JSON: {error}. For a preset, give --preset.") from None
+        raise UsageError(
+            f"{file} is not JSON: {error}. For a preset, give --preset, and for a table --series."
+        ) from None
     if not isinstance(body, dict):
         raise UsageError(f"{file} is not a JSON object. Write the request's fields in one.")
     return body

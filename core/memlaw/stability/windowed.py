@@ -1,14 +1,45 @@
 """What a cap on the contraction and the gain costs a recurrence that reads a window. Results are distances."""
 
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy import linalg
+
 from memlaw.context.forecast import WindowForecast
-from memlaw.kernels.modes import FASTEST_RATE, NO_MODES
+from memlaw.kernels.modes import FASTEST_RATE, NO_MODES, Modes
+from memlaw.numerics.arrays import Complexes
 from memlaw.outcomes import scaled
 from memlaw.stability.capped import Capped, GreedyFits, capped_kernel
 from memlaw.stability.floor import margin_of, stability_floor
+from memlaw.state.optimal.fitting import FASTEST_FITTED_RATE
+from memlaw.state.optimal.samples import Samples
 from memlaw.state.optimal.windowed import WindowDesigner
 
 _SPARE_MODES = 3  # the dual bound takes its residual from a fit with this many more modes
-_ALLOWANCE = 1e-6  # covers the rounding of the samples
+_RATES_A_UNIT = 12  # of log-rate, which span all the others to rounding
+_RANK_CUT = 1e-14
+# These cover the errors of the samples in the root of the dual bound: a share of it, and so much for each unit of gain.
+_RULE_ERROR, _RANK_ERROR = 1e-6, 1e-10
+
+
+class _PositiveDecays(Samples):
+    """Other samples in a few dozen rows: kernels of positive decays are fixed by their values at so many lags."""
+
+    def __init__(self, samples: Samples, context: int, margin: float) -> None:
+        fastest = max(margin, FASTEST_FITTED_RATE)
+        rates = np.geomspace(margin, fastest, _RATES_A_UNIT * (1 + math.ceil(math.log(fastest / margin))))
+        powers = np.exp(-np.outer(rates, np.arange(context)))
+        triangle, order = linalg.qr(powers, mode="r", pivoting=True)
+        self._steps = order[: np.count_nonzero(np.abs(triangle.diagonal()) > _RANK_CUT * abs(triangle[0, 0]))]
+        axes, coordinates = linalg.qr(powers[:, self._steps], mode="economic")
+        columns = samples.basis(Modes(np.ones(len(rates)), rates))[0].real @ axes
+        rows = linalg.qr(np.column_stack([columns, samples.target]), mode="economic")[1]
+        self._rows, self.target = linalg.solve_triangular(coordinates, rows[:, :-1].T).T, rows[:, -1]
+
+    def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
+        powers = np.exp(-np.outer(self._steps, modes.rates))
+        return self._rows @ powers, self._rows * self._steps @ powers
 
 
 def window_floor(forecast: WindowForecast, contraction: float, gain: float) -> float:
@@ -26,7 +57,14 @@ def capped_on_window(designer: WindowDesigner, modes: int, contraction: float, g
         found = capped_kernel(forecast.on_white_noise, modes, contraction, gain, forecast.context)
         share = forecast.white_share
         return Capped(scaled(found.upper, share), found.lower * share, found.floor * share, found.kernel)
-    fits = GreedyFits(designer.samples, min(margin_of(contraction), FASTEST_RATE), gain)
+    fits = _greedy_fits(designer, min(margin_of(contraction), FASTEST_RATE), gain)
     kernel, distance = designer.scored(fits.best(modes, NO_MODES).modes)
-    floor, dual = window_floor(forecast, contraction, gain), fits.dual_bound(modes + _SPARE_MODES) * (1 - _ALLOWANCE)
+    dual = max(math.sqrt(fits.dual_bound(modes + _SPARE_MODES)) * (1 - _RULE_ERROR) - _RANK_ERROR * gain, 0) ** 2
+    floor = window_floor(forecast, contraction, gain)
     return Capped(distance, min(max(floor, dual, designer.lower(modes)), distance), floor, kernel)
+
+
+@lru_cache(16)
+def _greedy_fits(designer: WindowDesigner, margin: float, gain: float) -> GreedyFits:
+    """Every width grows from the narrower ones."""
+    return GreedyFits(_PositiveDecays(designer.samples, designer.forecast.context, margin), margin, gain)

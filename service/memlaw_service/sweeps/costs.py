@@ -5,6 +5,8 @@ import math
 from memlaw_client.contract.sweeps import Inputs, Model, Protocol
 from memlaw_service.operations.cost import NUMBER_BYTES
 
+LINEAR_MODELS = ("ssm", "complex")
+
 _ROW_BYTES = 2_900
 _ATTENTION_PARAMETERS = 17_200
 
@@ -35,35 +37,54 @@ def _diagnostic(model: Model, protocol: Protocol, inputs: Inputs) -> int:
     return 0 if (model, inputs) == ("gated", "white") else protocol.diagnostic or 0
 
 
-def run_seconds(model: Model, protocol: Protocol, inputs: Inputs, width: int, contraction: float | None) -> float:
-    """What one more run adds to a stack."""
-    context = protocol.context
+def _windows(model: Model, protocol: Protocol, inputs: Inputs) -> float:
+    """That one run sees. One that is only scored counts as half."""
     scored = checkpoints(protocol) * protocol.validation + protocol.test + _diagnostic(model, protocol, inputs)
-    windows = protocol.steps * protocol.batch + scored / 2
+    return protocol.steps * protocol.batch + scored / 2
+
+
+def run_seconds(model: Model, protocol: Protocol, inputs: Inputs, width: int, contraction: float | None) -> float:
+    """What one more run adds to a stack. A linear model takes as long as the widest there."""
+    context, windows = protocol.context, _windows(model, protocol, inputs)
     is_double = protocol.precision == "float64"
     if model == "attention":
         return (5 if is_double else 1) * windows * context * (1.2e-6 + 1.6e-9 * context)
-    if model in ("ssm", "complex"):
+    if model in LINEAR_MODELS:
         passes = protocol.steps * math.ceil(protocol.batch / windows_at_once(model, context))
-        return windows * (3e-8 + 1e-9 * context) + passes * width * 2.5e-8 * math.sqrt(context)
+        response = 7e-9 * math.sqrt(context) + (4e-10 if model == "ssm" else 2e-10) * context
+        return windows * (1e-8 + 1.8e-10 * context) + passes * width * response
     lags = reach(contraction or 0.5, context, 2.0 ** (-52 if is_double else -23))
     return (windows + 16 * protocol.steps) * (3e-8 + (8 if is_double else 1) * width * lags * 3.5e-10)
 
 
-def theory_seconds(model: Model, context: int, width: int) -> float:
-    """The search for one configuration's optimum."""
+def seed_seconds(model: Model, protocol: Protocol) -> float:
+    """Gathering one seed's batches, which all its runs share."""
+    return protocol.steps * protocol.batch * protocol.context * (3e-9 if model == "gated" else 1.3e-9)
+
+
+def state_seconds(model: Model, context: int, width: int) -> float:
+    """The search for the best kernel of one width."""
+    searches = {"attention": 0, "complex": 2}.get(model, 1)
+    return searches * (0.01 + 8e-5 * context) * (1 + min(width, 64) / 32)
+
+
+def capped_seconds(model: Model, context: int) -> float:
+    """The search for an optimum within the budgets. On white noise each width has its own."""
     return 0.1 + 5e-4 * context if model == "ssm" else 0.0
 
 
 def stack_seconds(model: Model, protocol: Protocol, inputs: Inputs) -> float:
-    """What a stack takes besides its runs."""
-    return protocol.steps * (3e-3 if model == "attention" else 6e-4) + data_bytes(protocol) * 3e-9
+    """What a stack takes besides its seeds, its runs and their theory."""
+    drawn, diagnostic = protocol.train + protocol.validation + protocol.test, _diagnostic(model, protocol, inputs)
+    # A process's windows come by Fourier transforms, and the diagnostic ones are decorrelated by more of them.
+    nanoseconds = 45 * drawn + 130 * diagnostic if inputs == "process" else 12 * (drawn + diagnostic)
+    return protocol.steps * (3e-3 if model == "attention" else 6e-4) + 1e-9 * nanoseconds * protocol.context
 
 
 def run_bytes(model: Model, protocol: Protocol, widest: int) -> int:
     """The working memory of one run. Narrower ones are padded to the widest of their stack."""
     at_once = windows_at_once(model, protocol.context)
-    targets = 8 * (protocol.train + protocol.validation + protocol.test)
+    targets = 8 * (protocol.train + protocol.validation + 3 * protocol.test)
     return targets + 16 * at_once * protocol.context + widest * (24 * at_once + 100 * math.isqrt(protocol.context))
 
 

@@ -98,16 +98,25 @@ def _fixed_seconds(sweep: Sweep, key: Key) -> float:
 
 def _seconds(sweep: Sweep, keys: list[Key], seeds: int) -> float:
     model, inputs, protocol = keys[0].model, sweep.inputs_of(keys[0]), sweep.protocols[keys[0].model]
-    runs = sum(costs.run_seconds(model, protocol, inputs, key.width, key.contraction) for key in keys)
-    searches = {(key.law, key.width, key.contraction) for key in keys}
-    theory = sum(costs.theory_seconds(model, protocol.context, width) for _, width, _ in searches)
-    return _fixed_seconds(sweep, keys[0]) + theory + seeds * runs
+    widths = [key.width for key in keys]
+    padded = [max(widths)] * len(keys) if model in costs.LINEAR_MODELS else widths
+    runs = sum(
+        costs.run_seconds(model, protocol, inputs, width, key.contraction)
+        for key, width in zip(keys, padded, strict=True)
+    )
+    states = sum(
+        costs.state_seconds(model, protocol.context, width) for _, width in {(key.law, key.width) for key in keys}
+    )
+    capped = {(key.law, key.contraction, key.width if inputs == "white" else None) for key in keys}
+    theory = states + len(capped) * costs.capped_seconds(model, protocol.context)
+    return _fixed_seconds(sweep, keys[0]) + theory + seeds * (costs.seed_seconds(model, protocol) + runs)
 
 
 def _split(sweep: Sweep, keys: list[Key], seeds: list[int], time_limit: float) -> Iterator[tuple[list[Key], list[int]]]:
     model, protocol = keys[0].model, sweep.protocols[keys[0].model]
     # A stack whose own cost is large needs as much work again to be worth it.
-    longest = min(max(_STACK_SECONDS, 4 * _fixed_seconds(sweep, keys[0])), time_limit / 4)
+    shared = _fixed_seconds(sweep, keys[0]) + costs.seed_seconds(model, protocol) * min(len(seeds), 4)
+    longest = min(max(_STACK_SECONDS, 4 * shared), time_limit / 4)
 
     def fits(group: list[Key], count: int) -> bool:
         runs, widest = len(group) * count, max(key.width for key in group)

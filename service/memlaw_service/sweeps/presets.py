@@ -23,7 +23,7 @@ DEFAULTS = SweepRequest.model_validate(
         "predict": "value",
         "context": 64,
         "steps": {"ssm": 1500, "gated": 900, "attention": 1000, "complex": 1500},
-        "rate": {"ssm": 3e-2, "gated": 2e-2, "attention": 3e-3, "complex": 1e-2},
+        "rate": {"ssm": 3e-2, "gated": 2e-2, "attention": 3e-3, "complex": 3e-2},
         "batch": 128,
         "train": 12_000,
         "validation": 3_000,

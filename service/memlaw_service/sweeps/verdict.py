@@ -4,7 +4,7 @@ from memlaw_client.contract.sweeps import ExcessRisk, Theory
 
 _NEAR = 1.1
 _CLEAR = 2.0  # standard errors
-_ROUNDING = 1e-10  # of the best error: a model in single precision cannot come nearer
+_ROUNDING = 1e-7  # of the best error: single precision cannot tell smaller differences apart
 
 
 def verdict_of(excess: ExcessRisk, theory: Theory, width: int) -> str:
@@ -12,16 +12,17 @@ def verdict_of(excess: ExcessRisk, theory: Theory, width: int) -> str:
     mean, noise = excess.mean or 0.0, _CLEAR * (excess.sampling_error or 0)
     gap = theory.gap if isinstance(theory.gap, float) else 0.0
     plan = gap if theory.upper is None else theory.upper
+    slack = noise + _ROUNDING * (theory.best_error or 0)
 
     def reaches(risk: float) -> bool:
-        return mean - noise <= _NEAR * risk + _ROUNDING * (theory.best_error or 0)
+        return mean - slack <= _NEAR * risk
 
     means = "the window allows" if theory.upper is None else f"a linear recurrence of width {width:,} reaches"
     compared = f"its excess risk is {mean:.3g}{f' ± {noise:.2g}' if noise else ''}, and {means} {plan:.3g}"
     if theory.inputs == "series":
         compared += " if the fitted law is true"
-        if mean + noise < 0:
-            return f"Training beats the plan, so the fitted law misses something: {compared}."
+        if mean + slack < plan / _NEAR:
+            return f"Training does better than the plan on the test windows: {compared}."
         if reaches(plan):
             return f"Training agrees with the plan, as far as the test windows can tell: {compared}."
     elif reaches(plan):

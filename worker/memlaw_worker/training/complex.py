@@ -99,7 +99,7 @@ class _Response(torch.autograd.Function):
         return (_as_real(weights[..., None, :] * coarse) @ _as_real(fine).mT).flatten(-2)[..., :context]
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         weights, coarse, fine = ctx.saved_tensors
         side, context = fine.shape[-2], gradient.shape[-1]
         rows = gradient.new_zeros(*gradient.shape[:-1], 2, side * side)

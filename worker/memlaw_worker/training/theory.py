@@ -14,6 +14,7 @@ from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.windowed import WindowDesigner
 from memlaw_client.contract.sweeps import Budgets, Theory
 from memlaw_service.operations.convert import on_the_wire
+from memlaw_service.sweeps.costs import LINEAR_MODELS
 from memlaw_service.sweeps.stack import Stack
 from memlaw_worker.training.figures import best_losses, has_excess_risk
 
@@ -41,7 +42,7 @@ def _plan(stack: Stack, cell: int) -> dict[str, object]:
     forecast, width = stack.forecast(cell), stack.cells[cell].width
     designer, gap = _designer(forecast), forecast.gap
     # The state bound is about linear recurrences.
-    least = designer.lower(width) if stack.model in ("ssm", "complex") else 0.0
+    least = designer.lower(width) if stack.model in LINEAR_MODELS else 0.0
     plan = {"best_error": forecast.law.best_error, "gap": on_the_wire(gap)}
     plan["lower"] = (gap if isinstance(gap, float) else 0.0) + forecast.scale * least
     own = math.inf
@@ -90,5 +91,5 @@ def _best(stack: Stack, cell: int, gain: float) -> Capped:
 
 @lru_cache(64)
 def _search(forecast: WindowForecast, modes: int, contraction: float, gain: float) -> Capped:
-    """A search of its own for each cell: a shared one would make a designed start depend on its neighbours."""
+    """It gives the same whatever was searched before, so that a designed start does not depend on its neighbours."""
     return capped_on_window(_designer(forecast), modes, contraction, gain)

@@ -118,7 +118,7 @@ class SweepRequest(Fitting, Timed, Grid):
     steps: Annotated[Steps, BeforeValidator(_for_each_model, json_schema_input_type=Steps | _Steps)] | None = None
     """One number, or one for each model. The paper's are 1,500, 900 and 1,000, and complex takes 1,500."""
     rate: Annotated[Rates, BeforeValidator(_for_each_model, json_schema_input_type=Rates | _Rate)] | None = None
-    """Adam's rate: one number, or one for each model. The paper's are 0.03, 0.02 and 0.003; complex has 0.01."""
+    """Adam's rate: one number, or one for each model. The paper's are 0.03, 0.02 and 0.003; complex has 0.03."""
     batch: Annotated[int, Field(ge=1, le=16_384), WHOLE] | None = None
     """Windows in a step. The paper's is 128."""
     budgets: Annotated[
