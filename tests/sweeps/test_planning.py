@@ -8,8 +8,10 @@ import pytest
 from memlaw_client.contract.sweeps import SweepRequest
 from memlaw_service.sweeps import costs
 from memlaw_service.sweeps.planning import plan, sweep_lines
-from tests.sweeps.support import stacks_of
+from tests.support import fractional_noise
+from tests.sweeps.support import FRACTIONAL, stacks_of
 
+NOISE = fractional_noise(0.3, 300, 0).tolist()
 LONG_LAWS = [{"kind": "coefficients", "values": [1 / n] * 16_384} for n in (3, 7, 11, 13)]
 
 
@@ -39,7 +41,7 @@ def test_the_hash_covers_the_configuration_but_not_the_name():
     changes = [{}, {"models": "gated"}, {"targets": "slower"}, {"widths": 3}, {"contractions": 0.5}, {"seeds": [1]}]
     changes += [{"starts": "designed"}, {"budgets": None}, {"budgets": {"input": 1}}, {"precision": "float64"}]
     changes += [{name: 17} for name in ("context", "steps", "rate", "batch", "train", "validation", "test")]
-    changes += [{"validate_every": 7}]
+    changes += [{"validate_every": 7}, {"lead": 2}, {"lead": 2, "predict": "mean"}]
     found = [hashes(stacks_of(**base | change))[0] for change in changes]
     assert len(set(found)) == len(changes)
     renamed = {"name": "mine", "law": {"kind": "algebraic", "alpha": 1.1, "c": 1}}
@@ -54,6 +56,14 @@ def test_a_shared_run_is_planned_once():
     parts += [{"widths": 2, "targets": {"kind": "algebraic", "alpha": 1.1}}]
     found = hashes(stacks_of(models="ssm", parts=parts))
     assert len(found) == len(set(found)) == 3 + 4 + 2
+
+
+def test_each_model_takes_its_own_starts_and_each_process_its_own_stack():
+    targets = ["algebraic", "slower", FRACTIONAL, FRACTIONAL | {"d": 0.2}]
+    stacks = stacks_of(models=["ssm", "complex"], targets=targets, starts=["random", "lru"], contractions=[0.5, 0.9])
+    assert [(stack.inputs, len(stack.laws)) for stack in stacks] == [("white", 2), ("process", 1), ("process", 1)] * 2
+    assert [(cell.contraction, cell.start) for cell in stacks[2].cells] == [(0.5, "random"), (0.9, "random")]
+    assert [(cell.contraction, cell.start) for cell in stacks[5].cells] == [(None, "s4d"), (None, "lru")]
 
 
 def test_a_large_sweep_is_split_into_stacks_that_fit():
@@ -89,6 +99,17 @@ def test_a_large_sweep_is_split_into_stacks_that_fit():
             "conflicting_fields",
             "targets[1].name",
         ),
+        ({"starts": "s4d"}, "not_applicable", "starts"),
+        ({"models": "complex", "widths": [4, 5]}, "out_of_range", "widths"),
+        ({"predict": "path"}, "invalid_value", "predict"),
+        ({"transform": "log"}, "conflicting_fields", "transform"),
+        ({"series": NOISE, "targets": "slower"}, "conflicting_fields", "targets"),
+        ({"series": NOISE[:30]}, "invalid_series", "series"),
+        ({"series": NOISE, "context": 200}, "invalid_series", "series"),
+        ({"series": NOISE, "lead": 10_000}, "invalid_series", "series"),
+        ({"series": NOISE[:250] + [None] * 200 + [1.0]}, "invalid_series", "series"),
+        ({"series": [1.0] * 300}, "constant_series", "series"),
+        ({"series": [1 + abs(each) for each in NOISE] + [0.0], "transform": "log"}, "invalid_series", "series[300]"),
         ({"models": "gated", "starts": "designed"}, "not_applicable", "starts"),
         ({"widths": list(range(1, 257)), "seeds": list(range(64))}, "sweep_too_large", "seeds"),
         ({"context": 4096, "train": 10**6}, "sweep_too_large", "train"),

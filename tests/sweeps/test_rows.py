@@ -151,6 +151,6 @@ def test_a_stopping_worker_hands_its_stack_back_whole(bench):
 
 
 def test_a_stack_of_another_protocol_version_is_not_trained(bench, monkeypatch):
-    monkeypatch.setattr(stacks, "PROTOCOL_VERSION", 2)
+    monkeypatch.setattr(stacks, "PROTOCOL_VERSION", 3)
     (row,) = bench.page(bench.finish(bench.submit(models="ssm", seeds=[0]))).rows
     assert row.runs[0].error.code == "protocol_changed"

@@ -6,11 +6,14 @@ import signal
 import subprocess
 
 import httpx
+import numpy as np
+import pandas as pd
 import pytest
 
 from memlaw_client import Algebraic, Client, InvalidRequest, MemlawError, NotFound, ProblemError, Target
 from tests.jobs.requests import gap_lines
 from tests.processes import MEMLAW, Redis, Service, Stack, environment, fuzz, run_memlaw, wait_until
+from tests.support import fractional_noise
 from tests.sweeps.support import SMALL, stacks_of, trained
 
 ENDLESS = SMALL | {"models": "gated", "seeds": [0], "steps": 10**5}
@@ -132,7 +135,29 @@ def test_the_command_keeps_a_name_as_text_and_reports_divergence(service, tmp_pa
     ssm, gated = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
     assert (rows[0]["target"], ssm["target"]) == (name, f"'{name}")
     assert float(ssm["unexplained.mean"]) == rows[0]["unexplained"]["mean"]
+    assert (float(ssm["excess_risk.mean"]), ssm["verdict"]) == (rows[0]["excess_risk"]["mean"], rows[0]["verdict"])
     assert (gated["unexplained.mean"], gated["runs.status"]) == ("", '["diverged", "diverged"]')
+
+
+def test_a_dated_series_with_gaps_gives_the_same_through_the_sdk_and_the_command(service, client, tmp_path):
+    series = pd.Series(np.exp(fractional_noise(0.3, 400, 2)), pd.date_range("2020-01-01", periods=400), name="flow")
+    series = series.drop(series.index[[40, 41, 333]])
+    series.iloc[100] = np.nan
+    series.rename_axis("day").to_csv(tmp_path / "flow.csv")
+    fields = {"models": "complex", "context": 8, "steps": 20, "lead": 2, "transform": "log"}
+    rows = client.sweep(series=series, **fields).rows
+    assert [(row.target, row.start, row.inputs) for row in rows] == [
+        ("series", each, "series") for each in ("s4d", "lru")
+    ]
+    # The test part is the last 114 days. Its first origin is the day before, and one absent day spoils two origins.
+    assert rows[0].protocol.test == 114 - 1 - 2
+
+    options = [word for name, value in fields.items() for word in (f"--{name}", value)]
+    done = run_memlaw(
+        "sweep", "--series", tmp_path / "flow.csv", *options, "--plot", tmp_path / "p.svg", url=service.url
+    )
+    assert rows[0].verdict in done.stdout and f"{rows[1].excess_risk.mean:.4g}" in done.stdout, done.stderr
+    assert "Excess risk ± sampling error" in (tmp_path / "p.svg").read_text()
 
 
 def test_without_torch_the_extra_is_named(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from tests.twins.plain_torch import Run
 
 TARGETS = [
     "algebraic",
-    {"kind": "fractional", "d": 0.35, "variance": 7.0},
+    {"kind": "algebraic", "alpha": 0.7, "c": 0.35, "variance": 7.0},
     {"kind": "coefficients", "values": [0.2, 3.0, -2.5, 0.0, 1.0, 0.9]},
 ]
 

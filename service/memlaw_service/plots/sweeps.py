@@ -36,7 +36,7 @@ class _Measure:
     def of(cls, rows: Sequence[SweepRow]) -> "_Measure":
         """On white noise it is the paper's."""
         if rows[0].inputs == "series":
-            label = f"{RISK} over the fitted law ± sampling error"
+            label = f"{RISK} ± sampling error"
             return cls("excess_risk", label, "upper", "What the fitted law promises", "linear")
         if any(row.inputs == "process" for row in rows) and all(row.excess_risk for row in rows):
             return cls("excess_risk", f"{RISK} ± standard error", "lower", "Least possible")
@@ -90,13 +90,13 @@ def _memory(rows: Sequence[SweepRow]) -> Panel | None:
                 f": slope {row.slope:.2f}" if row.slope else ""
             )
             parts.append(Curve(label, 1 + np.arange(len(sizes)), sizes, colour, "marked", marker))
+    if not parts:
+        return None
     if kernel := next((row.kernel for row in rows if any(row.kernel or ())), None):
         label = {"process": "Best on this window", "series": "The fitted law's best"}.get(
             rows[0].inputs or "", "Target"
         )
         parts.append(Curve(label, 1 + np.arange(len(kernel)), _above_noise(kernel), BLACK, "dashed"))
-    if not parts:
-        return None
     return Panel(f"Learned memory: {_short(rows[0].target)}", "Lag", "Size of the first-chaos coefficient", parts)
 
 

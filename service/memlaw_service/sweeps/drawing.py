@@ -37,5 +37,8 @@ def draw_sweep(rows: list[SweepRow], drawing: SweepDrawing) -> bytes | Problem:
         return Problem.of(
             422, "unknown_target", "No trained row has this target.", "Give a name from the rows.", "target"
         )
-    title = f"Trained models on windows of {rows[0].protocol.context:,} values"
+    protocol = rows[0].protocol
+    title = f"Trained models on windows of {protocol.context:,} values"
+    if protocol.lead > 1:
+        title += f", for the {'mean up to' if protocol.predict == 'mean' else 'value at'} lead {protocol.lead:,}"
     return to_json(picture(sweeps.sweep(rows, target), title, drawing))

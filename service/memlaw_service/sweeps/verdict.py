@@ -9,10 +9,10 @@ _ROUNDING = 1e-7  # of the best error: single precision cannot tell smaller diff
 
 def verdict_of(excess: ExcessRisk, theory: Theory, width: int) -> str:
     """The plan is `upper`, or for a model without states the gap."""
-    mean, noise = excess.mean or 0.0, _CLEAR * (excess.sampling_error or 0)
+    mean, noise = excess.mean or 0.0, excess.sampling_error or 0.0
     gap = theory.gap if isinstance(theory.gap, float) else 0.0
     plan = gap if theory.upper is None else theory.upper
-    slack = noise + _ROUNDING * (theory.best_error or 0)
+    slack = _CLEAR * noise + _ROUNDING * (theory.best_error or 0)
 
     def reaches(risk: float) -> bool:
         return mean - slack <= _NEAR * risk
