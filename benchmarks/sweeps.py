@@ -16,6 +16,7 @@ import httpx
 import numpy as np
 import psutil
 
+import memlaw
 from benchmarks.timing import timed
 from memlaw_client import Client
 from memlaw_client.contract.sweeps import SweepRequest, SweepRow
@@ -59,8 +60,10 @@ def run(seed: int) -> None:
     _other(long | {"models": ["attention"], "batch": 16, "steps": 300, "validation": 500, "diagnostic": 1000})
     with _cold_service() as stack, Client(stack.url) as client:
         _interfaces(stack, client)
+        _processes_and_series(stack, client, draw)
         _starts(client)
-        client.sweep(context=4096, train=40_000, widths=[256, 1024], steps=20, seeds=range(4))
+        largest: dict[str, Any] = {"context": 4096, "train": 40_000, "widths": [256, 1024], "steps": 20}
+        client.sweep(**largest, models=["ssm", "gated", "complex"], targets=["algebraic", law], seeds=range(4))
         print(f"  the most windows allowed, at context 4,096: worker {_usage(stack).worker_bytes / 1e9:.2f} GB")
 
 
@@ -99,7 +102,7 @@ def _paper() -> None:
         for cell, seed in stack.places():
             plain[stack.hash_of(stack.cells[cell], stack.seeds[seed])] = Run(stack, cell, seed).train()[1]
         seconds[stack.model] += time.process_time() - start
-    _compare(seconds, usage)
+    _compare(seconds, usage.cpu_seconds)
     for row in rows:
         if key := next((each for each in _PAPER if each == (row.model, row.target, row.width, row.contraction)), None):
             (value, slope), mean = _PAPER[key], row.unexplained.mean
@@ -121,9 +124,36 @@ def _sampled_slopes(row: SweepRow) -> list[float]:
 
 
 def _other(request: dict[str, Any]) -> None:
-    """Plain PyTorch is timed on a few steps of each configuration, and scaled. Its validation is not counted."""
     print(f"  {request}")
-    _, usage = _through_service(request)
+    _compare(_plain_seconds(request), _through_service(request)[1].cpu_seconds)
+
+
+def _processes_and_series(stack: Stack, client: Client, draw: random.Random) -> None:
+    """In a service that is running already, so that its start is not counted."""
+    law = memlaw.Fractional(round(draw.uniform(0.1, 0.45), 2))
+    on_process = {"targets": [law.to_dict()]}
+    on_series = {"series": memlaw.simulate(law, 21_000, seed=draw.randrange(2**32)).values[0].tolist()}
+    widths = sorted(2 * each for each in draw.sample(range(2, 33), 5))
+    grid = {"widths": widths, "contractions": [0.9, 0.995], "seeds": [0, 1, 2, 3]}
+    print(f"  d = {law.d}, {grid}")
+    for name, request in {
+        "ssm and gated on the process": on_process,
+        "ssm and gated on a series": on_series,
+        "complex on the process": on_process | {"models": "complex"},
+        "complex on a series": on_series | {"models": "complex"},
+        "complex on the process at context 1,024": on_process | {"models": "complex", "context": 1024},
+        "ssm on the process": on_process | {"models": "ssm"},
+        "ssm on the process at context 1,024": on_process | {"models": "ssm", "context": 1024},
+    }.items():
+        before = _usage(stack).cpu_seconds
+        client.sweep(**grid, **request)
+        seconds = _usage(stack).cpu_seconds - before
+        print(f"  {name}: {seconds:.1f} CPU s")
+        _compare(_plain_seconds(grid | request), seconds)
+
+
+def _plain_seconds(request: dict[str, Any]) -> Counter[str]:
+    """It is timed on a few steps of each configuration, and scaled. Its data and its validation are not counted."""
     seconds: Counter[str] = Counter()
     for stack in plan(SweepRequest.model_validate(request), 600):
         for cell in range(len(stack.cells)):
@@ -135,12 +165,12 @@ def _other(request: dict[str, Any]) -> None:
             seconds[stack.model] += (
                 (time.process_time() - start) / _SAMPLED_STEPS * stack.protocol.steps * len(stack.seeds)
             )
-    _compare(seconds, usage)
+    return seconds
 
 
-def _compare(seconds: Counter[str], usage: Usage) -> None:
+def _compare(seconds: Counter[str], ours: float) -> None:
     parts = ", ".join(f"{model} {each:.0f}" for model, each in seconds.items())
-    print(f"    plain: {seconds.total():.0f} CPU s ({parts}), {seconds.total() / usage.cpu_seconds:.1f} times as much")
+    print(f"    plain: {seconds.total():.0f} CPU s ({parts}), {seconds.total() / ours:.1f} times as much")
 
 
 def _interfaces(stack: Stack, client: Client) -> None:

@@ -89,7 +89,7 @@ def test_attention_splits_a_batch_that_is_too_large_for_one_pass():
     ("name", "data"),
     [
         *((name, {}) for name in ("ssm", "gated", "attention")),
-        ("complex", {"targets": FRACTIONAL, "lead": 3}),
+        ("complex", {"targets": FRACTIONAL, "lead": 3, "starts": "s4d"}),
         ("gated", {"series": fractional_noise(0.3, 300, 0).tolist(), "orders": [0, 0], "periods": []}),
     ],
     ids=lambda each: each if isinstance(each, str) else next(iter(each), "white"),

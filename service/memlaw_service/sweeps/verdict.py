@@ -17,7 +17,11 @@ def verdict_of(excess: ExcessRisk, theory: Theory, width: int) -> str:
     def reaches(risk: float) -> bool:
         return mean - slack <= _NEAR * risk
 
-    means = "the window allows" if theory.upper is None else f"a linear recurrence of width {width:,} reaches"
+    means = (
+        "the window allows"
+        if theory.upper is None
+        else f"on this window a linear recurrence of width {width:,} reaches"
+    )
     compared = f"its excess risk is {mean:.3g}{f' ± {noise:.2g}' if noise else ''}, and {means} {plan:.3g}"
     if theory.inputs == "series":
         compared += " if the fitted law is true"
