@@ -70,10 +70,23 @@ def test_loss_and_gradients_equal_plain_pytorch(name, replaced, precision, shape
 @pytest.mark.parametrize("name", ["ssm", "gated", "attention", "complex"])
 def test_a_step_on_another_device_touches_no_cpu_tensor(name):
     """The meta device stands in for a GPU: it computes shapes only, and refuses to mix with the CPU."""
-    stack = stack_of(models=name, seeds=[0], context=3, targets=FRACTIONAL)
+    stack = stack_of(models=name, seeds=[0], context=200 if name == "ssm" else 3, targets=FRACTIONAL)
     trainer = Trainer(MODELS[name](stack, torch.device("meta")))
     trainer.step()
     assert trainer.error(trainer.raw, trainer.training).device.type == "meta"
+
+
+@pytest.mark.parametrize("contraction", [0.3, 1 - 1e-9])
+def test_the_ssm_reduces_a_long_window_without_loss(contraction):
+    """Its decays run from the fastest to the cap."""
+    stack = stack_of(models="ssm", seeds=[0], context=1000, contractions=contraction, precision="float64")
+    trainer, plain = trainer_of(stack), Run(stack, 0, 0)
+    trainer.named(trainer.raw.data)["theta"][0, 0] = torch.linspace(-30, 25, 16)
+    plain.load(raw_of(trainer, trainer.raw.detach(), 0, 0, plain.model))
+    loss, gradient = trainer.next_loss()
+    assert trainer.training.windows.shape[1] < 64 and float(loss) == close_to(plain.next_loss(), 1e-11)
+    for name, values in raw_of(trainer, gradient, 0, 0, plain.model).items():
+        np.testing.assert_allclose(values, plain.model.get_parameter(name).grad, rtol=0, atol=1e-10)
 
 
 def test_attention_splits_a_batch_that_is_too_large_for_one_pass():
@@ -115,7 +128,7 @@ def test_a_run_is_the_same_alone_and_stacked(name, precision):
         widths=[4, 50],
         contractions=[0.5, 0.95],
         seeds=[4, 0, 9],
-        context=70,
+        context=140 if (name, precision) == ("ssm", "float32") else 70,
         precision=precision,
     )
     together = trainer_of(stack)

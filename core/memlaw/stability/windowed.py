@@ -9,16 +9,14 @@ from scipy import linalg
 from memlaw.context.forecast import WindowForecast
 from memlaw.kernels.modes import FASTEST_RATE, NO_MODES, Modes
 from memlaw.numerics.arrays import Complexes
+from memlaw.numerics.skeleton import skeleton_of
 from memlaw.outcomes import scaled
 from memlaw.stability.capped import Capped, GreedyFits, capped_kernel
 from memlaw.stability.floor import margin_of, stability_floor
-from memlaw.state.optimal.fitting import FASTEST_FITTED_RATE
 from memlaw.state.optimal.samples import Samples
 from memlaw.state.optimal.windowed import WindowDesigner
 
 _SPARE_MODES = 3  # the dual bound takes its residual from a fit with this many more modes
-_RATES_A_UNIT = 12  # of log-rate, which span all the others to rounding
-_RANK_CUT = 1e-14
 # These cover the errors of the samples in the root of the dual bound: a share of it, and so much for each unit of gain.
 _RULE_ERROR, _RANK_ERROR = 1e-6, 1e-10
 
@@ -27,12 +25,8 @@ class _PositiveDecays(Samples):
     """Other samples in a few dozen rows: kernels of positive decays are fixed by their values at so many lags."""
 
     def __init__(self, samples: Samples, context: int, margin: float) -> None:
-        fastest = max(margin, FASTEST_FITTED_RATE)
-        rates = np.geomspace(margin, fastest, _RATES_A_UNIT * (1 + math.ceil(math.log(fastest / margin))))
-        powers = np.exp(-np.outer(rates, np.arange(context)))
-        triangle, order = linalg.qr(powers, mode="r", pivoting=True)
-        self._steps = order[: np.count_nonzero(np.abs(triangle.diagonal()) > _RANK_CUT * abs(triangle[0, 0]))]
-        axes, coordinates = linalg.qr(powers[:, self._steps], mode="economic")
+        self._steps, _, rates = skeleton_of(context, margin)
+        axes, coordinates = linalg.qr(np.exp(-np.outer(rates, self._steps)), mode="economic")
         columns = samples.basis(Modes(np.ones(len(rates)), rates))[0].real @ axes
         rows = linalg.qr(np.column_stack([columns, samples.target]), mode="economic")[1]
         self._rows, self.target = linalg.solve_triangular(coordinates, rows[:, :-1].T).T, rows[:, -1]

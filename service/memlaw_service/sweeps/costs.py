@@ -7,6 +7,9 @@ from memlaw_service.operations.cost import NUMBER_BYTES
 
 LINEAR_MODELS = ("ssm", "complex")
 
+# The ssm reduces a longer window to about so many features.
+LONGEST_PLAIN_WINDOW, _FEATURES = 128, 56
+
 _ROW_BYTES = 2_900
 _ATTENTION_PARAMETERS = 17_200
 
@@ -37,6 +40,10 @@ def _diagnostic(model: Model, protocol: Protocol, inputs: Inputs) -> int:
     return 0 if (model, inputs) == ("gated", "white") else protocol.diagnostic or 0
 
 
+def _features(model: Model, context: int) -> int:
+    return _FEATURES if model == "ssm" and context > LONGEST_PLAIN_WINDOW else context
+
+
 def _windows(model: Model, protocol: Protocol, inputs: Inputs) -> float:
     """That one run sees. One that is only scored counts as half."""
     scored = checkpoints(protocol) * protocol.validation + protocol.test + _diagnostic(model, protocol, inputs)
@@ -51,15 +58,16 @@ def run_seconds(model: Model, protocol: Protocol, inputs: Inputs, width: int, co
         return (5 if is_double else 1) * windows * context * (1.2e-6 + 1.6e-9 * context)
     if model in LINEAR_MODELS:
         passes = protocol.steps * math.ceil(protocol.batch / windows_at_once(model, context))
-        response = 7e-9 * math.sqrt(context) + (4e-10 if model == "ssm" else 2e-10) * context
-        return windows * (1e-8 + 1.8e-10 * context) + passes * width * response
+        features = _features(model, context)
+        response = 3e-9 * features if features < context else 7e-9 * math.sqrt(context) + 3e-10 * context
+        return windows * (1e-8 + 1.8e-10 * features) + passes * width * response
     lags = reach(contraction or 0.5, context, 2.0 ** (-52 if is_double else -23))
     return (windows + 16 * protocol.steps) * (3e-8 + (8 if is_double else 1) * width * lags * 3.5e-10)
 
 
 def seed_seconds(model: Model, protocol: Protocol) -> float:
     """Gathering one seed's batches, which all its runs share."""
-    return protocol.steps * protocol.batch * protocol.context * (3e-9 if model == "gated" else 1.3e-9)
+    return protocol.steps * protocol.batch * _features(model, protocol.context) * (3e-9 if model == "gated" else 1.3e-9)
 
 
 def state_seconds(model: Model, context: int, width: int) -> float:
@@ -85,7 +93,11 @@ def run_bytes(model: Model, protocol: Protocol, widest: int) -> int:
     """The working memory of one run. Narrower ones are padded to the widest of their stack."""
     at_once = windows_at_once(model, protocol.context)
     targets = 8 * (protocol.train + protocol.validation + 3 * protocol.test)
-    return targets + 16 * at_once * protocol.context + widest * (24 * at_once + 100 * math.isqrt(protocol.context))
+    return (
+        targets
+        + 16 * at_once * protocol.context
+        + widest * (24 * at_once + 100 * max(math.isqrt(protocol.context), 16))
+    )
 
 
 def stored_bytes(model: Model, protocol: Protocol, width: int) -> int:

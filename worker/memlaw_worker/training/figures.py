@@ -80,7 +80,10 @@ class Figures:
         for block in window_blocks(stack, Stream.DIAGNOSTIC, count):
             self._check()
             windows = torch.from_numpy(block).to(model.device, model.dtype)
-            outputs = [predict(some[None]) for some in windows.split(windows_at_once(stack.model, model.context))]
+            outputs = [
+                predict(model.features(some)[None])
+                for some in windows.split(windows_at_once(stack.model, model.context))
+            ]
             residuals = torch.cat(outputs, -1) - lag_sums(kernels, windows)
             duals = kernels.new_tensor(stack.forecast(0).decorrelated(block.astype(float))).flip(-1)
             for total, power in ((sums, 1), (squares, 2)):

@@ -46,9 +46,13 @@ class StackedModel(ABC):
         """The parameters that the model computes with, within its budgets. All are (S, R, …)."""
         return raw
 
+    def features(self, windows: Tensor) -> Tensor:
+        """All that it reads of each window, whatever its parameters."""
+        return windows
+
     @abstractmethod
     def predictor(self, parameters: Parameters) -> Callable[[Tensor], Tensor]:
-        """From windows (S, B, L), or (1, B, L) for all seeds alike, to predictions (S, R, B)."""
+        """From features (S, B, …), or (1, B, …) for all seeds alike, to predictions (S, R, B)."""
 
     def of_run(self, parameters: Parameters, cell: int, seed: int) -> Arrays:
         return {name: plain(values[seed, cell]).astype(float) for name, values in parameters.items()}

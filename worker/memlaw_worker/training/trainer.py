@@ -20,7 +20,7 @@ _BLOW_UP = 10
 
 
 class Split(NamedTuple):
-    """Windows (B, L), and each cell's targets (B, R)."""
+    """The model's features of each window (B, …), and each cell's targets (B, R)."""
 
     windows: Tensor
     targets: Tensor
@@ -70,13 +70,14 @@ class Trainer:
 
     def split(self, stream: Stream, count: int) -> Split:
         """A law's target is its best forecast from the window. The value itself would only add independent noise."""
-        stack, start = self._model.stack, 0
-        split = Split(self.raw.new_empty(count, self._model.context), self._kernels.new_empty(count, len(stack.cells)))
+        model, stack, start = self._model, self._model.stack, 0
+        like = model.features(self.raw.new_empty(0, model.context))
+        split = Split(like.new_empty(count, like.shape[1]), self._kernels.new_empty(count, len(stack.cells)))
         for block in window_blocks(stack, stream, count):
             self._check()
             some, start = slice(start, start + len(block)), start + len(block)
-            split.windows[some] = torch.from_numpy(block)
-            split.targets[some] = lag_sums(self._kernels, split.windows[some]).T
+            windows = torch.from_numpy(block).to(model.device, model.dtype)
+            split.windows[some], split.targets[some] = model.features(windows), lag_sums(self._kernels, windows).T
         if splits := stack.splits:
             split.targets[:] = self._kernels.new_tensor(splits.targets[splits.origins(stream, count), None])
         return split
