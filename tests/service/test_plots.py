@@ -195,7 +195,7 @@ def test_any_sweep_has_a_picture(service, client, tmp_path):
     sweep = client.sweep(
         models="ssm", targets=targets, widths=range(1, 9), contractions=[0.5, 0.8], steps=20, seeds=[0, 1]
     )
-    assert sweep.rows[0].kernel[:2] == pytest.approx([0.3, 0.105])
+    assert sweep.rows[0].kernel[0] == pytest.approx(0.3 * 64 / (64 - 0.3))
     words = texts(client.plot_sweep(sweep, format="svg").content)
     for each in [
         "Learned memory: <i>$a^$",
@@ -203,7 +203,8 @@ def test_any_sweep_has_a_picture(service, client, tmp_path):
         "Stability: 6 of 8 curves",
         "Target matched",
         "Floor of Thm. 6",
-        "Target",
+        "Least possible",
+        "Best on this window",
     ]:
         assert each in words
     run_memlaw("figure", 2, "--job", sweep.job, "--target", "matched", "--output", tmp_path / "2.svg", url=service.url)

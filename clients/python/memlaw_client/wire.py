@@ -14,7 +14,7 @@ from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import InvalidRequest, error_for
 from memlaw_frames import FrameError, TimeSeries, listed, oldest_first, single, unpacked
 
-_TIMED = ("plan", "estimate", "forecast", "backtest")
+_TIMED = ("plan", "estimate", "forecast", "backtest", "sweeps")
 
 
 def encode(operation: str, fields: Mapping[str, Any]) -> bytes:

@@ -23,7 +23,7 @@ from memlaw.state.optimal.bounds import bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.fitting import FASTEST_FITTED_RATE, Fit, Fitter, least_squares
 from memlaw.state.optimal.general import GeneralDesigner, with_another
-from memlaw.state.optimal.samples import decay_samples, faithful_horizon
+from memlaw.state.optimal.samples import Samples, decay_samples, faithful_horizon
 
 _ALLOWANCE = 1e-3  # covers the quadrature error of the samples
 _SPARE_MODES = 3  # the dual bound takes its residual from a fit with this many more modes
@@ -96,7 +96,11 @@ class CappedSearch:
         self._law, self._gain, self._horizon = law, gain, horizon
         self._floor = floor_by_margin(law, gain, horizon)
         self._free, self._designer = bounds_curve(law, horizon), GeneralDesigner(law, horizon)
-        self._greedy = cache(lambda lags, margin: _GreedyFits(law, lags, min(margin, FASTEST_RATE), gain))
+        self._greedy = cache(self._greedy_fits)
+
+    def _greedy_fits(self, horizon: int | None, margin: float) -> "GreedyFits":
+        margin = min(margin, FASTEST_RATE)
+        return GreedyFits(decay_samples(self._law, horizon, margin), margin, self._gain)
 
     def best(self, modes: int, contraction: float) -> Capped:
         require_whole("modes", modes, 0, MOST_MODES)
@@ -116,12 +120,12 @@ class CappedSearch:
         return Capped(upper, max(lower, law.variance * dual), min(floor, ceiling(upper)), kernel)
 
 
-class _GreedyFits:
+class GreedyFits:
     """Fits with more and more modes, each grown from the one before."""
 
-    def __init__(self, law: Law, horizon: int | None, margin: float, gain: float) -> None:
+    def __init__(self, samples: Samples, margin: float, gain: float) -> None:
         self._gain = gain
-        self._fitter = Fitter(decay_samples(law, horizon, margin), margin, partial(_within_gain, gain=gain))
+        self._fitter = Fitter(samples, margin, partial(_within_gain, gain=gain))
         self._fits = [self._fitter.weighted(NO_MODES)]
         fastest = max(margin, FASTEST_FITTED_RATE)
         self._rates = np.geomspace(margin, fastest, 2 + math.ceil(_RATES_A_UNIT * math.log(fastest / margin)))
@@ -143,7 +147,8 @@ class _GreedyFits:
         fits = self._fits
         while len(fits[-1].modes) < modes and (len(fits) < 2 or fits[-1].risk < (1 - 1e-6) * fits[-2].risk):
             fits.append(self._grown(fits[-1]))
-        return fits
+        # An answer must not depend on what was asked before.
+        return fits[: next((1 + at for at, fit in enumerate(fits) if len(fit.modes) >= modes), None)]
 
     def best(self, modes: int, start: Modes) -> Fit:
         fits = [fit for fit in self._up_to(modes) if len(fit.modes) <= modes]

@@ -127,7 +127,7 @@ class LagSamples(Samples):
 
 
 class PenalisedSamples(Samples):
-    """Other samples, plus Σ |penalty·weight|² for a kernel with so many modes."""
+    """Other samples, plus Σ |penalty·weight|² for a kernel with up to so many modes."""
 
     def __init__(self, samples: Samples, count: int, penalty: Floats | float) -> None:
         self._samples, self._rows = samples, penalty * np.vstack([np.eye(count), -1j * np.eye(count)])
@@ -135,7 +135,9 @@ class PenalisedSamples(Samples):
 
     def basis(self, modes: Modes) -> tuple[Complexes, Complexes]:
         values, slopes = self._samples.basis(modes)
-        return np.vstack([values, self._rows]), np.vstack([slopes, 0 * self._rows])
+        # A list of candidates for one more mode may be longer. Each is judged alone, so they can share rows.
+        rows = self._rows[:, np.arange(len(modes)) % self._rows.shape[1]]
+        return np.vstack([values, rows]), np.vstack([slopes, 0 * rows])
 
 
 def lag_rule(horizon: int, dense: int = _DENSE_LAGS) -> tuple[Floats, Floats]:
