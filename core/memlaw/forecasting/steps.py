@@ -1,11 +1,10 @@
 """The compiled loop of a `Recurrence`."""
 
-import numba
-
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.compiler import compiler
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiler(fastmath={"reassoc", "contract"})
 def run_steps(
     series: Floats, weights: Complexes, leaks: Complexes, states: Complexes, levels: Floats, from_errors: bool
 ) -> None:

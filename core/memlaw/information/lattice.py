@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numba
+from memlaw.numerics.compiler import compiler
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiler(error_model="numpy")
 def off_diagonal_energies(partials: Any, cosines: Any, other_partials: Any, other_cosines: Any, start: Any) -> Any:
     """For each context n, what the other's standardised error shares with the process's own earlier errors.
 

@@ -1,12 +1,12 @@
 """The loops over time. A mode's state loses a share of itself each step, because a slow decay would round to 1."""
 
-import numba
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.compiler import compiler
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiler(fastmath={"reassoc", "contract"})
 def filter_series(
     series: Floats, start: int, taps: Floats, losses: Floats, mixing: Floats, states: Floats, out: Floats
 ) -> None:
@@ -30,7 +30,7 @@ def filter_series(
                         out[t, head, i] += weight * series[start + t - lag, i]
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiler(fastmath={"reassoc", "contract"})
 def extend(
     values: Floats, start: int, taps: Floats, losses: Floats, mixing: Floats, matrices: Floats, states: Floats
 ) -> None:

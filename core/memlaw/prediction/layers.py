@@ -4,11 +4,11 @@ The state is two functions at the decays of the modes, so a step costs O(modes) 
 however small the partial autocorrelations are.
 """
 
-import numba
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.circle import unit
+from memlaw.numerics.compiler import compiler
 from memlaw.prediction.hankel import Hankel
 from memlaw.prediction.process import Reflections
 
@@ -40,7 +40,7 @@ def _split(*rows: np.ndarray) -> Floats:
     return np.array([part for row in rows for part in (row.real, row.imag)])
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiler(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _steps(state: Floats, weights: Floats, variance: float, partials: Floats) -> float:
     """α = V·Re Σ w·p(x), then p ← p + α·x·q and q ← α·p + x·q. Real and imaginary rows let this vectorise."""
     pr, pi, qr, qi, xr, xi, gr, gi = state[0], state[1], state[2], state[3], state[4], state[5], state[6], state[7]

@@ -4,11 +4,11 @@ A run of m steps maps the covariances F and B of the forward and the backward er
 matrix is [[p, q], [z^m·q(1/z), z^m·p(1/z)]], so two polynomials describe it, and FFTs join two runs.
 """
 
-import numba
 import numpy as np
 from scipy import fft
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.compiler import compiler
 
 _LONGEST_PLAIN = 1536
 
@@ -33,7 +33,7 @@ def _run(errors: Floats) -> tuple[Floats, Floats]:
     return np.append(early, late), fft.irfft(p * top + q * bottom, size)[:, : count + 1]
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiler(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _steps(forward: Floats, backward: Floats) -> tuple[Floats, Floats]:
     """The polynomials are also kept reversed, so that every loop runs forwards and vectorises."""
     count = len(forward)
@@ -47,7 +47,7 @@ def _steps(forward: Floats, backward: Floats) -> tuple[Floats, Floats]:
     return partials, own
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiler(fastmath={"reassoc", "contract"})
 def _rotate(first: Floats, second: Floats, partial: float) -> None:
     for k in range(len(first)):
         first[k], second[k] = first[k] - partial * second[k], second[k] - partial * first[k]

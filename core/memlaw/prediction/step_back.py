@@ -1,12 +1,12 @@
 """Schur's recursion backwards, which shortens a window one value at a time at any lead."""
 
-import numba
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.compiler import compiler
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiler(fastmath={"reassoc", "contract"}, error_model="numpy")
 def step_back(forward: Floats, backward: Floats, partials: Floats, is_white: bool) -> tuple[Floats, Floats]:
     """Moves each row's covariances with the two errors, in place, to the context that is len(partials) shorter.
 

@@ -4,12 +4,12 @@
 `seasons` has a row for each seasonal term: a chord where its entry of `signs` is 0, and else the cosine of its lag.
 """
 
-import numba
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.compiler import compiler
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")
+_compiled = compiler(fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")
 
 _MOST_ITERATIONS = 200
 _LEAST_GAIN = 2e-3

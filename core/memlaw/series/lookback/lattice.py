@@ -1,12 +1,12 @@
 """The best linear forecasts from each window, by Schur's recursion on the autocovariances."""
 
-import numba
 import numpy as np
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.compiler import compiler
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiler(fastmath={"reassoc", "contract"}, error_model="numpy")
 def by_window(covariances: Floats, longest: int, lead: int, sums: int, first: int) -> Floats:
     """Three rows, with a column for each window up to the `longest`. `covariances` reaches lag longest + lead.
 
@@ -38,7 +38,7 @@ def by_window(covariances: Floats, longest: int, lead: int, sums: int, first: in
     return found
 
 
-@numba.njit(cache=True, nogil=True)
+@compiler()
 def _sum_up(values: Floats, times: int) -> None:
     for _ in range(times):
         for k in range(1, len(values)):

@@ -5,14 +5,14 @@ the best weights the error is B·U, where U = P₊(B̄·A). So the risk is a sum
 makes ill-conditioned. docs/best-kernel.md has the formulas.
 """
 
-import numba
 import numpy as np
 
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.compiler import compiler
 
 _BLOCK = 128  # lags that share one table of powers
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_compiled = compiler(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @_compiled

@@ -2,16 +2,16 @@
 
 import math
 
-import numba
 import numpy as np
 from scipy import fft, fftpack
 from scipy.linalg import lapack
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.compiler import compiler
 
 _EXHAUSTED = 1e-15  # a new vector this small, against the matrix, is rounding
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_compiled = compiler(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 class Lanczos:
