@@ -1,5 +1,6 @@
 """The KL divergence of a finite block between two processes, neither of which need be white."""
 
+import inspect
 import math
 from dataclasses import replace
 from functools import cache
@@ -63,7 +64,7 @@ class BlockDivergence:
             first = f.log(own[1] / other[1]) + self._log_scale
             log_ratios = np.cumsum(np.append(first, 2 * f.log(cosines[0] / cosines[1])))
             start = np.append(f.exp(first / 2), f.number(np.zeros(count)))
-            energies = off_diagonal_energies.py_func(own[0], cosines[0], other[0], cosines[1], start)
+            energies = inspect.unwrap(off_diagonal_energies)(own[0], cosines[0], other[0], cosines[1], start)
             return (np.cumsum(f.expm1(log_ratios) - log_ratios + energies) / 2).astype(float)
 
 
