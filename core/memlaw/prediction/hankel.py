@@ -20,6 +20,7 @@ from memlaw.outcomes import EPSILON, Approximation
 
 _NEGLIGIBLE_SHARE = 1e-19  # modes this much weaker than the strongest are below rounding
 _TAIL_TERMS = 400  # of a slow tail's geometric sums; at a step of 0.3 the last is below e^−60
+_BLOCK_ENTRIES = 2**17  # of a complex temporary; twelve poles would take a gigabyte without blocks
 
 # First-order error estimates hold while noise moves a matrix by less than this share of its way to a singular one.
 _LINEAR_SHARE = 0.03
@@ -99,7 +100,11 @@ class Section:
         self._scales = np.append(roots, -1j * roots[paired]) if len(paired) else roots
         self._signs = np.append(np.where(active.paired, 1, np.sign(active.weights.real)), -np.ones(len(paired)))
         self._noise = np.broadcast_to(operator.noise, len(modes))[self._kept][self._mode_of]
-        self._gram = (self._scales[:, None] * self._columns_at(self._kept)[self._mode_of]).real
+        self._gram = np.empty((len(self._mode_of),) * 2)
+        for block in _blocks(len(active)):
+            states = np.flatnonzero((block.start <= self._mode_of) & (self._mode_of < block.stop))
+            columns = self._columns_at(self._kept[block])[self._mode_of[states] - block.start]
+            self._gram[states] = (self._scales[states, None] * columns).real
         self._tail_states = {
             state: self._tails[index]
             for state, index in enumerate(self._kept[self._mode_of].tolist())
@@ -114,8 +119,10 @@ class Section:
         crossed = points.products(active, conjugate=True)
         plain = points.products(active, conjugate=False) if active.paired.any() or points.paired.any() else crossed
         for index, tail in self._tails.items():
+            rows, columns = points.frequencies == tail.frequency, active.frequencies == tail.frequency
+            if not rows.any():
+                continue
             for matrix in (crossed, plain)[: 1 + (plain is not crossed and tail.frequency % np.pi == 0)]:
-                rows, columns = points.frequencies == tail.frequency, active.frequencies == tail.frequency
                 matrix[np.ix_(indices == index, columns)] += tail.coupling(active.rates[columns])
                 matrix[np.ix_(rows, self._kept == index)] += tail.coupling(points.rates[rows])[:, None]
                 own = np.ix_(indices == index, self._kept == index)
@@ -148,9 +155,13 @@ class Section:
     def _inverse_norms(self) -> list[float]:
         return [1 / max(lapack.dgecon(factors, 1.0)[0], 1e-100) for (factors, _), _ in self._factors]
 
+    def _sizes_times(self, vector: Floats) -> Floats:
+        """|G|·vector."""
+        return np.concatenate([np.abs(self._gram[block]) @ vector for block in _blocks(len(vector))])
+
     def _trusted(self, error: float) -> float:
         """Once noise swamps an eigenvalue of I ∓ H, the solution loses that direction and looks well conditioned."""
-        noise = float(np.max((self._noise + EPSILON) * np.abs(self._gram).sum(axis=1)))
+        noise = float(np.max((self._noise + EPSILON) * self._sizes_times(np.ones(len(self._gram)))))
         return error if noise * max(self._inverse_norms) < _LINEAR_SHARE else math.inf
 
     @cached_property
@@ -171,7 +182,7 @@ class Section:
             # A tail's large diagonal entry is exact.
             difference[state] *= math.sqrt(tail.diagonal[1])
             spread[state] *= math.sqrt(tail.diagonal[1])
-        error = self._noise @ (np.abs(difference) * spread) + EPSILON * spread @ np.abs(self._gram) @ spread
+        error = self._noise @ (np.abs(difference) * spread) + EPSILON * spread @ self._sizes_times(spread)
         return Approximation(float(plus @ self._gram @ minus), self._trusted(float(error)))
 
     def predictor_pair(self) -> tuple[Complexes, Complexes]:
@@ -179,8 +190,12 @@ class Section:
         if not len(self._kept):
             return np.ones(len(self._all), dtype=complex), np.zeros(len(self._all), dtype=complex)
         plus, minus = self._solutions
-        columns = self._columns_at(np.arange(len(self._all))) + 0j
-        return 1 + columns @ (self._signs * (self._gram @ (plus + minus))) / 2, columns @ (plus + minus) / 2
+        states, indices = (
+            np.c_[self._signs * (self._gram @ (plus + minus)), plus + minus] / 2,
+            np.arange(len(self._all)),
+        )
+        values = np.vstack([self._columns_at(indices[block]) @ states for block in _blocks(len(indices))]) + 0j
+        return 1 + values[:, 0], values[:, 1]
 
     def residuals(self, count: int) -> tuple[Floats, Floats]:
         """The first entries of H²·(I − H²)⁻¹·e₀ and of H·(I − H²)⁻¹·e₀."""
@@ -199,7 +214,7 @@ class Section:
         """log det(I − H²), and its error."""
         if not len(self._kept):
             return 0.0, 0.0
-        size = float(linalg.norm(self._gram, 1))
+        size = float(self._sizes_times(np.ones(len(self._gram))).max())
         error = size * float(self._noise @ np.abs(np.diag(self._gram)))
         if size < 0.5:
             # No rows are exchanged, and a pivot's distance from 1 can be summed again without rounding it away.
@@ -210,3 +225,9 @@ class Section:
             return float(np.log1p(-distances).sum()), 2 * error
         pivots = np.array([np.abs(np.diag(factors)) / scales**2 for (factors, _), scales in self._factors])
         return float(np.log(pivots).sum()), self._trusted(error * sum(self._inverse_norms))
+
+
+def _blocks(count: int) -> list[slice]:
+    """Of the rows of a matrix that is about square."""
+    rows = max(_BLOCK_ENTRIES // max(count, 1), 1)
+    return [slice(start, start + rows) for start in range(0, count, rows)]
