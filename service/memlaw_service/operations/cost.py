@@ -1,7 +1,7 @@
 """The one model of what a request costs, in seconds and in bytes of reply. It reads fields that may be unchecked.
 
-The seconds only choose where a request starts. They are coarse, since a call that overruns becomes a job anyway. The
-bytes are a cap, which a job reserves. The figures are rounded from `benchmarks/operations.py`.
+Both are what to expect, and no caps. The seconds choose where a request starts, and a call that overruns becomes a job.
+A job reserves the bytes, and may outgrow them. The figures are rounded from `benchmarks/operations.py`.
 """
 
 import math
@@ -11,10 +11,10 @@ from typing import Any
 
 Fields = Mapping[str, Any]
 
-# No problem document is longer.
-PROBLEM_BYTES = 1000
-NUMBER_BYTES = 25
+PROBLEM_BYTES = 300
+NUMBER_BYTES = 21
 
+_LAW_SECONDS = 1e-3  # to build one, whatever is asked of it
 _SECONDS_A_VALUE = 1.5e-6
 _LEADS_A_UNIT = 1000  # so many leads take as long again
 # With one of these, no closed form answers.
@@ -37,6 +37,12 @@ def items(*names: str) -> Callable[[Fields], int]:
     return lambda fields: count(*names)({name: each for name in names if isinstance(each := fields.get(name), list)})
 
 
+def sizes_in(fields: Fields, name: str, most: float) -> list[float]:
+    """The valid numbers of a field that takes one value or a list of them."""
+    given = each if isinstance(each := fields.get(name), list) else [each]
+    return [each for each in given if isinstance(each, int | float) and 0 <= each <= most]
+
+
 def fields_of(fields: Fields, name: str) -> Fields:
     """Those of a nested object."""
     inner = fields.get(name)
@@ -50,8 +56,8 @@ _ONE = count()
 class Cost:
     """A request takes `seconds` and `reply` bytes for each of its `units`, or `quick` seconds with closed forms.
 
-    Its reply also has `fixed` bytes, and `echo` more for each value in the body, which its commas count. A path
-    adds up to `readouts` numbers.
+    Without those, a unit takes `effort` times as long. The reply also has `fixed` bytes, `echo` more for each value in
+    the body, which its commas count, and as many further `numbers` as that function says.
     """
 
     seconds: float
@@ -60,16 +66,18 @@ class Cost:
     quick: float | None = None
     fixed: int = 0
     echo: int = 0
-    readouts: Callable[[Fields], int] = _ONE
+    numbers: Callable[[Fields], float] = lambda _: 0
+    effort: Callable[[Fields], float] = _ONE
 
     def seconds_for(self, fields: Fields, body: bytes) -> float:
         law, lead = fields.get("law"), count("lead")(fields)
         if self.quick and law and law.has_closed_forms and lead == 1 and not any(map(fields.get, _GENERAL_FIELDS)):
             return self.quick * self.units(fields)
-        # Building a law takes this long, whatever is asked of it.
-        seconds = self.seconds * self.units(fields) * (1 + lead / _LEADS_A_UNIT)
-        return 1e-3 * bool(law) + seconds + _SECONDS_A_VALUE * body.count(b",")
+        seconds = self.seconds * self.units(fields) * self.effort(fields) * (1 + lead / _LEADS_A_UNIT)
+        # The poles share one dense operator.
+        building = _LAW_SECONDS * count("poles")(fields_of(fields, "law")) ** 3 if law else 0
+        return building + seconds + _SECONDS_A_VALUE * body.count(b",")
 
     def reply_bytes(self, fields: Fields, body: bytes) -> int:
-        path = NUMBER_BYTES * self.readouts(fields) if fields.get("predict") == "path" else 0
-        return PROBLEM_BYTES + self.fixed + path + self.reply * self.units(fields) + self.echo * body.count(b",")
+        rest = self.fixed + NUMBER_BYTES * self.numbers(fields) + self.echo * body.count(b",")
+        return self.reply * self.units(fields) + int(rest)

@@ -28,7 +28,7 @@ _NOT_AN_OBJECT = Problem.of(
 
 @dataclass(frozen=True)
 class Lines:
-    """`text` has one request a line. Their rows will take at most `reply_bytes` more than they do.
+    """`text` has one request a line. Their rows are expected to take `reply_bytes` more than they do.
 
     With `runs`, each line is a stack to train, and gives that many rows.
     """

@@ -12,11 +12,11 @@ from memlaw_client.contract import context as wire
 from memlaw_client.contract.base import Quantity
 from memlaw_client.contract.risk import RiskReply, RiskRequest
 from memlaw_service.operations.convert import filled, on_the_wire, positive, target_of
-from memlaw_service.operations.cost import Cost, count, items
+from memlaw_service.operations.cost import Cost, Fields, count, items
 from memlaw_service.operations.handler import LAW, handles
 
 
-@handles("context/gap", Cost(1e-3, 180, items("context"), quick=1e-5), law=LAW, context=[100, 10**9])
+@handles("context/gap", Cost(5e-4, 85, items("context"), quick=1e-5, fixed=30), law=LAW, context=[100, 10**9])
 def _gap(request: wire.GapRequest) -> wire.GapReply:
     law = target_of(request)
     return wire.GapReply(
@@ -28,9 +28,13 @@ def _gap(request: wire.GapRequest) -> wire.GapReply:
     )
 
 
+def _path_weights(fields: Fields) -> int:
+    return count("context", "lead", most=MOST_PATH_WEIGHTS)(fields) if fields.get("predict") == "path" else 0
+
+
 @handles(
     "context/predictor",
-    Cost(1.5e-6, 170, count("context"), readouts=count("context", "lead", most=MOST_PATH_WEIGHTS)),
+    Cost(1e-6, 88, count("context"), fixed=70, numbers=_path_weights),
     law=LAW | {"ar": [-0.2], "ma": [-0.3]},
     context=8,
 )
@@ -54,7 +58,7 @@ def _predictor(request: wire.PredictorRequest) -> wire.PredictorReply:
     )
 
 
-@handles("risk", Cost(0.02, 80), law=LAW, candidate={"kind": "exponential", "weights": [0.3], "rates": [0.5]})
+@handles("risk", Cost(5e-3, 30), law=LAW, candidate={"kind": "exponential", "weights": [0.3], "rates": [0.5]})
 def _risk(request: RiskRequest) -> RiskReply:
     risk = memlaw.excess_risk(
         request.law, request.candidate, request.context, lead=request.lead, predict=request.predict

@@ -1,7 +1,5 @@
 """forecast and backtest"""
 
-from dataclasses import replace
-
 import numpy as np
 
 import memlaw
@@ -12,11 +10,10 @@ from memlaw_client.contract import forecast as wire
 from memlaw_client.contract.model import Known
 from memlaw_client.wire import encode_series, written
 from memlaw_service.operations.convert import filled, to_modes
-from memlaw_service.operations.cost import Cost, count
+from memlaw_service.operations.cost import Cost, Fields, count, items
 from memlaw_service.operations.handler import SERIES, handles
 from memlaw_service.operations.handlers.series import (
-    ESTIMATE,
-    OUTLIER_BYTES,
+    estimate_numbers,
     fitting_of,
     refuse_fitting,
     refuse_given,
@@ -25,8 +22,18 @@ from memlaw_service.operations.handlers.series import (
     values_of,
 )
 
-_FORECASTER_BYTES = 160_000
-_FORECAST = replace(ESTIMATE, seconds=2e-5, reply=250, units=count("horizon"), fixed=ESTIMATE.fixed + _FORECASTER_BYTES)
+_FORECASTER_NUMBERS = 100
+_STEPS = count("horizon")
+
+
+def _numbers(fields: Fields) -> int:
+    is_fitted = not any(map(fields.get, ("model", "law", "forecaster")))
+    is_saved = any(map(fields.get, ("streaming", "modes", "forecaster")))
+    return is_fitted * estimate_numbers(fields) + is_saved * _FORECASTER_NUMBERS
+
+
+# Fitting takes as long as a thousand rows.
+_FORECAST = Cost(2e-5, 165, _STEPS, numbers=_numbers, effort=lambda fields: 1 + 1000 / _STEPS(fields))
 
 
 @handles("forecast", _FORECAST, series=SERIES[:40], horizon=3, modes=2)
@@ -98,7 +105,12 @@ def _opened(saved: wire.Forecaster) -> memlaw.Forecaster:
         )
 
 
-@handles("backtest", Cost(0.9, 30_000, echo=OUTLIER_BYTES), series=SERIES, window=150, refit_every=100)
+def _score_numbers(fields: Fields) -> int:
+    """Six forecasters at each horizon, of which there are three by default."""
+    return 50 * (items("horizon")(fields) if "horizon" in fields else 3)
+
+
+@handles("backtest", Cost(0.9, 100, numbers=_score_numbers), series=SERIES, window=150, refit_every=100)
 def _backtest(request: wire.BacktestRequest) -> wire.BacktestReply:
     sizes = request.model_dump(include={"window", "refit_every", "modes", "lags", "ar_order", "level"})
     found = memlaw.backtest(series_of(request), request.horizon, **sizes, **fitting_of(request))

@@ -1,12 +1,13 @@
 """multivariate/…"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from memlaw import InputError, multivariate
 from memlaw_client.contract import multivariate as wire
 from memlaw_service.operations.convert import filled, seed_or_fresh
-from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of, items
+from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of, items, sizes_in
 from memlaw_service.operations.handler import SERIES, handles
 from memlaw_service.operations.handlers.series import MOST_SIMULATED
 from memlaw_service.operations.matrix_convert import from_memory, one_of, spelled, to_heads, to_memory
@@ -28,25 +29,39 @@ def _for_each_series(name: str) -> Callable[[Fields], int]:
     return lambda fields: count(name, "dimension", most=MOST_SIMULATED)({**fields, "dimension": _dimension(fields)})
 
 
+def _model_numbers(heads: float, width: float, size: int) -> float:
+    """Its matrices, or else their two bases and their cores."""
+    return heads * size**2 if width >= size else (2 * size + heads * width) * width
+
+
+def _widest(fields: Fields) -> float:
+    return max(sizes_in(fields, "width", wire.MOST_SERIES), default=wire.MOST_SERIES)
+
+
+_SPECTRAL = Cost(4e-3, 170, effort=lambda fields: 1 + _dimension(fields) ** 2 / 50)
+
+
 def _ends(name: str, ends: tuple[float, float] | None) -> dict[str, Any]:
     return {f"{name}_min": ends[0], f"{name}_max": ends[1]} if ends else {}
 
 
-@handles("multivariate/risk", Cost(0.03, 400), memory=_MEMORY)
+@handles("multivariate/risk", _SPECTRAL, memory=_MEMORY)
 def _risk(request: wire.MatrixRiskRequest) -> wire.MatrixRiskReply:
     candidate = to_memory(request.candidate, "candidate") if request.candidate else None
     found = multivariate.excess_risk(to_memory(request.memory), candidate)
     return filled(wire.MatrixRiskReply, found, **_ends("spectrum", found.spectrum_range))
 
 
-@handles("multivariate/stability", Cost(0.03, 400), memory=_MEMORY)
+@handles("multivariate/stability", _SPECTRAL, memory=_MEMORY)
 def _stability(request: wire.MemoryRequest) -> wire.MatrixStabilityReply:
     found = multivariate.stability(to_memory(request.memory))
     ends = _ends("spectrum", found.spectrum_range) | _ends("lemma", found.lemma_range)
     return filled(wire.MatrixStabilityReply, found, stable=found.instability is None, cause=found.instability, **ends)
 
 
-@handles("multivariate/kl", Cost(0.05, 300, items("length")), memory=_MEMORY, length=[1000])
+@handles(
+    "multivariate/kl", replace(_SPECTRAL, reply=110, units=items("length"), fixed=70), memory=_MEMORY, length=[1000]
+)
 def _kl(request: wire.MatrixKlRequest) -> wire.MatrixKlReply:
     reference = to_memory(request.reference, "reference") if request.reference else None
     found = multivariate.kl_divergence(to_memory(request.memory), reference, lengths := request.length or [])
@@ -59,13 +74,21 @@ def _kl(request: wire.MatrixKlRequest) -> wire.MatrixKlReply:
     return filled(wire.MatrixKlReply, found, rows=blocks)
 
 
-@handles("multivariate/classes", Cost(5e-5, 1000), dimension=20, heads=4, width=3, length=20_000)
+@handles("multivariate/classes", Cost(5e-5, 470), dimension=20, heads=4, width=3, length=20_000)
 def _classes(request: wire.ClassesRequest) -> wire.ClassesReply:
     return filled(wire.ClassesReply, rows=multivariate.model_classes(**vars(request)))
 
 
-# Its model has up to 1,024 rows of matrices, and heads that are as long as the memory's or have 2,048 decays.
-_SIZE = Cost(0.05, 30_000, _dimension, fixed=3_500_000, echo=NUMBER_BYTES)
+def _sizing_numbers(fields: Fields) -> float:
+    """The last model with its heads, and three lists of singular values."""
+    heads, size = max(sizes_in(fields, "heads", 64), default=4), _dimension(fields)
+    a_head = 2 if fields.get("shape") == "exponential" else 40
+    return _model_numbers(heads, _widest(fields), size) + a_head * heads + 3 * size
+
+
+_SIZE = Cost(
+    0.1, 260, items("heads", "width"), numbers=_sizing_numbers, effort=lambda fields: 1 + _dimension(fields) ** 2 / 300
+)
 
 
 @handles("multivariate/size", _SIZE, memory=_MEMORY, heads=[1], width=[1])
@@ -93,7 +116,9 @@ def _size(request: wire.SizeRequest) -> wire.SizeReply:
     )
 
 
-@handles("multivariate/simulate", Cost(1e-6, 28, _for_each_series("length")), memory=_MEMORY, length=10, seed=1)
+@handles(
+    "multivariate/simulate", Cost(3e-7, NUMBER_BYTES, _for_each_series("length")), memory=_MEMORY, length=10, seed=1
+)
 def _simulate(request: wire.MatrixSimulateRequest) -> wire.MatrixSimulateReply:
     memory, seed = to_memory(request.memory), seed_or_fresh(request.seed)
     if request.length > (most := MOST_SIMULATED // memory.dimension):
@@ -103,10 +128,13 @@ def _simulate(request: wire.MatrixSimulateRequest) -> wire.MatrixSimulateReply:
     return wire.MatrixSimulateReply.model_construct(series=values.tolist(), seed=seed)
 
 
-# Its memory has up to 1,024 rows of matrices too.
-@handles(
-    "multivariate/fit", Cost(5e-3, 35_000, _dimension, fixed=20_000, echo=NUMBER_BYTES), series=_PANEL, rates=[0.5]
-)
+def _fit_numbers(fields: Fields) -> float:
+    """The model, the covariance and the mean."""
+    heads, size = max(count(name, most=64)(fields) for name in ("rates", "heads", "learn")), _dimension(fields)
+    return _model_numbers(heads, _widest(fields), size) + size * (size + 1)
+
+
+@handles("multivariate/fit", Cost(5e-3, 0, _dimension, fixed=600, numbers=_fit_numbers), series=_PANEL, rates=[0.5])
 def _fit(request: wire.FitRequest) -> wire.FitReply:
     is_fixed = one_of(request, "rates", "heads", "learn", required=False) in ("rates", "heads")
     series: Any = request.series
@@ -117,7 +145,11 @@ def _fit(request: wire.FitRequest) -> wire.FitReply:
 
 
 @handles(
-    "multivariate/forecast", Cost(1e-5, 200, _for_each_series("horizon")), memory=_MEMORY, series=_PANEL, horizon=2
+    "multivariate/forecast",
+    Cost(1e-5, 90, _for_each_series("horizon"), fixed=100),
+    memory=_MEMORY,
+    series=_PANEL,
+    horizon=2,
 )
 def _forecast(request: wire.MatrixForecastRequest) -> wire.MatrixForecastReply:
     series: Any = request.series

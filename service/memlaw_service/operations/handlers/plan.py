@@ -3,14 +3,14 @@
 from typing import Any
 
 import memlaw
-from memlaw.state.optimal.designer import MOST_MODES, MOST_SEASONAL_STATES
+from memlaw.state.optimal.designer import MOST_SEASONAL_STATES
 from memlaw_client.contract import plan as wire
 from memlaw_client.contract.base import Unattainable
 from memlaw_service.operations.convert import filled
-from memlaw_service.operations.cost import Cost, Fields, fields_of
+from memlaw_service.operations.cost import Cost, Fields, count, fields_of
 from memlaw_service.operations.handler import LAW, handles
 from memlaw_service.operations.handlers.series import (
-    ESTIMATE,
+    estimate_numbers,
     fitting_of,
     refuse_fitting,
     refuse_given,
@@ -18,26 +18,25 @@ from memlaw_service.operations.handlers.series import (
     to_estimate,
 )
 from memlaw_service.operations.handlers.stability import SCOPE
-from memlaw_service.operations.handlers.state import ROW_BYTES, path_numbers
+from memlaw_service.operations.handlers.state import kernel_numbers
 
-# A plan from a series has fewer states than that has values.
-_STATE_BYTES = 50
-_LOOK_BACK_BYTES = 3500
+# At a usual tolerance. A seasonal kernel has modes at every harmonic.
+_STATES, _STATES_A_HARMONIC = 6, 4
+_CHECKS_NUMBERS = 130  # what a plan from a series adds to its estimate
 
 
-def _kernels(fields: Fields) -> int:
-    """A seasonal kernel has modes at every harmonic."""
+def _period(fields: Fields) -> int:
     law = fields_of(fields, "law") or fields_of(fields_of(fields, "model"), "law")
-    return 16 if law.keys() & {"period", "seasons"} else 1
+    seasons = law.get("seasons")
+    return count("period")(fields_of({"longest": seasons[-1]}, "longest") if seasons else law)
 
 
-def _readouts(fields: Fields) -> int:
-    may_be_seasonal = _kernels(fields) > 1 or fields.get("series") is not None
-    return path_numbers(fields, MOST_SEASONAL_STATES if may_be_seasonal else MOST_MODES)
+def _numbers(fields: Fields) -> float:
+    states = min(max(_STATES, _STATES_A_HARMONIC * _period(fields)), MOST_SEASONAL_STATES)
+    return kernel_numbers(fields, states) + (_CHECKS_NUMBERS + estimate_numbers(fields) if fields.get("series") else 0)
 
 
-_FIXED_BYTES = ESTIMATE.fixed + 4000 + _LOOK_BACK_BYTES
-_COST = Cost(0.4, ROW_BYTES, _kernels, 0.01, _FIXED_BYTES, ESTIMATE.echo + _STATE_BYTES, _readouts)
+_COST = Cost(0.3, 600, quick=0.01, numbers=_numbers, effort=lambda fields: 16 if _period(fields) > 1 else 1)
 
 
 @handles("plan", _COST, law=LAW, tolerance=1e-6)

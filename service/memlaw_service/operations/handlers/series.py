@@ -10,16 +10,16 @@ from memlaw.numerics.arrays import Floats
 from memlaw.series.options import Fitting
 from memlaw_client.contract import series as wire
 from memlaw_service.operations.convert import filled, seed_or_fresh
-from memlaw_service.operations.cost import NUMBER_BYTES, Cost, count
+from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of
 from memlaw_service.operations.handler import LAW, SERIES, handles
 
-# For each value, since every other one may be an outlier.
-OUTLIER_BYTES = 28
-# A model repeats the outliers, and has up to one harmonic for every two values.
-_MODEL_BYTES = OUTLIER_BYTES + 2 * NUMBER_BYTES
-ESTIMATE = Cost(0.04, 0, fixed=24_000, echo=NUMBER_BYTES + OUTLIER_BYTES + _MODEL_BYTES)
-
 MOST_SIMULATED = 2**21
+
+_ESTIMATE_NUMBERS = 90  # as many would take the room of a usual estimate, with its model
+
+
+def estimate_numbers(fields: Fields) -> int:
+    return _ESTIMATE_NUMBERS + (count("series")(fields) if fields.get("residuals") else 0)
 
 
 def values_of(series: list[float | None] | None) -> Floats:
@@ -63,12 +63,18 @@ def to_estimate(estimate: memlaw.Estimate, request: wire.Reporting) -> wire.Esti
     return reply
 
 
-@handles("estimate", ESTIMATE, series=SERIES[:40], orders=[1, 0])
+@handles("estimate", Cost(0.03, 0, numbers=estimate_numbers), series=SERIES[:40], orders=[1, 0])
 def _estimate(request: wire.EstimateRequest) -> wire.Estimate:
     return to_estimate(memlaw.estimate_memory(series_of(request), **fitting_of(request)), request)
 
 
-@handles("difference", Cost(0.01, 7000, echo=NUMBER_BYTES), series=SERIES[:5], d=0.4, streaming=True)
+def _state_numbers(fields: Fields) -> int:
+    return 150 if fields.get("streaming") or fields.get("state") else 1
+
+
+@handles(
+    "difference", Cost(1e-3, 0, echo=NUMBER_BYTES, numbers=_state_numbers), series=SERIES[:5], d=0.4, streaming=True
+)
 def _difference(request: wire.DifferenceRequest) -> wire.DifferenceReply:
     d, state = -request.d if request.inverse else request.d, request.state
     if state and state.d != d:
@@ -81,7 +87,17 @@ def _difference(request: wire.DifferenceRequest) -> wire.DifferenceReply:
     return reply
 
 
-@handles("simulate", Cost(1e-6, 90, count("length", "paths", most=MOST_SIMULATED)), law=LAW, length=10, seed=1)
+_SIMULATED = count("length", "paths", most=MOST_SIMULATED)
+
+
+def _innovations(fields: Fields) -> int:
+    """A law that is given by a kernel on its innovations returns them too."""
+    law = fields_of(fields, "law")
+    has_kernel = law.get("kind") in ("algebraic", "mixture", "exponential", "coefficients")
+    return _SIMULATED(fields) if has_kernel and law.get("input") != "observations" else 0
+
+
+@handles("simulate", Cost(1e-6, NUMBER_BYTES, _SIMULATED, fixed=40, numbers=_innovations), law=LAW, length=10, seed=1)
 def _simulate(request: wire.SimulateRequest) -> wire.SimulateReply:
     if request.length * request.paths > MOST_SIMULATED:
         cause = f"That makes {request.length * request.paths:,} values."

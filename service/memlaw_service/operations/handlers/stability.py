@@ -13,9 +13,10 @@ SCOPE: dict[str, Any] = {
     "applies_to": "any_recurrence",
     "note": "The floor binds linear recurrences, and nonlinear ones too if the input is Gaussian.",
 }
+_COST = Cost(0.01, 110, items("contraction"), quick=3e-4, fixed=130)
 
 
-@handles("stability/floor", Cost(0.01, 240, items("contraction"), quick=3e-4), law=POWER_LAW, contraction=[0.9], gain=4)
+@handles("stability/floor", _COST, law=POWER_LAW, contraction=[0.9], gain=4)
 def _floor(request: FloorRequest) -> FloorReply:
     law = target_of(request)
     curve = floor_curve(law, request.gain, request.horizon)

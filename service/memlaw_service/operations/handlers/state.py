@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from statistics import fmean
 
 import memlaw
 from memlaw import as_law
@@ -15,37 +16,44 @@ from memlaw.state.wider_classes.gate import gate_bounds_curve
 from memlaw_client.contract import gate as gates
 from memlaw_client.contract import state as wire
 from memlaw_service.operations.convert import filled, target_of
-from memlaw_service.operations.cost import Cost, Fields, count, items
+from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, items, sizes_in
 from memlaw_service.operations.handler import ARFIMA, LAW, POWER_LAW, handles
 
-# A kernel of 64 states.
-ROW_BYTES = 7000
+
+def kernel_numbers(fields: Fields, states: float) -> float:
+    """A weight and a rate for each state, and for a path a weight for each lead as well."""
+    readouts = states * count("lead")(fields) if fields.get("predict") == "path" else 0
+    return 2 * states + (readouts if readouts <= MOST_LISTED_READOUTS else 0)
 
 
-def path_numbers(fields: Fields, states: int) -> int:
-    """The weights and phases of a path's kernel."""
-    return 2 * min(states * count("lead")(fields), MOST_LISTED_READOUTS)
+def _of_each_kernel(fields: Fields) -> float:
+    return items("contraction")(fields) * sum(kernel_numbers(fields, each) for each in _states(fields))
 
 
-def _of_each_kernel(fields: Fields) -> int:
-    return items("modes")(fields) * path_numbers(fields, MOST_MODES)
+def _states(fields: Fields) -> list[float]:
+    return sizes_in(fields, "modes", MOST_MODES)
 
 
-_BY_MODES = Cost(0.06, ROW_BYTES, items("modes"), quick=5e-3)
+def _searching(fields: Fields) -> float:
+    """In units of a search for eight states."""
+    return max(fmean(_states(fields)) / 8, 0.5)
+
+
+_BY_MODES = Cost(0.06, 120, items("modes"), quick=5e-3, numbers=_of_each_kernel, effort=_searching)
 _GATE = {"kind": "sigmoid", "bias": [0], "slope": [1], "inflow": [1], "readout": [1]}
 
 
-@handles("state/bounds", replace(_BY_MODES, readouts=_of_each_kernel), law=ARFIMA, modes=[2])
+@handles("state/bounds", _BY_MODES, law=ARFIMA, modes=[2])
 def _bounds(request: wire.StateBoundsRequest) -> wire.StateBoundsReply:
     return filled(wire.StateBoundsReply, rows=map(bounds_curve(target_of(request), request.horizon), request.modes))
 
 
-@handles("state/finite-context-bounds", Cost(0.3, ROW_BYTES, items("modes")), law=POWER_LAW, modes=[1])
+@handles("state/finite-context-bounds", replace(_BY_MODES, seconds=0.2, quick=None), law=POWER_LAW, modes=[1])
 def _finite_context(request: wire.FiniteContextRequest) -> wire.FiniteContextReply:
     return filled(wire.FiniteContextReply, rows=map(finite_context_curve(as_law(request.law)), request.modes))
 
 
-@handles("state/compress", Cost(0.2, 13_000), law=LAW, context=100, relative_error=0.01)
+@handles("state/compress", Cost(0.05, 1000), law=LAW, context=100, relative_error=0.01)
 def _compress(request: wire.CompressRequest) -> wire.CompressReply:
     options = request.model_dump(include={"between_lags", "keep_mass"})
     found = memlaw.compress(request.law, request.context, request.relative_error, **options)
@@ -53,7 +61,7 @@ def _compress(request: wire.CompressRequest) -> wire.CompressReply:
     return filled(wire.CompressReply, found, modes=len(found.kernel), law_total_mass=total)
 
 
-@handles("state/short-memory", Cost(0.12, 17_000, items("d")), d=[0.01], tolerance=1e-5)
+@handles("state/short-memory", Cost(0.12, 600, items("d")), d=[0.01], tolerance=1e-5)
 def _short_memory(request: wire.ShortMemoryRequest) -> wire.ShortMemoryReply:
     def row(d: float) -> wire.ShortMemoryRow:
         found = memlaw.short_memory(d, request.tolerance, request.variance)
@@ -65,7 +73,7 @@ def _short_memory(request: wire.ShortMemoryRequest) -> wire.ShortMemoryReply:
     return wire.ShortMemoryReply(rows=list(map(row, request.d)))
 
 
-_CAPPED = Cost(0.12, ROW_BYTES, items("modes", "contraction"))
+_CAPPED = Cost(0.06, 140, items("modes", "contraction"), numbers=_of_each_kernel, effort=_searching)
 
 
 @handles("state/capped", _CAPPED, law=POWER_LAW, modes=[1], contraction=[0.8], gain=4, horizon=64)
@@ -80,7 +88,7 @@ def _capped(request: wire.CappedRequest) -> wire.CappedReply:
     )
 
 
-@handles("state/gate", Cost(1e-6, 26, count("lags", default=16)), law=POWER_LAW, gate=_GATE)
+@handles("state/gate", Cost(5e-6, NUMBER_BYTES, count("lags", default=16), fixed=90), law=POWER_LAW, gate=_GATE)
 def _gate(request: gates.GateRequest) -> gates.GateReply:
     law, maps = as_law(request.law), request.gate.model_dump()
     with inside("gate"):

@@ -5,11 +5,10 @@ from memlaw.tables.series import read_columns
 from memlaw.tables.table import Table
 from memlaw_client.contract.tables import READ_TABLE, TableColumn, TableReply, TableRequest
 from memlaw_client.wire import written
-from memlaw_service.operations.cost import NUMBER_BYTES, Cost, count
+from memlaw_service.operations.cost import Cost, count
 from memlaw_service.operations.handler import handles
 
-# A value or a name can take as little as two characters.
-_READING = Cost(4e-7, NUMBER_BYTES, count("text", most=2**25))
+_READING = Cost(4e-7, 1, count("text", most=2**26), fixed=40, echo=8)
 
 
 @handles(READ_TABLE, _READING, text="year,level\n2001,3.5\n2002,2.75\n2003,4.25\n")
