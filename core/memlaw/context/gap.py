@@ -11,6 +11,7 @@ from memlaw.laws.ahead import ahead
 from memlaw.laws.kinds import LawLike
 from memlaw.laws.law import LONGEST, Law
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.parts import parts
 from memlaw.outcomes import EXACT_SHARE, SMALLEST_RESOLVED, Approximation, Unresolved
 from memlaw.prediction.lead import Predict
 from memlaw.prediction.process import LONGEST_CURVE, Window
@@ -125,7 +126,7 @@ def flagged_gaps(law: Law, contexts: Sequence[int]) -> list[float | Unresolved]:
     """`context_gap` for each of these valid contexts, in the quickest way."""
     window = law.window
     if not _curve_pays(len(contexts), max(contexts)) or window.closed_gaps(np.empty(0)) is not None:
-        return [law.flagged_gap(context, window.gap(context)) for context in contexts]
+        return [law.flagged_gap(context, window.gap(context)) for context in parts(contexts)]
     lengths = np.array(contexts, dtype=float)
     return flagged_curve(law, lengths, *_gaps_and_errors(window, lengths))
 
@@ -184,7 +185,7 @@ def _gaps_and_errors(window: Window, contexts: Floats) -> tuple[Floats, Floats]:
         places = contexts[on_curve].astype(int)
         gaps[on_curve], errors[on_curve] = (each[places] for each in window.reflections(int(longest)).gaps())
     # A curve has one error for all its points, so a point that it leaves open may still be resolved alone.
-    for index in np.flatnonzero(~(errors <= EXACT_SHARE * gaps)):
+    for index in parts(np.flatnonzero(~(errors <= EXACT_SHARE * gaps))):
         gap = window.gap(int(contexts[index]))
         resolved = gap.resolved()
         gaps[index], errors[index] = (0.0, resolved.at_most) if isinstance(resolved, Unresolved) else gap[:2]

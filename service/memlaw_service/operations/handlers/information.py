@@ -6,6 +6,7 @@ from functools import partial
 import memlaw
 from memlaw.information.cusp import cusp_leading_order
 from memlaw.information.kl import divergence_curve
+from memlaw.numerics.parts import parts
 from memlaw.prediction.process import LONGEST_CURVE
 from memlaw_client.contract import information as wire
 from memlaw_service.operations.convert import filled, rows
@@ -25,7 +26,7 @@ _KL = Cost(4e-3, 150, items("length"), quick=3e-4, effort=_walking)
 @handles("information/kl", _KL, law=ARFIMA, reference=LAW | {"d": 0.2}, length=[100])
 def _kl(request: wire.KlRequest) -> wire.KlReply:
     curve = divergence_curve(memlaw.as_law(request.law), max(request.length), request.reference)
-    return wire.KlReply(rows=rows(wire.KlRow, "length", request.length, map(curve, request.length)))
+    return wire.KlReply(rows=rows(wire.KlRow, "length", request.length, map(curve, parts(request.length))))
 
 
 @handles("information/fisher-hartwig", Cost(2e-3, 210, items("length"), quick=3e-4, fixed=100), law=LAW, length=[1000])
@@ -35,7 +36,7 @@ def _fisher_hartwig(request: wire.FisherHartwigRequest) -> wire.FisherHartwigRep
     return wire.FisherHartwigReply(
         rows=[
             filled(wire.FisherHartwigRow, each, resolution=each.resolution if each.resolution < math.inf else None)
-            for each in map(expansion.at, request.length)
+            for each in map(expansion.at, parts(request.length))
         ],
         uniform=expansion.is_uniform,
         doubling_if_apart=apart,
@@ -49,7 +50,7 @@ def _local_limit(request: wire.LocalLimitRequest) -> wire.LocalLimitReply:
         d, kl, limit = memlaw.local_divergence(request.h, length)
         return filled(wire.LocalLimitRow, length=length, d=d, kl=kl, limit=limit)
 
-    return wire.LocalLimitReply(rows=list(map(row, request.length)))
+    return wire.LocalLimitReply(rows=list(map(row, parts(request.length))))
 
 
 def _information_numbers(fields: Fields) -> int:
@@ -75,7 +76,7 @@ _ESTIMATION = Cost(0.01, 190, items("context"), quick=5e-4)
 
 @handles("information/estimation-risk", _ESTIMATION, law=LAW, length=1000, context=[100])
 def _estimation_risk(request: wire.EstimationRiskRequest) -> wire.EstimationRiskReply:
-    found = map(partial(memlaw.estimation_risk, memlaw.as_law(request.law), request.length), request.context)
+    found = map(partial(memlaw.estimation_risk, memlaw.as_law(request.law), request.length), parts(request.context))
     return wire.EstimationRiskReply(rows=rows(wire.EstimationRiskRow, "context", request.context, found))
 
 
@@ -86,4 +87,6 @@ def _pole_cusp(request: wire.PoleCuspRequest) -> wire.PoleCuspReply:
         risk = memlaw.moved_pole_risk(request.frequency, *pole)
         return filled(wire.PoleCuspRow, shift=shift, risk=risk, leading_order=cusp_leading_order(*pole))
 
-    return wire.PoleCuspReply(rows=list(map(row, request.shift)), slope=memlaw.cusp_slope(request.d, request.variance))
+    return wire.PoleCuspReply(
+        rows=list(map(row, parts(request.shift))), slope=memlaw.cusp_slope(request.d, request.variance)
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from memlaw import InputError, multivariate
+from memlaw.numerics.parts import parts
 from memlaw_client.contract import multivariate as wire
 from memlaw_service.operations.convert import filled, seed_or_fresh
 from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of, items, sizes_in
@@ -100,7 +101,7 @@ def _size(request: wire.SizeRequest) -> wire.SizeReply:
     if len(pairs) > _MOST_SIZES:
         raise InputError("too_long", "width", f"That makes {len(pairs)} sizes.", f"Ask for at most {_MOST_SIZES}.")
     sizing = multivariate.Sizing(memory, request.shape)
-    fitted = {pair: sizing.at(*pair) for pair in sorted(set(pairs))}
+    fitted = {pair: sizing.at(*pair) for pair in parts(sorted(set(pairs)))}
     sizes = sizing.meeting(request.tolerance) if request.tolerance else [fitted[pair] for pair in pairs]
     heads_lower, width_lower = sizing.least(request.tolerance) if request.tolerance else (None, None)
     lags, outputs, inputs = (each[:64].tolist() for each in sizing.singular_values)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from memlaw.numerics.parts import parts
 from memlaw.stability.floor import floor_curve
 from memlaw_client.contract.stability import FloorReply, FloorRequest, FloorRow
 from memlaw_service.operations.convert import filled, positive, target_of
@@ -28,4 +29,4 @@ def _floor(request: FloorRequest) -> FloorReply:
         flagged = {name: positive(getattr(found, name), law) for name in ("floor", "crossing_floor") if is_endless}
         return filled(FloorRow, found, contraction=contraction, **flagged)
 
-    return FloorReply(rows=list(map(row, request.contraction)), **SCOPE)
+    return FloorReply(rows=list(map(row, parts(request.contraction))), **SCOPE)

@@ -6,8 +6,10 @@ from statistics import fmean
 
 import memlaw
 from memlaw import as_law
+from memlaw.context.predictor import MOST_PATH_WEIGHTS
 from memlaw.errors import inside
 from memlaw.kernels.path import MOST_LISTED_READOUTS
+from memlaw.numerics.parts import parts
 from memlaw.stability.capped import CappedSearch
 from memlaw.state.optimal.bounds import bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
@@ -27,7 +29,8 @@ def kernel_numbers(fields: Fields, states: float) -> float:
 
 
 def _of_each_kernel(fields: Fields) -> float:
-    return items("contraction")(fields) * sum(kernel_numbers(fields, each) for each in _states(fields))
+    numbers = items("contraction")(fields) * sum(kernel_numbers(fields, each) for each in _states(fields))
+    return numbers if numbers <= 2 * MOST_PATH_WEIGHTS else 0
 
 
 def _states(fields: Fields) -> list[float]:
@@ -45,12 +48,16 @@ _GATE = {"kind": "sigmoid", "bias": [0], "slope": [1], "inflow": [1], "readout":
 
 @handles("state/bounds", _BY_MODES, law=ARFIMA, modes=[2])
 def _bounds(request: wire.StateBoundsRequest) -> wire.StateBoundsReply:
-    return filled(wire.StateBoundsReply, rows=map(bounds_curve(target_of(request), request.horizon), request.modes))
+    if request.predict == "path" and (weights := sum(request.modes) * request.lead) > MOST_PATH_WEIGHTS:
+        cause = f"These kernels have {weights:,} weights in all."
+        raise memlaw.InputError("too_long", "modes", cause, f"Ask for at most {MOST_PATH_WEIGHTS:,} at a time.")
+    curve = bounds_curve(target_of(request), request.horizon)
+    return filled(wire.StateBoundsReply, rows=map(curve, parts(request.modes)))
 
 
 @handles("state/finite-context-bounds", replace(_BY_MODES, seconds=0.2, quick=None), law=POWER_LAW, modes=[1])
 def _finite_context(request: wire.FiniteContextRequest) -> wire.FiniteContextReply:
-    return filled(wire.FiniteContextReply, rows=map(finite_context_curve(as_law(request.law)), request.modes))
+    return filled(wire.FiniteContextReply, rows=map(finite_context_curve(as_law(request.law)), parts(request.modes)))
 
 
 @handles("state/compress", Cost(0.05, 1000), law=LAW, context=100, relative_error=0.01)
@@ -70,7 +77,7 @@ def _short_memory(request: wire.ShortMemoryRequest) -> wire.ShortMemoryReply:
         fields |= {"modes": best.modes, "modes_lower": best.modes_lower, "best_kernel": best.kernel}
         return filled(wire.ShortMemoryRow, found, d=d, **fields)
 
-    return wire.ShortMemoryReply(rows=list(map(row, request.d)))
+    return wire.ShortMemoryReply(rows=list(map(row, parts(request.d))))
 
 
 _CAPPED = Cost(0.06, 140, items("modes", "contraction"), numbers=_of_each_kernel, effort=_searching)
@@ -83,7 +90,7 @@ def _capped(request: wire.CappedRequest) -> wire.CappedReply:
         rows=[
             filled(wire.CappedRow, search.best(modes, each), modes=modes, contraction=each)
             for modes in request.modes
-            for each in request.contraction
+            for each in parts(request.contraction)
         ]
     )
 
@@ -98,4 +105,4 @@ def _gate(request: gates.GateRequest) -> gates.GateReply:
 
 @handles("state/gate-bounds", _BY_MODES, law=POWER_LAW, modes=[2])
 def _gate_bounds(request: gates.GateBoundsRequest) -> gates.GateBoundsReply:
-    return filled(gates.GateBoundsReply, rows=map(gate_bounds_curve(as_law(request.law)), request.modes))
+    return filled(gates.GateBoundsReply, rows=map(gate_bounds_curve(as_law(request.law)), parts(request.modes)))
