@@ -1,6 +1,6 @@
 FROM python:3.11-slim
 
-# Set to [train] to add torch.
+# Set to [train] to add torch, or to [parquet] for the command to read Parquet files.
 ARG EXTRAS=""
 
 COPY . /source

@@ -36,7 +36,12 @@ class Arithmetic:
         return a - b
 
 
-DOUBLES = Arithmetic(15, math.pi, np.float64, np.exp, np.expm1, np.log, np.log1p, np.sin, np.cos, special.gamma)
+def _double(value: Any) -> Any:
+    """Before numpy 2.4, `np.float64` makes a scalar of an array with one entry."""
+    return np.asarray(value, dtype=float)[()]
+
+
+DOUBLES = Arithmetic(15, math.pi, _double, np.exp, np.expm1, np.log, np.log1p, np.sin, np.cos, special.gamma)
 
 
 @contextmanager

@@ -79,8 +79,11 @@ def _npy(array: NDArray[Any]) -> dict[str, list[Any]]:
 
 
 def _parquet(data: bytes) -> dict[str, list[Any]]:
-    import pyarrow
-    from pyarrow import parquet
+    try:
+        import pyarrow
+        from pyarrow import parquet
+    except ModuleNotFoundError:
+        raise TableError("Parquet needs the extra 'parquet'. Run `pip install pyarrow`, or save it as CSV.") from None
 
     table = parquet.ParquetFile(pyarrow.BufferReader(data)).read(use_threads=False)
     columns = (each.cast("string") if pyarrow.types.is_temporal(each.type) else each for each in table.columns)
