@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import threading
 from types import SimpleNamespace
 
@@ -33,6 +34,13 @@ def test_each_value_is_a_part(name, field):
     with after_each_part(ended.__next__):
         reply = json.loads(answer(name, HANDLERS[name].example | {field: values}))
     assert next(ended) == len(reply["rows"]) == 2
+
+
+def test_so_is_each_estimate_of_a_backtest():
+    ended, request = itertools.count(), HANDLERS["backtest"].example
+    with after_each_part(ended.__next__):
+        answer("backtest", request | {"refit_every": 20, "orders": [0, 0]})
+    assert next(ended) == math.ceil((len(request["series"]) - request["window"]) / 20)
 
 
 @pytest.mark.parametrize("seconds", [[500, 500, 500, 500], [500, 700, 1, 1]])

@@ -12,62 +12,19 @@ import httpx
 import pytest
 
 from memlaw_client import AccessDenied, AsyncClient, Client, InvalidRequest, NoResult, NotFound
-from memlaw_client.contract.plots import PLOTS
-from memlaw_service.operations.registry import HANDLERS, answer
+from memlaw_service.operations.registry import answer
 from tests.jobs.requests import LAW, SLOW, gap_lines, plan_lines, slow_body
 from tests.processes import MEMLAW, Redis, Stack, environment, run_memlaw, wait_until
-from tests.support import fractional_noise
 
 KEYS = "ann:ann-secret,ann:ann-new-secret bob:bob-secret"
 ASYNC = {"Prefer": "respond-async"}
-ALGEBRAIC = {"kind": "algebraic", "alpha": 1.1}
-GATE = {"kind": "sigmoid", "bias": [1], "slope": [1], "inflow": [1], "readout": [-1]}
-SERIES = fractional_noise(0.3, 400, 0).tolist()
-PANEL = [list(pair) for pair in zip(SERIES, SERIES[::-1], strict=True)]
-MEMORY = {"kind": "shared_heads", "heads": [LAW], "matrices": [[[0.5, 0.2], [0, 0.4]]], "variance": 1e-50}
-
+# A reply with rows, one without, one with flagged values, and a picture.
 BODIES = {
-    "plan": {"series": SERIES},
     "state/bounds": {"law": LAW, "modes": [64, 64]},
-    "context/gap": {"law": {"kind": "algebraic", "alpha": 10, "c": 1e-99}, "context": [0, 1e15] * 50},
-    "stability/floor": {
-        "law": {"kind": "algebraic", "alpha": 10, "c": 1e-99},
-        "contraction": [1 - 1e-15] * 50,
-        "gain": 1,
-    },
-    "information/kl": {"law": {"kind": "fractional", "d": 1e-100, "variance": 1e99}, "length": [1e15] * 50},
-    "risk": {"law": LAW, "candidate": {"kind": "exponential", "weights": [0.3], "rates": [1]}},
-    "state/finite-context-bounds": {"law": LAW, "modes": 3},
-    "state/compress": {"law": LAW, "context": 1e6, "relative_error": 1e-6},
-    "state/short-memory": {"d": [0.01, 0.2], "tolerance": 1e-6},
-    "state/capped": {"law": LAW, "modes": [1, 2], "contraction": [0.5, 0.9], "gain": 1},
-    "state/gate": {"law": ALGEBRAIC, "gate": GATE, "lags": 500},
-    "state/gate-bounds": {"law": ALGEBRAIC, "modes": 64},
-    "context/predictor": {"law": {"kind": "algebraic", "alpha": 10, "c": -1e-99, "variance": 1e-99}, "context": 500},
-    "information/fisher-hartwig": {"law": {"kind": "seasonal", "d": 1e-100, "period": 3}, "length": [1e15] * 50},
-    "information/local-limit": {"h": -1e-80, "length": [1e15 - 1] * 50},
-    "information/fisher": {"law": LAW | {"ar": [0.01] * 64, "ma": [0.01] * 64}},
-    "information/estimation-risk": {"law": LAW | {"d": 1e-100}, "length": 7, "context": [1e15 - 1] * 50},
-    "information/pole-cusp": {"frequency": 1, "d": 1e-100, "shift": [-1.2345678901234567e-200] * 20},
-    "estimate": {"series": SERIES, "method": "whittle", "cycles": 2},
-    "forecast": {"series": SERIES, "horizon": 300, "modes": 30},
-    "backtest": {"series": [1e-20 * (9 + each) for each in SERIES], "refit_every": 100},
-    "difference": {"series": SERIES, "d": 0.4, "streaming": True},
-    "simulate": {"law": ALGEBRAIC | {"variance": 1e-99}, "length": 300, "paths": 3, "seed": 1},
-    "audit": {"law": LAW, "layer": {"kind": "lru", "nu_log": [[-3, -2, -1]] * 9, "theta_log": [-3, -2, -1]}},
-    "export": {"law": LAW, "modes": 24, "format": "scipy"},
-    "multivariate/risk": {"memory": MEMORY},
-    "multivariate/stability": {"memory": MEMORY},
-    "multivariate/kl": {"memory": MEMORY | {"heads": None, "rates": [0.9]}, "length": [1e15 - 1] * 16},
-    "multivariate/classes": {"dimension": 999_999, "heads": 999_999, "width": 999, "length": 7},
-    "multivariate/size": {"memory": MEMORY, "heads": [1, 2], "width": [1, 2]},
-    "multivariate/simulate": {"memory": MEMORY, "length": 500, "seed": 1},
-    "multivariate/fit": {"series": PANEL, "heads": [LAW, {"kind": "coefficients", "values": [1 / 3] * 99}]},
-    "multivariate/forecast": {"memory": MEMORY, "series": PANEL, "horizon": 200},
     "read-table": {"text": "1\n2\n7\n4\n" * 50},
-    "plots/figure-1": {"format": "pdf"},
+    "context/gap": {"law": {"kind": "algebraic", "alpha": 10, "c": 1e-99}, "context": [0, 1e15] * 50},
+    "plots/context/gap": {"law": LAW, "context": 100, "format": "svg"},
 }
-BODIES |= {each.name: BODIES[name] | {"format": "svg"} for name, each in PLOTS.items()}
 
 
 @pytest.fixture(scope="module", params=["embedded", "celery"])
@@ -95,8 +52,8 @@ def cli(stack):
     return lambda *arguments, **options: run_memlaw(*arguments, url=stack.url, api_key="ann-secret", **options)
 
 
-@pytest.mark.parametrize("name", HANDLERS)
-def test_a_job_gives_the_direct_answer_within_its_reserved_size(web, ann, name):
+@pytest.mark.parametrize("name", BODIES)
+def test_a_job_gives_the_direct_answer(web, ann, name):
     accepted = web.post(
         f"/v1/{name}", content=json.dumps(BODIES[name], indent=1), headers=ASYNC | {"Content-Type": "application/json"}
     )
@@ -104,7 +61,6 @@ def test_a_job_gives_the_direct_answer_within_its_reserved_size(web, ann, name):
     assert web.get(accepted.headers["Location"], headers={"Prefer": "wait=30"}).json()["status"] == "succeeded"
     direct = answer(name, json.dumps(BODIES[name]).encode())
     assert web.get(accepted.headers["Location"] + "/result").json() == json.loads(direct)
-    assert len(direct) <= HANDLERS[name].cost.reply_bytes(BODIES[name], json.dumps(BODIES[name]).encode())
 
 
 def test_a_costly_call_becomes_a_job_and_the_sdk_hides_that(stack, web, ann):

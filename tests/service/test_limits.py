@@ -11,7 +11,7 @@ from memlaw_service.api import bodies
 from memlaw_service.api.pool import Pool
 from memlaw_service.operations import lines
 from memlaw_service.operations.lines import batch_lines
-from memlaw_service.operations.registry import HANDLERS, answer, answer_within
+from memlaw_service.operations.registry import HANDLERS, answer
 from memlaw_service.sweeps.planning import sweep_lines
 from memlaw_worker.supervision import Interrupted
 
@@ -102,19 +102,6 @@ def test_large_bodies_wait_only_up_to_a_total():
         room.take("local", 1)
     room.give_back("local", 5)
     room.take("local", 5)
-
-
-@pytest.mark.parametrize(
-    ("name", "fields"),
-    [
-        ("plan", {"law": {"kind": "seasonal", "d": 0.3, "period": 24}, "tolerance": 1e-3}),
-        ("state/bounds", {"law": {"kind": "fractional", "d": 0.3}, "modes": [1, 8]}),
-        ("context/predictor", {"law": {"kind": "fractional", "d": 0.3}, "context": 50}),
-    ],
-)
-def test_the_readouts_of_a_path_fit_in_the_reserved_size(name, fields):
-    body = json.dumps(fields | {"lead": 300, "predict": "path"}).encode()
-    assert len(answer(name, body)) <= answer_within(name, body, -1).reply_bytes
 
 
 def test_an_interruption_inside_compiled_code_stays_an_interruption(monkeypatch):

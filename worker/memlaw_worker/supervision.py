@@ -38,14 +38,32 @@ class Supervision:
         self._thread = threading.Thread(target=self._watch, daemon=True)
 
     def run(self, function: Callable[..., T], *arguments: object) -> T:
-        """Call a function without side effects, which may be abandoned at any point."""
+        """Call a function without side effects, which may be abandoned at any point.
+
+        If it works through a list, each value has the time limit.
+        """
+        # Imported here because an idle worker should not hold the mathematics.
+        from memlaw.numerics.parts import after_each_part
+
         try:
             self._line_started = time.monotonic()
             if not self._claim_stands or self._stopping.is_set():
                 raise Interrupted(timed_out=False)
-            return function(*arguments)
+            with after_each_part(self._restart_clock):
+                return function(*arguments)
         finally:
             self._line_started = None
+
+    def _restart_clock(self) -> None:
+        self._line_started = time.monotonic()
+        if self._line_started > self._watchdog_set + _LONGEST_RENEWAL_SECONDS:
+            self._set_watchdog()
+
+    def _set_watchdog(self) -> None:
+        self._watchdog_set = time.monotonic()
+        faulthandler.dump_traceback_later(
+            self._settings.time_limit_seconds + _GRACE_SECONDS, exit=True, file=_STANDARD_ERROR
+        )
 
     def start_checks(self) -> Callable[[], None]:
         """For work that must not be abandoned at just any point, such as an import: a function that raises when due."""
@@ -84,9 +102,7 @@ class Supervision:
 
     def __enter__(self) -> Self:
         self._previous_handler = signal.signal(signal.SIGINT, self._on_signal)
-        faulthandler.dump_traceback_later(
-            self._settings.time_limit_seconds + _GRACE_SECONDS, exit=True, file=_STANDARD_ERROR
-        )
+        self._set_watchdog()
         self._thread.start()
         return self
 

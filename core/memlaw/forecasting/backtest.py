@@ -14,6 +14,7 @@ from scipy import special
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.forecasting.rivals import HAR_LAGS, LongMemory, autoregression, har, repeated
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.parts import parts
 from memlaw.printing import Result
 from memlaw.series.aligned import Aligned, Table, for_each, read
 from memlaw.series.estimate import estimate_of, options_of, screened
@@ -205,7 +206,7 @@ def _backtest(given: Aligned, sizes: _Sizes, fitting: Fitting) -> Backtest:
 
     windows, blocks, fitted = sliding_window_view(_filled(values), window), [], None
     period = _naive_period(windows[0], periods)
-    for starts in np.split(origins - window, np.flatnonzero(np.diff((origins - window) // refit_every)) + 1):
+    for starts in parts(np.split(origins - window, np.flatnonzero(np.diff((origins - window) // refit_every)) + 1)):
         fitted = model, shifts = _fitted(series, int(starts[0]), window, fitting, fitted)
         memory, first = LongMemory(model, window, steps), windows[starts[0]]
         own = {"modes": memory.streaming(sizes.modes), "exact": memory.exact(), "window": memory.from_last(sizes.lags)}

@@ -19,6 +19,7 @@ from memlaw.multivariate.regression import MOST_REGRESSORS, Factors, require_siz
 from memlaw.multivariate.risk import filtered_error
 from memlaw.multivariate.spectrum import Spectrum
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.parts import parts
 from memlaw.outcomes import EPSILON, Unresolved, ceiling
 from memlaw.printing import Result
 
@@ -255,7 +256,7 @@ class Sizing:
                 cause = f"The search ends at {last.heads} heads, width {last.width}, risk {ceiling(last.risk):.3g}."
                 doubt = "" if last.converged else " That fit had not converged."
                 raise InputError("tolerance_out_of_reach", "tolerance", cause + doubt, "Raise it.")
-            path.append(min((self.at(*step) for step in steps), key=lambda each: ceiling(each.risk)))
+            path.append(min((self.at(*step) for step in parts(steps)), key=lambda each: ceiling(each.risk)))
         return path
 
     def _candidates(self, count: int, width: int) -> Iterator[tuple[Heads, Floats | None, bool]]:

@@ -11,7 +11,7 @@ _observer: ContextVar[Callable[[], None]] = ContextVar("observer", default=lambd
 
 
 def parts(values: Iterable[T]) -> Iterator[T]:
-    """The values of a list that the user gave. The work for one is done when the loop asks for the next."""
+    """Values whose number the user chose. The work for one is done when the loop asks for the next."""
     for each in values:
         yield each
         _observer.get()()

@@ -59,7 +59,7 @@ Body = bytes | dict[str, Any]
 
 @dataclass(frozen=True)
 class TooCostly:
-    """The request has a valid shape. Its reply would take about `seconds`, and at most `reply_bytes`."""
+    """The request has a valid shape. Its reply would take about `seconds` and `reply_bytes`."""
 
     seconds: float
     reply_bytes: int

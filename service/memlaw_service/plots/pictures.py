@@ -5,8 +5,8 @@ import base64
 from memlaw_client.contract.plots import Drawing, Picture
 from memlaw_service.plots.chart import Panel
 
-# No picture's JSON is longer.
-PICTURE_BYTES = 2 * 2**20
+# A usual picture's JSON.
+PICTURE_BYTES = 75_000
 
 
 def picture(panels: list[Panel], title: str, drawing: Drawing) -> Picture:

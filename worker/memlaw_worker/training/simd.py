@@ -9,8 +9,10 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, overload
 
+from memlaw.numerics.compiler import compiler
+
 # Training checks its parameters for NaN, so the loops may assume that there is none.
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"})
+compiled = compiler(error_model="numpy", fastmath={"reassoc", "contract", "nnan", "nsz"})
 
 _LOG2_E = np.float32(math.log2(math.e))
 _LARGEST_POWER = np.float32(120)

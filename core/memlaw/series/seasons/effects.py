@@ -31,13 +31,16 @@ def best_effects(adjustment: Adjustment, series: Aligned, model: Model, inflatio
     observations, plain = adjustment.observations, adjustment.effects
     span = slice(observations.start, observations.start + len(observations.values))
     terms = [*plain, *_curves(plain, series, span)]
-    columns = [interpolated(term_of(each, series, span.stop)[span]) for each in terms]
     # Sinusoids are nearly eigenvectors of any covariance, so plain least squares takes the profiles out.
     harmonics, rest = Harmonics(observations.lines[0] if observations.lines else []), observations.values
-    rows = [each - (1 - _LEFT_IN) * harmonics.projection(each) for each in (*columns, rest * observations.scale)]
     fixed = model.fixed.since(span.start).rows(np.arange(float(len(rest))), model.differences)
-    table = np.vstack([*rows[:-1], fixed, rows[-1]])
-    table = np.diff(table[:, -min(_MOST_CELLS // len(table), _MOST_VALUES) :], model.differences)
+    latest = slice(-min(_MOST_CELLS // (len(terms) + len(fixed) + 1), _MOST_VALUES), None)
+
+    def row(values: Floats) -> Floats:
+        return values[latest] - (1 - _LEFT_IN) * harmonics.projection(values)[latest]
+
+    rows = [row(interpolated(term_of(each, series, span.stop)[span])) for each in terms]
+    table = np.diff(np.vstack([*rows, fixed[:, latest], row(rest * observations.scale)]), model.differences)
     gram = Precision(error_filter(model.law, table.shape[1])).gram(table)
     sizes = np.sqrt(np.diag(gram)) + 1e-150
     gram = gram / sizes / sizes[:, None] + 1e-12 * np.eye(len(gram))

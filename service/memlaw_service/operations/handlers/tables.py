@@ -8,7 +8,7 @@ from memlaw_client.wire import written
 from memlaw_service.operations.cost import Cost, count
 from memlaw_service.operations.handler import handles
 
-_READING = Cost(4e-7, 1, count("text", most=2**26), fixed=40, echo=8)
+_READING = Cost(4e-7, 1, count("text", most=2**25), fixed=40, echo=8)
 
 
 @handles(READ_TABLE, _READING, text="year,level\n2001,3.5\n2002,2.75\n2003,4.25\n")
