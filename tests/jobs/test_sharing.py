@@ -5,15 +5,15 @@ import json
 import psutil
 import pytest
 
-from memlaw_client import Client
+from memlaw_client import Client, InvalidRequest
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.sqlite_store import SqliteStore
 from memlaw_service.operations import lines
 from memlaw_service.settings import Settings
 from memlaw_worker.runner import Runner
-from tests.jobs.requests import LONG_LINE, gap_lines
-from tests.processes import Stack, wait_until
+from tests.jobs.requests import LAW, LONG_LINE, gap_lines
+from tests.processes import Service, Stack, wait_until
 
 
 @pytest.mark.parametrize("mode", ["embedded", "celery"])
@@ -47,3 +47,11 @@ def test_a_line_that_exhausts_its_memory_fails_alone(tmp_path, monkeypatch):
     rows = [json.loads(chunk.rows) for chunk in store.chunks(job.id, 0, 3)]
     assert [row.get("error", {}).get("code") for row in rows] == [None, "out_of_memory", None]
     assert len(bytes(2**30)) == 2**30
+
+
+def test_so_does_a_direct_call(tmp_path):
+    with Service(tmp_path, memory_limit="20MiB") as service, Client(service.url) as client:
+        with pytest.raises(InvalidRequest) as refusal:
+            client.simulate(law=LAW, length=2**20, seed=1)
+        assert refusal.value.code == "out_of_memory" and not client.jobs().jobs
+        assert len(client.simulate(law=LAW, length=100, seed=1).values[0]) == 100

@@ -77,7 +77,7 @@ def test_a_call_that_outruns_its_estimate_becomes_a_job(monkeypatch, padding):
 
 def test_the_pool_ignores_stop_signals_and_replaces_a_dead_process_once():
     async def scenario():
-        async with Pool() as pool:
+        async with Pool(2**32) as pool:
             first = await pool.run(os.getpid)
             assert os.getpgid(first) != os.getpgid(0)
             for number in (signal.SIGINT, signal.SIGTERM):

@@ -72,7 +72,7 @@ PAST_A_LIMIT = [
 def capped():
     """Calls a function in a helper process that may map 2 GiB, and that is ended after five seconds."""
     with asyncio.Runner() as runner:
-        pool = Pool()
+        pool = Pool(2**32)
         runner.run(pool.run(resource.setrlimit, resource.RLIMIT_DATA, (2**31, 2**31)))
         runner.run(pool.run(sweep_lines, b"{}", 600))
         yield lambda *call: runner.run(pool.run(*call, cpu_seconds=5))

@@ -80,7 +80,7 @@ def test_importing_and_compiling_are_not_overtime(tmp_path):
     )
 
     async def scenario():
-        async with Pool() as pool:
+        async with Pool(2**32) as pool:
             await pool.run(exec, importing + compiling, {}, cpu_seconds=0.3)
             with pytest.raises(Overtime):
                 await pool.run(

@@ -56,7 +56,8 @@ class Compute:
         self._can_train = bool(settings.redis_url) or "training" in servable_queues()
         cores = min(usable_cores(), 8)
         self.quick, self.slow, self._drawing = Lane(cores), Lane(max(cores - 1, 1)), Lane(1)
-        self._pool, self._painter = Pool(), Pool("memlaw_service.plots.render")
+        self._pool = Pool(settings.memory_limit)
+        self._painter = Pool(settings.memory_limit, "memlaw_service.plots.render")
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

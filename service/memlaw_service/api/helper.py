@@ -1,4 +1,4 @@
-"""A helper process: it answers pickled calls from its standard input, each within an allowance of processor time."""
+"""A helper process: it answers pickled calls from its standard input, each within limits of time and memory."""
 
 import gc
 import os
@@ -9,6 +9,9 @@ import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
+
+from memlaw_client.errors import error_for
+from memlaw_service.memory import OUT_OF_MEMORY, memory_limited
 
 LENGTH = struct.Struct("!Q")
 CAN_TIME = hasattr(signal, "setitimer")
@@ -59,7 +62,7 @@ class _Allowance:
         sys.meta_path.insert(0, self)
 
 
-def _answer_calls(modules: list[str]) -> None:
+def _answer_calls(memory_limit: int, modules: list[str]) -> None:
     # A service manager may signal every process of the service. The parent decides when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -76,7 +79,10 @@ def _answer_calls(modules: list[str]) -> None:
             function, arguments, cpu_seconds = pickle.load(sys.stdin.buffer)
             allowance.start(cpu_seconds)
             try:
-                outcome = function(*arguments)
+                with memory_limited(memory_limit):
+                    outcome = function(*arguments)
+            except MemoryError:
+                outcome = error_for(OUT_OF_MEMORY)
             except Exception:
                 outcome = RuntimeError(traceback.format_exc())
             allowance.start(0)
@@ -98,4 +104,4 @@ def _load(modules: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    _answer_calls(sys.argv[1:])
+    _answer_calls(int(sys.argv[1]), sys.argv[2:])

@@ -41,11 +41,12 @@ class Overtime(Exception):
 class Pool(AbstractAsyncContextManager["Pool"]):
     """Starts a process when a call finds none idle, and ends one that has been idle for a while.
 
-    A process imports the handlers and `modules` before its first call. It ends when its standard input closes.
+    A process imports the handlers and `modules` before its first call. It ends when its standard input closes. A call
+    that takes more than `memory_limit` bytes is refused.
     """
 
-    def __init__(self, *modules: str) -> None:
-        self._command = [*_COMMAND, *modules]
+    def __init__(self, memory_limit: int, *modules: str) -> None:
+        self._command = [*_COMMAND, str(int(memory_limit)), *modules]
         # Each with the time at which it is to end. The latest is used first, so that spare ones run out their time.
         self._idle: list[tuple[Process, float]] = []
         self._ending: asyncio.Task[None] | None = None
