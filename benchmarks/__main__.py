@@ -28,6 +28,7 @@ NAMES = [
     "jobs",
     "strain",
     "sharing",
+    "limits",
     "sweeps",
 ]
 

@@ -13,21 +13,24 @@ import redis
 
 from memlaw_client import Client
 from memlaw_service.operations.lines import answer_line
-from tests.jobs.requests import LAW, LONG_LINE, SLOW, gap_lines, plan_lines, slow_body
+from tests.jobs.requests import LAW, SLOW, gap_lines, plan_lines, slow_body
 from tests.processes import Redis, Service, Stack, Worker, wait_until
 
 LINES = plan_lines(300)
 MODES = ["embedded", "celery"]
 
-# Makes one line kill its process, as running out of memory would.
-DEADLY = """
-import os, signal, sys
+# Makes one line kill its process, as running out of memory would, and another run for ever.
+BAD_LINES = """
+import os, signal, sys, time
 
-def die_on_the_deadly_line(frame, event, _):
-    if frame.f_code.co_name == "answer_line" and b"deadly" in frame.f_locals["line"]:
-        os.kill(os.getpid(), signal.SIGKILL)
+def misbehave(frame, event, _):
+    if frame.f_code.co_name == "answer_line":
+        if b"deadly" in frame.f_locals["line"]:
+            os.kill(os.getpid(), signal.SIGKILL)
+        while b"endless" in frame.f_locals["line"]:
+            time.sleep(0.01)
 
-sys.settrace(die_on_the_deadly_line)
+sys.settrace(misbehave)
 """
 
 
@@ -95,11 +98,16 @@ def survives(kill, stack, client, pool):
     assert client.wait(just_accepted).progress.completed == 3
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_a_line_that_kills_its_worker_fails_alone(tmp_path, monkeypatch, mode):
-    # Python runs sitecustomize in every process, so the workers' children get the deadly line too.
-    (tmp_path / "sitecustomize.py").write_text(DEADLY)
+@pytest.fixture
+def _bad_lines(tmp_path, monkeypatch):
+    # Python runs sitecustomize in every process, so the workers' children get it too.
+    (tmp_path / "sitecustomize.py").write_text(BAD_LINES)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+
+@pytest.mark.usefixtures("_bad_lines")
+@pytest.mark.parametrize("mode", MODES)
+def test_a_line_that_kills_its_worker_fails_alone(tmp_path, mode):
     lines = gap_lines(160)
     lines[25]["custom_id"] = "deadly"
     with Stack(mode, tmp_path, lease_seconds=1, max_attempts=2) as stack, Client(stack.url) as client:
@@ -112,10 +120,11 @@ def test_a_line_that_kills_its_worker_fails_alone(tmp_path, monkeypatch, mode):
         ]
 
 
+@pytest.mark.usefixtures("_bad_lines")
 @pytest.mark.parametrize("mode", MODES)
 def test_a_long_line_keeps_its_lease_until_the_time_limit(tmp_path, mode):
     with Stack(mode, tmp_path, lease_seconds=1, time_limit_seconds=3) as stack, Client(stack.url) as client:
-        rows = client.batch([LONG_LINE, *gap_lines(1)])
+        rows = client.batch([gap_lines(1)[0] | {"custom_id": "endless"}, *gap_lines(1)])
         assert rows[0].error.code == "time_limit" and rows[1].response
         assert "attempt=2" not in (stack.worker or stack.service).log.read_text()
 
