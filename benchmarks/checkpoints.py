@@ -10,17 +10,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from benchmarks.timing import peak_memory, timed
+from benchmarks.timing import command_memory, timed
 
 Tensors = dict[str, np.ndarray]
-
-# The command's own output is kept from the terminal, where `peak_memory` prints.
-_PROGRAM = """
-import contextlib
-from memlaw_cli.app import create_app
-with open({output!r}, "w") as file, contextlib.redirect_stdout(file), contextlib.suppress(SystemExit):
-    create_app()({arguments!r})
-"""
 
 
 def _steps(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -74,9 +66,9 @@ def run(seed: int) -> None:
             path, output = Path(folder, "model.safetensors"), Path(folder, "reply.json")
             save(partial(layer, rng), count, path)
             for law in laws:
-                program = _PROGRAM.format(output=str(output), arguments=["audit", str(path), "--json", *law.split()])
+                arguments = ["audit", str(path), "--json", *law.split()]
                 before = sum(os.times()[2:4])
-                seconds, megabytes = timed(partial(peak_memory, program))
+                seconds, megabytes = timed(partial(command_memory, arguments, str(output)))
                 assert len(json.loads(output.read_text())["layers"]) == count
                 times = f"{seconds:6.1f} s, {sum(os.times()[2:4]) - before:5.1f} s on the processor,"
                 print(f"  {law or 'no law':<34}{times}{megabytes:5} MB", flush=True)

@@ -1,4 +1,4 @@
-"""Every operation through every interface. It takes about ten minutes; MEMLAW_BENCH_ONLY=pattern picks some.
+"""Every operation and feature through every interface, in about twenty minutes. MEMLAW_BENCH_ONLY=pattern picks some.
 
 The baseline is what any JSON service needs for the same messages: json.dumps and json.loads of both, and an empty call.
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ import httpx
 import numpy as np
 
 from benchmarks.cases import SIZES, Body, cases
-from benchmarks.timing import peak_memory, timed
+from benchmarks.features import features
+from benchmarks.timing import command_memory, timed
 from memlaw_client import Client
 from memlaw_client.calls import call
 from memlaw_client.contract.plots import is_plot
@@ -27,29 +29,19 @@ from memlaw_service.operations.registry import HANDLERS, TooCostly, answer_withi
 from tests.processes import MEMLAW, Service
 
 _HEADERS = {"Content-Type": "application/json", "Prefer": "wait=60"}
-_COMMAND = """
-import contextlib, os, sys
-from memlaw_cli.main import main
-sys.argv[1:] = {!r}
-with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere), contextlib.redirect_stderr(nowhere):
-    try:
-        main()
-    except SystemExit as end:
-        assert not end.code, end.code
-"""
 
 
 def run(seed: int) -> None:
-    requests = {
-        name: each for name, each in cases(seed).items() if re.search(os.environ.get("MEMLAW_BENCH_ONLY", ""), name)
-    }
+    only = os.environ.get("MEMLAW_BENCH_ONLY", "")
+    requests = {title: each for title, each in (cases(seed) | features(seed)).items() if re.search(only, title)}
     for name, command in [
         ("import numpy", [sys.executable, "-c", "import numpy"]),
         ("memlaw --help", [MEMLAW, "--help"]),
     ]:
         print(f"  {name}: {1e3 * timed(lambda command=command: subprocess.check_output(command), 15)[0]:.0f} ms")
     with tempfile.TemporaryDirectory() as folder:
-        _first_requests(Path(folder), requests)
+        if plain := {name: each for name, each in requests.items() if name in HANDLERS}:
+            _first_requests(Path(folder), plain)
         with (
             Service(Path(folder)) as service,
             Client(service.url) as client,
@@ -57,9 +49,10 @@ def run(seed: int) -> None:
         ):
             empty = _typical(lambda: http.get("/healthz"))
             print("  ms: estimate, library, HTTP, SDK, command, baseline; then the command's peak MB")
-            for name, bodies in requests.items():
-                for size, body in zip(SIZES, bodies, strict=True):
-                    print(f"  {name:34} {size:8}", _line(name, body, http, client, empty, Path(folder)))
+            for title, bodies in requests.items():
+                for size, body in zip(SIZES[-len(bodies) :], bodies, strict=True):
+                    line = _line(title.partition(":")[0], body, http, client, empty, Path(folder))
+                    print(f"  {title:34} {size:8}", line, flush=True)
 
 
 def _typical(action: Callable[[], object]) -> float:
@@ -80,7 +73,7 @@ def _line(name: str, body: Body, http: httpx.Client, client: Client, empty: floa
     over_http = _typical(lambda: http.post(f"/v1/{name}", content=content, headers=_HEADERS).raise_for_status())
     sdk = _typical(lambda: client.run(flow()))
     arguments = _arguments(name, body, folder)
-    command, megabytes = timed(lambda: peak_memory(_COMMAND.format(arguments)))
+    command, megabytes = timed(lambda: command_memory(arguments))
     baseline = empty + _typical(lambda: json.loads(json.dumps([body, reply])))
     figures = "".join(
         f"{1e3 * each:9.{int(each < 0.1)}f}" for each in (estimate.seconds, library, over_http, sdk, command, baseline)
@@ -100,14 +93,31 @@ def _arguments(name: str, body: Body, folder: Path) -> list[str]:
     arguments = [*name.removeprefix("plots/").split("/"), "--json", *["--plot", f"{folder}/plot.png"] * is_plot(name)]
     for field, value in body.items():
         if field == "series":
-            np.savetxt(folder / "series.csv", value, delimiter=",", fmt="%.17g")
-            arguments.insert(arguments.index("--json"), f"{folder}/series.csv")
+            arguments.insert(arguments.index("--json"), _series_file(body, folder))
+        elif field == "filters":
+            np.save(folder / "filters.npy", value)
+            arguments.insert(arguments.index("--json"), f"{folder}/filters.npy")
+        elif field in ("times", "regressors"):
+            arguments += [f"--regressor={each}" for each in value if field == "regressors"]
+        elif value is True:
+            arguments.append(f"--{field.replace('_', '-')}")
         elif isinstance(value, dict):
             (folder / f"{field}.json").write_text(json.dumps(value))
             arguments += [f"--{field}", f"@{folder}/{field}.json"]
         else:
             arguments += [f"--{field.replace('_', '-')}", *map(str, value if isinstance(value, list) else [value])]
     return arguments
+
+
+def _series_file(body: Body, folder: Path) -> str:
+    path = folder / "series.csv"
+    if "times" in body:
+        columns = {"date": body["times"], "value": body["series"]} | body.get("regressors", {})
+        rows = [columns, *zip_longest(*columns.values(), fillvalue="")]
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    else:
+        np.savetxt(path, body["series"], delimiter=",", fmt="%.17g")
+    return str(path)
 
 
 def _first_requests(folder: Path, requests: dict[str, list[Body]]) -> None:
