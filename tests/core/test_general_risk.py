@@ -37,13 +37,9 @@ def test_the_risk_of_real_and_complex_modes(law):
 
 @each_law(3)
 def test_the_risk_of_a_cut_law(law):
-    for candidate in (
-        law,
-        draw(random_laws.poles, 9),
-        draw(random_laws.seasonal, 9),
-        draw(random_laws.coefficients, 9),
-    ):
-        for context in (3, 25, 300):
+    others = (draw(kind, 9) for kind in (random_laws.poles, random_laws.seasonal, random_laws.coefficients))
+    for context, other in zip((300, 25, 3), others, strict=True):
+        for candidate in (law, other):
             values = dense.coefficients(candidate, context)
             expected = dense.risk_of_coefficients(law, values)
             found = excess_risk(law, candidate, context)

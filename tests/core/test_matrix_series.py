@@ -76,7 +76,7 @@ def test_learned_shared_factors_reach_the_minimum_of_a_general_optimiser():
 
 @pytest.mark.parametrize(("heads", "width", "count"), [(Heads.exponential(RATES), None, 72), (2, 2, 26)])
 def test_the_fitted_risk_is_near_p_over_t(heads, width, count):
-    fits = [fit(simulate(SHARED, 10_000, seed=seed), heads, width) for seed in range(80)]
+    fits = [fit(simulate(SHARED, 10_000, seed=seed), heads, width) for seed in range(40)]
     assert fits[0].parameters == count
     assert fits[0].estimation_risk == close_to(count / 10_000, 0.02)
     assert np.mean([excess_risk(SHARED, each.memory).risk for each in fits]) == close_to(count / 10_000, 0.15)

@@ -1,19 +1,21 @@
 """One owner's work does not stop another's."""
 
+import asyncio
 import json
 
 import psutil
 import pytest
 
 from memlaw_client import Client, InvalidRequest
+from memlaw_service.api.pool import Pool
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.sqlite_store import SqliteStore
 from memlaw_service.operations import lines
 from memlaw_service.settings import Settings
 from memlaw_worker.runner import Runner
-from tests.jobs.requests import LAW, LONG_LINE, gap_lines
-from tests.processes import Service, Stack, wait_until
+from tests.jobs.requests import LONG_LINE, gap_lines
+from tests.processes import Stack, wait_until
 
 
 @pytest.mark.parametrize("mode", ["embedded", "celery"])
@@ -49,9 +51,11 @@ def test_a_line_that_exhausts_its_memory_fails_alone(tmp_path, monkeypatch):
     assert len(bytes(2**30)) == 2**30
 
 
-def test_so_does_a_direct_call(tmp_path):
-    with Service(tmp_path, memory_limit="20MiB") as service, Client(service.url) as client:
-        with pytest.raises(InvalidRequest) as refusal:
-            client.simulate(law=LAW, length=2**20, seed=1)
-        assert refusal.value.code == "out_of_memory" and not client.jobs().jobs
-        assert len(client.simulate(law=LAW, length=100, seed=1).values[0]) == 100
+def test_so_does_a_direct_call():
+    async def scenario():
+        async with Pool(2**29) as pool:
+            with pytest.raises(InvalidRequest) as refusal:
+                await pool.run(bytearray, 2**30)
+            assert refusal.value.code == "out_of_memory" and await pool.run(bytearray, 2) == b"\0\0"
+
+    asyncio.run(scenario())

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import resource
 
 import pytest
 
@@ -70,10 +69,9 @@ PAST_A_LIMIT = [
 
 @pytest.fixture(scope="module")
 def capped():
-    """Calls a function in a helper process that may map 2 GiB, and that is ended after five seconds."""
+    """Calls a function in a helper process that may take 1.5 GiB more, and that is ended after five seconds."""
     with asyncio.Runner() as runner:
-        pool = Pool(2**32)
-        runner.run(pool.run(resource.setrlimit, resource.RLIMIT_DATA, (2**31, 2**31)))
+        pool = Pool(3 * 2**29)
         runner.run(pool.run(sweep_lines, b"{}", 600))
         yield lambda *call: runner.run(pool.run(*call, cpu_seconds=5))
         runner.run(pool.__aexit__())
