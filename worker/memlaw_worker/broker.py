@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+import kombu
 from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
@@ -19,6 +20,8 @@ TASK = "memlaw.work"
 
 # Workers report every second.
 _ALIVE_SECONDS = 5
+# A message may be lost, so kombu need not keep it until it is acknowledged. A full Redis would refuse that.
+_TRANSPORT = {"socket_timeout": 3, "socket_connect_timeout": 1, "max_retries": 0, "ack_emulation": False}
 
 
 def broker_queue(queue: Queue) -> str:
@@ -31,10 +34,9 @@ def _connection_settings(url: str) -> dict[str, Any]:
     user, password = (quote(parts.get(name, ""), safe="") for name in ("username", "password"))
     host = f"[{parts['host']}]" if ":" in parts["host"] else parts["host"]
     tls = {"ssl_cert_reqs": "required"} | {name: value for name, value in parts.items() if name.startswith("ssl_")}
-    return {
-        "broker_url": f"redis://{user}:{password}@{host}:{parts.get('port', 6379)}/{parts.get('db', 0)}",
-        "broker_use_ssl": url.startswith("rediss:") and tls,
-    }
+    plain = f"redis://{user}:{password}@{host}:{parts.get('port', 6379)}/{parts.get('db', 0)}"
+    # Another program's CELERY_BROKER_URL would override `broker_url`.
+    return {"broker_read_url": plain, "broker_write_url": plain, "broker_use_ssl": url.startswith("rediss:") and tls}
 
 
 class Broker:
@@ -49,8 +51,11 @@ class Broker:
             # Publishing must fail quickly. The maintenance tries again within a second.
             task_publish_retry=False,
             broker_connection_timeout=1,
-            broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 1, "max_retries": 0},
-            # Workers outlast any outage of Redis.
+            broker_transport_options=_TRANSPORT,
+            # Redis needs no declaration of a queue, and a full one would refuse it.
+            task_queues=[kombu.Queue(broker_queue(queue), no_declare=True) for queue in QUEUES],
+            # Workers outlast any outage of Redis, and any command that it refuses.
+            broker_channel_error_retry=True,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
             # Leases are the only retry, and results go to the store.

@@ -75,7 +75,12 @@ def job_router(jobs: JobAccess) -> APIRouter:
                 yield b"".join(row + b"\n" for row in rows)
                 if following is None:
                     return
-                rows, following = await read(following)
+                try:
+                    rows, following = await read(following)
+                except (ProblemError, StoreUnavailable) as error:
+                    # A proxy may hide that the connection is then broken off.
+                    yield b'{"error":%s}\n' % to_json(error.problem)
+                    raise
 
         return StreamingResponse(stream(*await read(int(cursor))), media_type=_JSON_LINES)
 

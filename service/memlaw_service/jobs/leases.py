@@ -129,8 +129,8 @@ class Leases:
 
         def change(job: JobRecord, now: float) -> None:
             if unit := _held(job, claim.token):
-                # Redis holds a few copies of what it is being sent.
-                job.room_needed = 3 * sum(len(row) for row, _ in rows)
+                # Redis rounds up what it allocates.
+                job.room_needed = 3 * sum(len(row) for row, _ in rows) // 2
                 _release(job, unit)
 
         return self._store.update(claim.job_id, change)

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import ProblemError
-from memlaw_service.jobs.record import ENDED, QUEUES, JobRecord, Queue, Unit
+from memlaw_service.jobs.record import ENDED, JobRecord, Queue, Unit
 from memlaw_service.jobs.room import Room
 from memlaw_service.jobs.store import Store, StoreFull, StoreUnavailable
 from memlaw_service.logs import log
@@ -99,9 +99,8 @@ class JobManager:
         return jobs
 
     def check_ready(self) -> None:
-        """Raise the reason why the store takes no job, or why one of its jobs finds no room."""
-        room = self._usable_room()
-        if any(room.store_is_full(job) for queue in QUEUES for job in self.store.active(queue)):
+        """Raise the reason why the store serves nobody. What only one owner lacks is no such reason."""
+        if self._usable_room().holds_up_ordinary_rows():
             raise StoreFull(self.store.when_full)
 
     def _usable_room(self) -> Room:
@@ -118,11 +117,11 @@ class JobManager:
             problem = Problem.of(429, "too_many_jobs", cause, "Wait for one to end, cancel one, or send a batch.")
             raise ProblemError(problem, _RETRY_AFTER_SECONDS)
         need = f"The job needs about {job.size:,} bytes of storage"
-        if job.size > (free := room.in_share(job)):
-            remedy = "Delete old jobs, send less at once, or have the operator raise MEMLAW_MAX_STORED_BYTES."
-            raise ProblemError(Problem.of(413, "storage_full", f"{need}, and your share has {free:,} left.", remedy))
-        if job.size > room.in_store:
+        if room.is_below_cap and job.size > room.in_store:
             raise StoreFull(f"{self.store.when_full} {need}, and {room.in_store:,.0f} are left.")
+        if job.size > (free := room.in_share(job)):
+            remedy = f"Delete old jobs, send less at once, or have the operator {room.operators_remedy}."
+            raise ProblemError(Problem.of(413, "storage_full", f"{need}, and your share has {free:,} left.", remedy))
 
     def get(self, owner: str, job_id: str) -> JobRecord:
         return self._explain([self._own(owner, job_id)])[0]

@@ -19,13 +19,13 @@ T = TypeVar("T")
 Command = tuple[str | bytes | float, ...]
 
 _USAGE = "memlaw:usage"
-# Release 0.1.0 kept this one total. While it is there, `_USAGE` has to be worked out anew.
-_OLD_TOTAL = "memlaw:bytes"
+# While this key is there, `_USAGE` has to be worked out anew. Release 0.1.0 kept its one total in it.
+_RECOUNT = "memlaw:bytes"
 
 # Runs commands, each given as its length and its words, if a job's record is still as it was read. At `maxmemory`,
 # Redis refuses every transaction, even one that deletes. It lets a script go on if its first write needs no memory.
 _IF_UNCHANGED = """
-if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
 local at = 2
 while at <= #ARGV do
     local last = at + tonumber(ARGV[at])
@@ -49,6 +49,8 @@ class RedisStore(Store):
         self._redis: Any = redis.Redis.from_url(
             url, socket_timeout=3, socket_connect_timeout=1, retry=Retry(NoBackoff(), 0)
         )
+        # A URL that other programs share may ask for text.
+        self._redis.get_connection_kwargs()["decode_responses"] = False
 
     @contextmanager
     def connected(self) -> Iterator[Any]:
@@ -68,10 +70,9 @@ class RedisStore(Store):
     def _rewrite(self, job_id: str, commands_for: Callable[[JobRecord], list[Command]]) -> JobRecord | None:
         """Run a job's commands atomically, working them out again until its record has not changed under them."""
         with self.connected() as client:
-            while record := client.get(key := _key("job", job_id)):
+            while record := client.get(_key("job", job_id)):
                 job = JobRecord.decode(record)
-                words = [word for each in commands_for(job) for word in (len(each), *each)]
-                if client.eval(_IF_UNCHANGED, 1, key, record, *words):
+                if _run_if_unchanged(client, job_id, record, commands_for(job)):
                     return job
         return None
 
@@ -88,6 +89,8 @@ class RedisStore(Store):
                 return existing
             admit(pipe.scard(active))
             pipe.multi()
+            # An idempotency key gives the id of an evicted job again, whose rows must not pass for this one's.
+            pipe.delete(_key("blocks", job.id), _key("chunks", job.id))
             for start, lines in blocks.items():
                 pipe.hset(_key("blocks", job.id), start, lines)
             pipe.zadd(_key("owned", job.owner), {job.position: 0})
@@ -129,17 +132,35 @@ class RedisStore(Store):
 
     def get(self, job_id: str) -> JobRecord | None:
         with self.connected() as client:
-            return _get(client, job_id)
+            job = _get(client, job_id)
+            # If its lane was evicted, no worker would ever find it. Writing it puts it back.
+            if job and client.zscore(_key("lane", job.lane), job_id) is None:
+                return self.update(job_id, lambda *_: None)
+            return job
 
     def owned(self, owner: str, before: str | None, limit: int) -> list[JobRecord]:
         with self.connected() as client:
             while True:
-                span = _key("owned", owner), f"({before or '~'}", "-", 0, limit
-                positions = client.zrevrangebylex(*span)
+                positions = client.zrevrangebylex(_key("owned", owner), f"({before or '~'}", "-", 0, limit)
                 jobs = _records(client, [position.partition(b"-")[2] for position in positions])
-                # A page cut short by a deletion would pass for the last one.
-                if len(jobs) == len(positions) or client.zrevrangebylex(*span) == positions:
+                # A page that is cut short would pass for the last one.
+                if not (gone := set(map(bytes.decode, positions)) - {job.position for job in jobs}):
                     return jobs
+                for position in gone:
+                    self._forget(owner, position)
+
+    def _forget(self, owner: str, position: str) -> None:
+        """Remove what is left of a job whose record was evicted. Of one that was just deleted, nothing is."""
+        job_id = position.partition("-")[2]
+        commands: list[Command] = [("ZREM", _key("owned", owner), position), ("SET", _RECOUNT, 0)]
+        with self.connected() as client:
+            # An idempotency key may have given the id to a later job.
+            if not (record := client.get(_key("job", job_id))):
+                commands.append(("DEL", _key("blocks", job_id), _key("chunks", job_id)))
+                commands += [("ZREM", _key("lane", lane), job_id) for lane in (*QUEUES, ENDED)]
+                commands += [("SREM", _key("active", queue, owner), job_id) for queue in QUEUES]
+            if client.zscore(_key("owned", owner), position) is not None:
+                _run_if_unchanged(client, job_id, record or b"", commands)
 
     def first_due(self, lane: str, until: float) -> str | None:
         with self.connected() as client:
@@ -164,21 +185,25 @@ class RedisStore(Store):
             return int(client.zcard(_key("lane", lane)))
 
     def usage(self) -> dict[str, int]:
-        def work_out(pipe: Any) -> dict[str, int]:
-            sizes = Counter[str]()
+        with self.connected() as client:
+            if not client.exists(_RECOUNT):
+                return {owner.decode(): int(size) for owner, size in client.hgetall(_USAGE).items() if int(size)}
+
+        def recount(pipe: Any) -> None:
+            sizes.clear()
             ids = {each for lane in (*QUEUES, ENDED) for each in pipe.zrange(_key("lane", lane), 0, -1)}
             for job in _records(pipe, list(ids)):
                 sizes[job.owner] += job.size
             pipe.multi()
-            pipe.delete(_OLD_TOTAL, _USAGE)
+            pipe.delete(_RECOUNT, _USAGE)
             for owner, size in sizes.items():
                 pipe.hset(_USAGE, owner, size)
-            return sizes
 
-        with self.connected() as client:
-            if client.exists(_OLD_TOTAL):
-                return self._transaction(work_out, _OLD_TOTAL, _USAGE)
-            return {owner.decode(): int(size) for owner, size in client.hgetall(_USAGE).items() if int(size)}
+        sizes = Counter[str]()
+        # A full Redis cannot keep the count, but it is right all the same.
+        with suppress(StoreFull):
+            self._transaction(recount, _RECOUNT, _USAGE)
+        return sizes
 
     def _info(self, section: str) -> dict[str, Any]:
         """Hosted servers block CONFIG, and a few even this."""
@@ -187,9 +212,13 @@ class RedisStore(Store):
         return {}
 
     def room(self) -> float:
-        memory = self._info("memory")
-        if self._info("persistence").get("aof_last_write_status") == "err":
+        try:
+            # Redis refuses this whenever it refuses all writes, after it failed to write its log or a snapshot.
+            with self.connected() as client:
+                client.ping()
+        except StoreFull:
             return 0
+        memory = self._info("memory")
         if not memory.get("maxmemory") or _evicts_jobs(memory):
             return math.inf
         return float(memory["maxmemory"] - memory["used_memory"] + memory.get("mem_not_counted_for_evict", 0))
@@ -206,6 +235,12 @@ class RedisStore(Store):
 def _evicts_jobs(memory: Mapping[str, Any]) -> bool:
     """The volatile policies take only keys that expire, and no job's key does."""
     return not str(memory.get("maxmemory_policy")).startswith(("noeviction", "volatile-"))
+
+
+def _run_if_unchanged(client: Any, job_id: str, record: bytes, commands: list[Command]) -> bool:
+    """An empty `record` stands for none."""
+    words = [word for each in commands for word in (len(each), *each)]
+    return bool(client.eval(_IF_UNCHANGED, 1, _key("job", job_id), record, *words))
 
 
 def _records(client: Any, ids: list[bytes]) -> list[JobRecord]:

@@ -19,7 +19,7 @@ LOST = Problem.of(
     410,
     "job_data_lost",
     "Part of the job is missing from the store, as when Redis evicts keys.",
-    "Submit it again, and have the operator check the store.",
+    "Delete it, submit it again, and have the operator check the store.",
 )
 
 
