@@ -72,6 +72,7 @@ services:
     image: redis:8
     restart: unless-stopped
     command: ["redis-server", "--appendonly", "yes", "--appendfsync", "always", "--maxmemory-policy", "noeviction",
+              "--stop-writes-on-bgsave-error", "no",
               "--requirepass", "${REDIS_PASSWORD:?set it to letters and digits}"]
     environment:
       REDISCLI_AUTH: "${REDIS_PASSWORD:?set it to letters and digits}"

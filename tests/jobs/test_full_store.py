@@ -9,8 +9,12 @@ import pytest
 import redis
 
 from memlaw_client import Client, ProblemError
-from tests.jobs.requests import LONG_LINE, bulky_lines, gap_lines
-from tests.processes import Stack, wait_until
+from memlaw_service.jobs.manager import JobManager
+from memlaw_service.jobs.redis_store import RedisStore
+from memlaw_service.jobs.store import StoreFull
+from memlaw_service.settings import Settings
+from tests.jobs.requests import LAW, LONG_LINE, bulky_lines, gap_lines
+from tests.processes import Redis, Stack, wait_until
 
 # A mount that only the command and its children see.
 ON_SMALL_DISK = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=128m none "$0" && exec "$@"']
@@ -67,6 +71,9 @@ def test_a_full_store_says_so_loses_nothing_and_lets_jobs_be_removed(stack):
         assert ["is full" in (job.waiting_for or "") for job in client.jobs().jobs] == [True, False, False]
 
         leave(stack, 0)
+        if stack.worker:
+            stack.worker.kill_with_children()
+            stack.worker.start()
         client.delete(old)
         assert client.wait(waiting).progress.completed == 1
         assert client.result(waiting)["rows"] == client.result(kept)["rows"]
@@ -74,8 +81,8 @@ def test_a_full_store_says_so_loses_nothing_and_lets_jobs_be_removed(stack):
 
         long = client.submit_batch([LONG_LINE])
         wait_until(lambda: client.job(long).status == "running")
-        waiting = client.submit_batch(bulky_lines(1))
-        # That is room enough to start the line, but not for its row.
+        waiting = client.submit_batch([{"operation": "simulate", "body": {"law": LAW, "length": 300_000}}])
+        # That is room enough to start the line, but not for its row, even once Redis has shrunk its buffers.
         leave(stack, 1_300_000)
         client.cancel(long)
         log = (stack.worker or stack.service).log
@@ -85,3 +92,14 @@ def test_a_full_store_says_so_loses_nothing_and_lets_jobs_be_removed(stack):
         leave(stack, 16 * 2**20)
         assert client.wait(waiting).progress.completed == 1
         assert "attempt=2" not in log.read_text()
+
+
+def test_a_redis_that_could_not_write_a_snapshot_is_not_ready(tmp_path):
+    with Redis(tmp_path) as running:
+        server, manager = redis.Redis.from_url(running.url), JobManager(RedisStore(running.url), Settings())
+        manager.check_ready()
+        (tmp_path / "dump.rdb").mkdir()
+        server.bgsave()
+        wait_until(lambda: server.info("persistence")["rdb_last_bgsave_status"] == "err")
+        with pytest.raises(StoreFull, match="cannot write to its disk"):
+            manager.check_ready()

@@ -12,7 +12,9 @@ from memlaw_service.jobs import results
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.record import ENDED
+from memlaw_service.jobs.room import LEAST_ROOM
 from memlaw_service.jobs.sqlite_store import SqliteStore
+from memlaw_service.jobs.store import StoreFull
 from memlaw_service.operations.lines import answer_line
 from memlaw_service.settings import Settings
 from memlaw_worker import runner
@@ -227,8 +229,12 @@ def test_storage_is_reserved_before_a_job_is_accepted(store, leases):
     assert submit(manager, 1000)
 
 
-def test_an_owner_cannot_take_the_part_that_is_kept_for_the_others(store):
-    manager = JobManager(store, Settings(max_stored_bytes=600_000, api_keys="ann:a bob:b cy:c"))
+@pytest.mark.parametrize("bound", ["the cap", "the disk"])
+def test_an_owner_cannot_take_the_part_that_is_kept_for_the_others(store, monkeypatch, bound):
+    cap = {"max_stored_bytes": 600_000} if bound == "the cap" else {}
+    manager = JobManager(store, Settings(api_keys="ann:a bob:b cy:c", **cap))
+    if not cap:
+        monkeypatch.setattr(store, "room", lambda: LEAST_ROOM + 600_000 - 1000 * store.count("analytic"))
 
     def fill(owner):
         with pytest.raises(ProblemError, match="your share"):
@@ -238,6 +244,26 @@ def test_an_owner_cannot_take_the_part_that_is_kept_for_the_others(store):
     for owner in ("ann", "bob", "cy"):
         fill(owner)
     assert store.usage() == {"ann": 400_000, "bob": 100_000, "cy": 100_000}
+    manager.check_ready()
+
+
+def test_nothing_is_kept_for_an_owner_whose_key_is_gone(store):
+    JobManager(store, Settings()).submit("local", "batches", b"0", 8_998, None)
+    JobManager(store, Settings(max_stored_bytes=600_000, api_keys="ann:a")).submit(
+        "ann", "batches", b"0", 588_998, None
+    )
+    assert store.usage() == {"local": 10_000, "ann": 590_000}
+
+
+def test_one_huge_row_that_does_not_fit_leaves_the_service_ready(manager, leases, store, monkeypatch):
+    job = submit(manager, 1)
+    leases.put_off(leases.claim("analytic"), [(bytes(2**26), None)])
+    monkeypatch.setattr(store, "room", lambda: 2**25)
+    assert "is full" in manager.get("ann", job.id).waiting_for
+    manager.check_ready()
+    monkeypatch.setattr(store, "room", lambda: 2**22)
+    with pytest.raises(StoreFull):
+        manager.check_ready()
 
 
 def test_a_job_that_outgrows_its_owners_share_waits_for_room(store):
@@ -254,6 +280,7 @@ def test_a_job_that_outgrows_its_owners_share_waits_for_room(store):
     work()
     waiting = manager.get("ann", job.id)
     assert (waiting.completed, store.usage()) == (19, {"ann": 30_000}) and "your share" in waiting.waiting_for
+    manager.check_ready()
     assert not leases.has_work("analytic") and submit(manager, 10, owner="bob")
     manager.delete("ann", old.id)
     work()
@@ -304,6 +331,40 @@ def test_a_job_whose_input_is_missing_fails_with_that_cause(manager, leases, sto
     lose(store, "blocks", job, 1)
     drain(leases)
     assert (refusal(page, manager, job).code, page(manager, other)["rows"]) == ("job_data_lost", [0, 1, 2])
+
+
+on_redis = pytest.mark.parametrize("store", ["redis"], indirect=True)
+
+
+@on_redis
+def test_a_job_whose_lane_was_evicted_runs_once_it_is_asked_for(manager, leases, store):
+    job = submit(manager, 3)
+    store._redis.delete("memlaw:lane:analytic")
+    manager.get("ann", job.id)
+    drain(leases)
+    assert page(manager, job)["rows"] == [0, 1, 2]
+
+
+@on_redis
+def test_evicted_records_hide_no_job_and_count_against_nothing(store):
+    manager = JobManager(store, Settings(max_active_jobs=3))
+    oldest, *evicted = (submit(manager, 1) for _ in range(3))
+    store._redis.delete(*(f"memlaw:job:{job.id}" for job in evicted))
+    assert store.owned("ann", None, 1) == [oldest]
+    assert (store.usage(), store.count("analytic")) == ({"ann": oldest.size}, 1)
+    assert submit(manager, 1)
+
+
+@on_redis
+def test_the_key_of_an_evicted_job_does_not_bring_back_its_rows(manager, leases, store):
+    job = submit(manager, 3, key="key")
+    drain(leases)
+    store._redis.delete(f"memlaw:job:{job.id}")
+    again = manager.submit("ann", "batches", b"7\n8\n9", 0, "key")
+    drain(leases)
+    assert page(manager, again)["rows"] == [7, 8, 9]
+    assert [each.position for each in store.owned("ann", None, 9)] == [again.position]
+    assert store.usage() == {"ann": manager.get("ann", again.id).size}
 
 
 def test_a_key_of_a_deleted_job_starts_clean_and_the_file_shrinks(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Which Redis is trusted with jobs, and with the password."""
 
+import json
 import socket
 import ssl
 import subprocess
@@ -12,13 +13,14 @@ import pytest
 import redis
 from kombu.exceptions import OperationalError
 
-from memlaw_client import Client
+from memlaw_client import Client, ProblemError
+from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.manager import JobManager
 from memlaw_service.jobs.redis_store import RedisStore
 from memlaw_service.settings import Settings
 from memlaw_worker.broker import Broker
 from tests.jobs.requests import gap_lines
-from tests.processes import Redis, Service, Worker, free_port
+from tests.processes import Redis, Service, Worker, free_port, run_memlaw
 
 
 def test_no_job_is_taken_on_a_redis_that_could_lose_it(tmp_path):
@@ -42,6 +44,26 @@ def test_no_job_is_taken_on_a_redis_that_could_lose_it(tmp_path):
         server.execute_command("ACL", "SETUSER", "default", "-info")
         assert "INFO" in httpx.get(f"{api.url}/readyz").json()["cause"]
         assert JobManager(RedisStore(store.url), Settings(redis_is_durable=True)).submit("ann", "plan", b"0", 0, None)
+
+
+def test_every_way_of_reading_a_result_that_lacks_rows_is_an_error(tmp_path):
+    with Redis(tmp_path) as running, Service(tmp_path, redis_url=running.url) as api, Client(api.url) as client:
+        job, leases = client.submit_batch(gap_lines(1600)), Leases(RedisStore(running.url), Settings())
+        while claim := leases.claim("analytic"):
+            leases.commit(claim, claim.start, [(b'{"index":0}', None)] * len(claim.lines), release=True)
+        redis.Redis.from_url(running.url).zpopmax(f"memlaw:chunks:{job.id}")
+
+        with pytest.raises(ProblemError, match="missing from the store"):
+            client.result(job)
+        command = run_memlaw("batch", "--job", job.id, "--output", tmp_path / "rows.csv", url=api.url)
+        assert command.returncode and "missing" in command.stderr and not (tmp_path / "rows.csv").exists()
+        streamed, as_lines = [], {"Accept": "application/x-ndjson"}
+        with (
+            pytest.raises(httpx.RemoteProtocolError),
+            httpx.stream("GET", f"{api.url}/v1/jobs/{job.id}/result", headers=as_lines) as response,
+        ):
+            streamed.extend(response.iter_lines())
+        assert json.loads(streamed[-1])["error"]["code"] == "job_data_lost"
 
 
 @pytest.fixture
@@ -76,12 +98,13 @@ def test_celery_sends_the_password_only_to_a_server_that_it_has_verified(certifi
         assert (b"hush" in heard.result()) == is_sent
 
 
-def test_a_worker_reads_the_url_as_the_store_does(tmp_path, certificate):
+def test_a_worker_reads_the_url_as_the_store_does(tmp_path, certificate, monkeypatch):
+    monkeypatch.setenv("CELERY_BROKER_URL", "memory://")
     port, password = free_port(), "a;b+c%d"
     options = ["--tls-port", port, "--tls-cert-file", certificate[0], "--tls-key-file", certificate[1]]
     options += ["--tls-auth-clients", "no", "--user", "ann", "on", f">{password}", "~*", "&*", "+@all"]
     url = f"rediss://ann:{quote(password, safe=';+')}@localhost:{port}"
-    url += f"?db=3&socket_timeout=5&health_check_interval=9&ssl_ca_certs={certificate[0]}"
+    url += f"?db=3&socket_timeout=5&health_check_interval=9&decode_responses=true&ssl_ca_certs={certificate[0]}"
     with (
         Redis(tmp_path, options) as store,
         Service(tmp_path, redis_url=url) as api,

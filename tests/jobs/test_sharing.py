@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import threading
 
 import psutil
 import pytest
 
 from memlaw_client import Client, InvalidRequest
+from memlaw_service.api.job_access import JobAccess
 from memlaw_service.api.pool import Pool
 from memlaw_service.jobs.leases import Leases
 from memlaw_service.jobs.manager import JobManager
@@ -34,6 +36,21 @@ def test_a_small_job_passes_another_owners_long_lines_and_they_lose_nothing(tmp_
             ann.cancel(job)
         parent.process.terminate()
         assert reliefs and not psutil.wait_procs(reliefs, 30)[1]
+
+
+def test_one_owners_calls_to_the_store_hold_up_neither_another_nor_the_readiness_check(tmp_path):
+    manager, gate = JobManager(SqliteStore(tmp_path / "jobs"), Settings()), threading.Event()
+
+    async def scene():
+        jobs = JobAccess(manager, asyncio.Event())
+        held = [asyncio.create_task(jobs.run("ann", gate.wait, 60)) for _ in range(20)]
+        await asyncio.sleep(0)
+        assert await jobs.run("bob", manager.owned, "bob", None, 1) == []
+        await jobs.run(None, manager.check_ready)
+        gate.set()
+        assert all(await asyncio.gather(*held))
+
+    asyncio.run(scene())
 
 
 def test_a_line_that_exhausts_its_memory_fails_alone(tmp_path, monkeypatch):

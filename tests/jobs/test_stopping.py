@@ -3,11 +3,14 @@
 import json
 import os
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
+from memlaw_cli import serve
+from memlaw_cli.errors import UsageError
 from memlaw_client import Client
 from tests.jobs.requests import SLOW, slow_body
 from tests.processes import MEMLAW, Process, Service, Stack, environment, free_port, wait_until
@@ -78,3 +81,10 @@ def test_ctrl_c_during_the_start_is_quiet(tmp_path, redis_server, command, modul
         mark.with_suffix(".over").touch()
         assert started.process.wait(30) in (0, 1, -signal.SIGINT)
     assert "Traceback" not in started.log.read_text()
+
+
+def test_a_worker_says_that_windows_lacks_these_signals(monkeypatch):
+    monkeypatch.setattr(serve, "_exit_at_once_on_interrupt", lambda: None)
+    with monkeypatch.context() as patch, pytest.raises(UsageError, match="Windows lacks"):
+        patch.setattr(sys, "platform", "win32")
+        serve.worker()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-import kombu
 from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
@@ -53,7 +52,7 @@ class Broker:
             broker_connection_timeout=1,
             broker_transport_options=_TRANSPORT,
             # Redis needs no declaration of a queue, and a full one would refuse it.
-            task_queues=[kombu.Queue(broker_queue(queue), no_declare=True) for queue in QUEUES],
+            task_queues={broker_queue(queue): {"no_declare": True} for queue in QUEUES},
             # Workers outlast any outage of Redis, and any command that it refuses.
             broker_channel_error_retry=True,
             broker_connection_retry_on_startup=True,

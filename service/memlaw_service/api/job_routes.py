@@ -36,7 +36,8 @@ def job_router(jobs: JobAccess) -> APIRouter:
         cursor: Annotated[str | None, Query(pattern=r"^[0-9]{17}-[0-9a-f]{24}$")] = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     ) -> JobPage:
-        found = await jobs.run(jobs.manager.owned, request.state.owner, cursor, limit + 1)
+        owner = request.state.owner
+        found = await jobs.run(owner, jobs.manager.owned, owner, cursor, limit + 1)
         following = found[limit - 1].position if len(found) > limit else None
         return JobPage(jobs=[job.public() for job in found[:limit]], next_cursor=following)
 
@@ -68,7 +69,7 @@ def job_router(jobs: JobAccess) -> APIRouter:
             return Response(await jobs.page(job, int(cursor), limit), media_type=JSON)
 
         async def read(start: int) -> tuple[list[bytes], int | None]:
-            return await jobs.run(results.rows_from, jobs.store, job, start, PAGE_ROWS)
+            return await jobs.run(job.owner, results.rows_from, jobs.store, job, start, PAGE_ROWS)
 
         async def stream(rows: list[bytes], following: int | None) -> AsyncIterator[bytes]:
             while True:
@@ -91,7 +92,7 @@ def job_router(jobs: JobAccess) -> APIRouter:
         response_model=RunDetail,
     )
     async def run(job: Annotated[JobRecord, owned], index: Annotated[int, Path(ge=0, lt=MOST_RUNS)]) -> Response:
-        return Response(await jobs.summarise(deferred.run_detail, jobs.store, job, index), media_type=JSON)
+        return Response(await jobs.summarise(deferred.run_detail, job, index), media_type=JSON)
 
     @router.get(
         "/{job_id}/events",
@@ -114,10 +115,10 @@ def job_router(jobs: JobAccess) -> APIRouter:
         response_model_exclude_none=True,
     )
     async def cancel(job: Annotated[JobRecord, owned]) -> Job:
-        return (await jobs.run(jobs.manager.cancel, job.owner, job.id)).public()
+        return (await jobs.run(job.owner, jobs.manager.cancel, job.owner, job.id)).public()
 
     @router.delete("/{job_id}", operation_id="delete_job", summary="Stop a job and remove it.", status_code=204)
     async def delete(job: Annotated[JobRecord, owned]) -> None:
-        await jobs.run(jobs.manager.delete, job.owner, job.id)
+        await jobs.run(job.owner, jobs.manager.delete, job.owner, job.id)
 
     return router

@@ -74,7 +74,7 @@ def monitoring_router(jobs: JobAccess) -> APIRouter:
     @router.get("/readyz", operation_id="readyz", summary="Whether jobs can be accepted.")
     async def readyz() -> dict[str, str]:
         try:
-            await jobs.run(jobs.manager.check_ready)
+            await jobs.run(None, jobs.manager.check_ready)
         except StoreFull as error:
             raise ProblemError(Problem.of(503, "store_full", str(error), "Delete old jobs, or make room.")) from None
         return {"status": "ok"}
@@ -87,7 +87,7 @@ def monitoring_router(jobs: JobAccess) -> APIRouter:
     @router.get("/metrics", operation_id="metrics", summary="Prometheus metrics.", response_class=Response)
     async def metrics() -> Response:
         try:
-            await jobs.run(measure_store)
+            await jobs.run(None, measure_store)
             _STORE_UP.set(1)
         except StoreUnavailable:
             _STORE_UP.set(0)

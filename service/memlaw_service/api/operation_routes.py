@@ -83,7 +83,7 @@ class OperationRoutes:
         preferences = Preferences.of(request)
         if name == BATCHES:
             # A dead store is reported before the time goes into reading a large batch.
-            await self._jobs.run(self._jobs.store.now)
+            await self._jobs.run(request.state.owner, self._jobs.store.now)
             outcome: bytes | Problem | Lines = await self._compute.split_batch(request, body)
         elif name == SWEEPS:
             outcome = await self._compute.plan_sweep(request, body)
@@ -103,10 +103,10 @@ def _reply(name: str, content: bytes) -> Response:
 
 async def _submit(jobs: JobAccess, request: Request, name: str, lines: Lines, wait: int) -> Response:
     # A large write gets extra time, which a frozen store must not use up.
-    await jobs.run(jobs.store.now)
-    key = request.headers.get("idempotency-key")
-    arguments = request.state.owner, name, lines.text, lines.reply_bytes, key, lines.runs
-    job = await jobs.run(jobs.manager.submit, *arguments, extra_seconds=len(lines.text) * _WRITING_SECONDS_A_BYTE)
+    await jobs.run(owner := request.state.owner, jobs.store.now)
+    arguments = owner, name, lines.text, lines.reply_bytes, request.headers.get("idempotency-key"), lines.runs
+    writing_seconds = len(lines.text) * _WRITING_SECONDS_A_BYTE
+    job = await jobs.run(owner, jobs.manager.submit, *arguments, extra_seconds=writing_seconds)
     request.state.job_id = job.id
     location = f"{request.scope['root_path']}/v1/jobs/{job.id}"
     # The job is stored, so the caller must learn its id even if the store fails now.

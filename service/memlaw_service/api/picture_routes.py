@@ -48,7 +48,7 @@ def picture_router(jobs: JobAccess, compute: Compute) -> APIRouter:
             return picture_response(await jobs.page(job, 0, 1))
         if job.operation != SWEEPS:
             raise ProblemError(_NO_PICTURE)
-        rows = await jobs.summarise(deferred.rows_to_draw, jobs.store, job, drawing.target)
+        rows = await jobs.summarise(deferred.rows_to_draw, job, drawing.target)
         outcome = await compute.draw(request, deferred.draw_sweep, rows, drawing)
         return problem_response(outcome) if isinstance(outcome, Problem) else picture_response(outcome)
 

@@ -22,7 +22,8 @@ T = TypeVar("T")
 
 _JOURNAL_BYTES = 2 * 2**20
 _ROWS_A_STEP = 32
-_PAGES_A_STEP = 256
+# Moving a page can put three in the journal.
+_PAGES_A_STEP = 128
 _TIDYING_SECONDS = 0.5
 
 # Debian's build would otherwise overwrite, and so journal, every page that is freed.
