@@ -71,6 +71,14 @@ def test_the_sdk_takes_heads_state_dicts_and_models(service):
             assert refusal.value.code == code
 
 
+def test_a_floor_above_its_risk_is_explained():
+    layer = {"kind": "mamba", "A_log": np.log(np.arange(1, 17)), "dt": 0.1}
+    body = {"law": {"kind": "algebraic", "alpha": 1.1}, "horizon": 1024, "layer": layer}
+    for gain, is_above in ((None, False), (1, True)):
+        reply = json.loads(answer("audit", dump_json(body | {"gain": gain})))
+        assert (reply["rows"][0]["floor"] > reply["rows"][0]["risk"]) == bool(reply.get("floor_note")) == is_above
+
+
 @pytest.mark.parametrize(
     "fields",
     [

@@ -81,6 +81,13 @@ def test_a_gated_delta_net_is_not_taken_for_mamba2(tmp_path):
             read_checkpoint(source)
 
 
+def test_a_nested_state_dict_is_read_and_a_model_itself_is_refused():
+    nested = {"params": {0: {"seq": {"nu_log": [-3.0], "theta_log": [0.0]}}}, "epoch": 3}
+    assert list(read_checkpoint(nested).layers) == ["params.0.seq"]
+    with pytest.raises(InputError, match="state_dict"):
+        read_checkpoint(object())
+
+
 def test_s4d_and_lru_by_their_reference_names():
     rng = np.random.default_rng(0)
     real, imag, steps = rng.normal(size=(2, 3)), rng.uniform(0, 9, (2, 3)), rng.uniform(-5, -3, (4, 3))

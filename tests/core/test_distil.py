@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+import torch
 from scipy import signal
 
 from memlaw import InputError, TableError, Unresolved, distil, read_filters, state_bounds
@@ -52,6 +53,11 @@ def test_the_first_tap_acts_at_once_and_a_horizon_frees_the_end():
     found = distil(taps, format="lru", tolerance=1e-8, horizon=100)
     assert layers.outputs("lru", found, inputs) == pytest.approx(signal.lfilter(taps, 1, inputs, axis=0), abs=1e-3)
     assert found.rows[0].modes == 2 and distil(taps, 2).risk > 1
+
+
+def test_the_weights_of_a_convolution_are_taken_as_torch_holds_them():
+    weights = torch.tensor(BANK[:1, None], dtype=torch.bfloat16, requires_grad=True)
+    assert distil(weights, 3).risk == distil(weights.detach().double().numpy(), 3).risk
 
 
 def test_a_continuous_system_with_parallel_eigenvectors_is_held_over_its_step():

@@ -94,6 +94,23 @@ def test_a_risk_that_the_last_bits_decide_is_only_capped():
     assert 1000 * ceiling(found.exact_risk) < measured("mamba", found, LAGS**-1.1)[0] < found.risk.at_most < 1e-12
 
 
+@pytest.mark.parametrize(("d", "name"), [(0.3, "mamba"), (0.3, "lru"), (0.1, "s4d")])
+def test_the_usual_16_states_are_not_refused_for_a_risk_that_is_negligible(d, name):
+    found = export(Fractional(d), 16, name)
+    assert 2 * found.exact_risk < ceiling(found.risk) < 1e-8
+
+
+def test_mamba_gets_positive_decays_where_the_best_ones_are_not():
+    law = Fractional(0.3, ar=[-0.5])
+    best, found = state_bounds(law, 6), export(law, 6, "mamba")
+    assert best.kernel.frequencies.any() and best.upper < found.risk < 3 * best.upper
+    assert dense.risk_of_modes(law, found.kernel) == close_to(found.risk, 1e-4)
+    assert layers.impulse_responses("mamba", found, 200)[0] == pytest.approx(found.kernel.coefficients(200), abs=1e-4)
+    taps = LAGS * 0.9**LAGS
+    found = export(Coefficients(taps), format="mamba", tolerance=1e-3)
+    assert found.rows[0].modes == 2 and measured("mamba", found, taps)[0] <= ceiling(found.risk) <= 1e-3
+
+
 @pytest.mark.parametrize("scale", [1e-9, 1e6])
 def test_the_mamba_mixer_is_linear_at_any_usual_scale(scale):
     found = export(Algebraic(1.1), 5, "mamba", channels=17, horizon=100)
@@ -143,16 +160,17 @@ def test_rounding_is_that_of_the_type():
 @pytest.mark.parametrize(
     ("law", "options", "code"),
     [
-        (Fractional(0.3), {"modes": 16, "precision": "float32"}, "rounding_breaks_kernel"),
-        (Fractional(0.3), {"modes": 20, "format": "lru"}, "rounding_breaks_kernel"),
+        (Fractional(0.3), {"modes": 16, "precision": "float32", "tolerance": 1e-9}, "rounding_breaks_kernel"),
+        (Fractional(0.3), {"modes": "s4d"}, "invalid_value"),
         (Fractional(0.3), {"modes": 4, "format": "scipy", "precision": "bfloat16"}, "rounding_breaks_kernel"),
-        (Fractional(0.3), {"modes": 16, "format": "s4d", "precision": "bfloat16"}, "rounding_breaks_kernel"),
         (Fractional(0.3), {"tolerance": 1e-9, "format": "s4d", "precision": "bfloat16"}, "rounding_breaks_kernel"),
         (Fractional(0.3), {"modes": 2, "tolerance": 1e-6}, "tolerance_out_of_reach"),
         (Fractional(0.3), {}, "missing_field"),
         (Fractional(0.3), {"modes": 2, "format": "mamba", "precision": "float64"}, "not_applicable"),
         (Fractional(0.3), {"modes": 8, "format": "lru", "channels": 4096}, "too_long"),
         (WAVY, {"modes": 3, "format": "mamba"}, "not_applicable"),
+        (WAVY, {"tolerance": 0.03, "format": "mamba"}, "not_applicable"),
+        (WAVY, {"modes": Modes.of([1], [0.1], [1]), "format": "mamba"}, "not_applicable"),
         (Fractional(0.0), {"modes": 3}, "not_applicable"),
     ],
 )

@@ -215,7 +215,7 @@ REFUSALS = [
         "layer.log_A_real",
     ),
     ("export", {"law": FRACTIONAL, "format": "lru"}, "missing_field", "modes"),
-    ("export", {"law": FRACTIONAL, "format": "lru", "modes": 20}, "rounding_breaks_kernel", "precision"),
+    ("export", {"law": FRACTIONAL, "format": "lru", "tolerance": 1e-9}, "rounding_breaks_kernel", "precision"),
 ]
 
 

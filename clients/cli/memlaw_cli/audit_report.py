@@ -31,8 +31,8 @@ def show_audit(reply: AuditReply, output: OutputOptions) -> None:
     if reply.zero_risk is not None:
         print_table(["layer", "any weights", "moderate", "best", "median", "worst", "scored"], map(_risks, layers))
         console.print(f"{_RISKS}\nPredicting zero has the risk {text(reply.zero_risk, 3)}.")
-    if reply.step_note:
-        console.print(reply.step_note)
+    for note in filter(None, (reply.floor_note, reply.step_note)):
+        console.print(note)
     return None
 
 

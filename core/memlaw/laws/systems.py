@@ -19,9 +19,14 @@ _BLOCK = 256  # taps between two looks at what is left
 _WORST_CONDITION = 1e6  # of eigenvectors that may stand for a system
 
 
+def without_torch(values: Any) -> Any:
+    """Only a list gets bfloat16, or what needs gradients or lies on a GPU, out of torch."""
+    return values.tolist() if hasattr(values, "requires_grad") else values
+
+
 def real_array(values: Any, field: str) -> Floats:
     try:
-        array = np.asarray(values)
+        array = np.asarray(without_torch(values))
     except ValueError:
         raise InputError("shape_mismatch", field, "Its rows differ in length.", "Pad the short ones with 0.") from None
     if np.iscomplexobj(array):

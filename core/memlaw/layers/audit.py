@@ -4,7 +4,7 @@ import math
 from functools import cache
 from hashlib import sha256
 
-from memlaw.errors import require_between, require_whole
+from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
@@ -41,7 +41,8 @@ class Audit(Result):
     gain : float
         The gain at which `floor` is taken.
     floor : float
-        The `stability_floor` at that margin and gain.
+        The `stability_floor` at that margin and gain. At a gain that you give, it exceeds `risk` if the least risk
+        needs larger weights.
     ratio : float or None
         `risk` over the optimum's, if doubles resolve both.
 
@@ -101,6 +102,8 @@ def audit(law: LawLike, decays: Modes, *, gain: float | None = None, horizon: in
     >>> print(f"{found.risk:.1e} against {found.optimum.upper:.1e}")
     5.5e-03 against 9.0e-05
     """
+    if not isinstance(decays, Modes) or not len(decays):
+        raise InputError("invalid_value", "decays", "It holds no modes.", "Give at least one, as memlaw.Modes.of does.")
     return Auditor(as_law(law), gain, horizon)(decays)
 
 

@@ -113,7 +113,8 @@ def export(
     step : float
         The time step of S4D or Mamba.
     tolerance : float, optional
-        The most excess risk to accept in the layer. The default is twice that before rounding.
+        The most excess risk to accept in the layer. The default is twice that before rounding, or in float32 a
+        millionth of the risk of an output of 0 if that is more.
     horizon : int, optional
         Count only the lags up to this one. It needs a law that reads innovations.
 
@@ -124,8 +125,8 @@ def export(
     Raises
     ------
     InputError
-        If the risk is above the tolerance, rounding makes a mode unstable, or the kernel has negative or complex
-        decays and the format is ``mamba``.
+        If the risk is above the tolerance, rounding makes a mode unstable, or the format is ``mamba`` and its positive
+        decays cannot stand in for the kernel's negative or complex ones.
 
     Examples
     --------
@@ -164,6 +165,9 @@ def checked_layer(format: Format, precision: Precision | None, step: float, hori
 def check_goal(modes: int | Modes | None, tolerance: float | None) -> None:
     if modes is None and tolerance is None:
         raise InputError("missing_field", "modes", "The size is not settled.", "Give modes, or a tolerance.")
+    if isinstance(modes, str):
+        cause = f"{modes!r} is no number of states."
+        raise InputError("invalid_value", "modes", cause, "Give the modes before the format, or write format=.")
     if isinstance(modes, Modes):
         require_whole("kernel", len(modes), 0, MOST_GIVEN_MODES)
     elif modes is not None:

@@ -1,5 +1,7 @@
 """One kernel as one channel of a layer: its stored parameters, and the risk that the layer then has."""
 
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -7,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memlaw.errors import InputError
-from memlaw.kernels.modes import SLOWEST_RATE, Modes
+from memlaw.kernels.modes import NO_MODES, SLOWEST_RATE, Modes
 from memlaw.laws.explicit import Exponential
 from memlaw.laws.law import Law
 from memlaw.layers.arithmetic import Arithmetic, Doubts
@@ -17,19 +19,23 @@ from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.printing import Result
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.risk.lag_sum import LONGEST_SHORT
+from memlaw.stability.capped import GreedyFits
 from memlaw.state.optimal.bounds import bounds_curve, state_bounds
 from memlaw.state.optimal.budget import state_budget
 from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.general import GeneralDesigner
-from memlaw.state.optimal.samples import PenalisedSamples
+from memlaw.state.optimal.samples import PenalisedSamples, decay_samples
 
 _ALLOWED_GROWTH = 2.0  # without a tolerance, rounding may multiply the risk by this much,
 # or leave this share of the kernel's energy. Otherwise a kernel that is exact could never be rounded.
-_NEGLIGIBLE_SHARES = {"float64": 1e-16, "float32": 1e-8, "bfloat16": 1e-8}
+_NEGLIGIBLE_SHARES = {"float64": 1e-14, "float32": 1e-6, "bfloat16": 1e-6}
+_AIMED_SHARE = 1e-4  # of that negligible risk, down to which it is still worth fitting again
 _STATED_SHARE = 0.1  # a risk that the layer's last bits can move by more is given as a cap
 _SLIGHT_GROWTH = 1.1  # if rounding costs more, the decays are fitted again
 _STRENGTHS = (1e3, 30, 1)  # of the penalty on the weights. Decays that start close part only under a strong one.
 _MOST_SPARE_STATES = 4  # that are tried where rounding takes the fewest past a tolerance
+_POSITIVE_GAIN = 300.0  # times the kernel's norm. Positive decays need weights that cancel, and float32 must hold them.
+_POSITIVE_SHARE = 0.01  # without a tolerance, positive decays may miss this much of the kernel's energy
 
 # Every layer needs a mode.
 _SILENT = Modes(np.zeros(1), np.ones(1))
@@ -87,9 +93,17 @@ class Layer:
         if isinstance(modes, Modes):
             return self._of_kernel(law, modes, tolerance, is_designed=False)
         if modes is not None:
-            return self._of_kernel(law, state_bounds(law, modes, self.horizon).kernel, tolerance)
+            best = state_bounds(law, modes, self.horizon)
+            if self._can_hold(best.kernel):
+                return self._of_kernel(law, best.kernel, tolerance)
+            energy = ceiling(zero_memory_risk(law, self.horizon))
+            tolerance = tolerance or max(_ALLOWED_GROWTH * ceiling(best.upper), _POSITIVE_SHARE * energy)
+            return self._of_positive_decays(law, best.kernel, [int(modes)], tolerance)
         assert tolerance is not None
         budget = state_budget(law, tolerance, self.horizon)
+        if not self._can_hold(budget.kernel):
+            counts = range(budget.modes, min(2 * budget.modes + _MOST_SPARE_STATES, MOST_MODES) + 1)
+            return self._of_positive_decays(law, budget.kernel, counts, tolerance)
         try:
             return self._of_kernel(law, budget.kernel, tolerance)
         except InputError as error:
@@ -103,12 +117,37 @@ class Layer:
                     continue
             raise
 
+    def _can_hold(self, kernel: Modes) -> bool:
+        return not (TARGETS[self.format].is_real and kernel.frequencies.any())
+
+    def _of_positive_decays(
+        self, law: Law, best: Modes, counts: Sequence[int], tolerance: float
+    ) -> tuple[Channel, ExportRow]:
+        """In place of the `best` kernel, with the first of these numbers of states that meets the tolerance."""
+        # Under a horizon or at a filter's end, decays far slower than that can only cancel each other.
+        margin = max(self.arithmetic.unit, 0.01 * float(best.rates.min(initial=1)))
+        gain = _POSITIVE_GAIN * float(np.linalg.norm(best.coefficients(min(self.horizon or 4096, 4096))))
+        fits, least = GreedyFits(decay_samples(law, self.horizon, margin), margin, gain), math.inf
+        designer = GeneralDesigner(law, self.horizon)
+        for states in counts:
+            kernel, risk = designer.score(fits.best(states, NO_MODES).modes)
+            if (risk := law.variance * ceiling(risk)) <= tolerance:
+                channel, row = self._of_kernel(law, kernel, math.inf)
+                if (risk := ceiling(row.risk)) <= tolerance:
+                    return channel, row
+            least = min(least, risk)
+        cause = (
+            f"The best kernel has negative or complex decays, and {self.format} has only positive ones. "
+            f"The least risk found with up to {counts[-1]} of those is {least:.3g}."
+        )
+        raise InputError("not_applicable", "format", cause, f"Use s4d or lru, or a tolerance of {1.1 * least:.2g}.")
+
     def _of_kernel(
         self, law: Law, kernel: Modes, tolerance: float | None, *, is_designed: bool = True
     ) -> tuple[Channel, ExportRow]:
-        if TARGETS[self.format].is_real and kernel.frequencies.any():
+        if not self._can_hold(kernel):
             cause = f"This kernel has negative or complex decays, and {self.format} has only positive ones."
-            raise InputError("not_applicable", "format", cause, "Use s4d or lru, or export a kernel from state/capped.")
+            raise InputError("not_applicable", "format", cause, "Use s4d or lru, or give modes in place of a kernel.")
         designer, energy = GeneralDesigner(law, self.horizon), ceiling(zero_memory_risk(law, self.horizon))
         exact_risk = scaled(designer.score(kernel).risk, law.variance)
         negligible = _NEGLIGIBLE_SHARES[self.arithmetic.precision] * energy
@@ -118,7 +157,7 @@ class Layer:
             raise InputError("tolerance_out_of_reach", "tolerance", cause, "Give more modes, or a larger tolerance.")
 
         if is_designed and len(kernel):
-            aim = min(max(_SLIGHT_GROWTH * ceiling(exact_risk), negligible / 100), tolerance)
+            aim = min(max(_SLIGHT_GROWTH * ceiling(exact_risk), _AIMED_SHARE * negligible), tolerance)
             channel, computed, risk, _ = self._refitted(law, designer, kernel, aim)
         else:
             channel, computed, risk, _ = self._rounded(law, designer, kernel if len(kernel) else _SILENT, None)

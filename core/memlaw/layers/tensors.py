@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from memlaw.errors import InputError
+from memlaw.laws.systems import without_torch
 from memlaw.numerics.arrays import Floats
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -35,8 +36,7 @@ class Tensors:
         values = self._holders[name]
         if any(word in str(getattr(values, "dtype", "")) for word in ("int8", "float8", "complex")):
             return None
-        # Only a list gets bfloat16, or what needs gradients, out of torch.
-        return np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=float)
+        return np.array(without_torch(values), dtype=float)
 
 
 class _Stored(Tensors):
@@ -54,8 +54,10 @@ class _Stored(Tensors):
 @contextmanager
 def opened(source: Source) -> Iterator[Tensors]:
     if isinstance(source, Mapping):
-        yield Tensors(source, {})
+        yield Tensors(dict(_flattened(source)), {})
         return
+    if not isinstance(source, str | os.PathLike):
+        raise _refusal(f"It is a {type(source).__name__}.", "Give a path, or the model's state_dict().")
     # Imported here because most answers need neither. The first teaches numpy bfloat16.
     import ml_dtypes  # noqa: F401
     from safetensors import SafetensorError, safe_open
@@ -73,6 +75,15 @@ def opened(source: Source) -> Iterator[Tensors]:
             holders |= dict.fromkeys(handle.keys(), handle)
         config = (path if path.is_dir() else path.parent) / "config.json"
         yield _Stored(holders, _json(config) if config.is_file() else {})
+
+
+def _flattened(state: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Flax nests its parameters, and a training checkpoint its state dict."""
+    for name, each in state.items():
+        if isinstance(each, Mapping):
+            yield from _flattened(each, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", each
 
 
 def _files(path: Path) -> list[Path]:

@@ -66,7 +66,7 @@ class ExportRequest(Request):
     step: Positive = 1.0
     """The step dt of s4d and mamba, 1 if left out."""
     tolerance: Positive | None = None
-    """The largest risk to accept in the layer. The default is twice the risk before rounding."""
+    """The largest risk to accept in the layer. The default is twice the risk before rounding, or a negligible one."""
     relative_tolerance: Positive | None = None
     """For filters, the same as a share of the sum of each one's squared taps."""
     horizon: Horizon = None

@@ -13,6 +13,7 @@ MOST_MODES = 16_384
 MOST_LAYERS = 1024
 
 AT_THE_BIAS = "Mamba's step depends on its input. These figures hold at one fixed step, as given by the bias alone."
+BEYOND_THE_GAIN = "Where a floor exceeds its risk, that risk needs weights beyond the gain that was given."
 
 
 def _by_channel(value: Any) -> Any:
@@ -172,3 +173,5 @@ class AuditReply(Scoped):
     """The risk of predicting zero."""
     step_note: str | None = None
     """For a layer whose step depends on its input."""
+    floor_note: str | None = None
+    """Why a row's floor exceeds its risk, if one does."""

@@ -5,6 +5,7 @@ from typing import Any
 from memlaw.errors import InputError, inside
 from memlaw.layers.channels import channels_of
 from memlaw.layers.reach import audit_layer, auditor_for
+from memlaw.outcomes import ceiling
 from memlaw_client.contract import layers as wire
 from memlaw_service.operations.convert import filled
 from memlaw_service.operations.cost import Cost, Fields
@@ -43,14 +44,17 @@ def audited(request: wire.AuditRequest, *, by_channel: bool = True) -> wire.Audi
     if (request.layer is None) == (request.layers is None):
         code = "conflicting_fields" if request.layer else "missing_field"
         raise InputError(code, "layer", "The audit is of one layer, or of a model's.", "Give layer or layers.")
-    auditor, rows, layers = auditor_for(request.law, request.gain, request.horizon), [], []
+    auditor, audits, layers = auditor_for(request.law, request.gain, request.horizon), [], []
     # One layer at a time: shared rows make a layer far larger than its request.
     for name, layer in ({"layer": request.layer} if request.layer else request.layers or {}).items():
         with inside(f"layers.{name}" if request.layers else name):
             channels = channels_of(**{field: each for field, each in vars(layer).items() if each is not None})
         if auditor and request.layer and by_channel:
-            audits = enumerate(map(auditor, channels))
-            rows = [filled(wire.AuditRow, each, channel=index, optimum=each.optimum.upper) for index, each in audits]
+            audits = list(map(auditor, channels))
         layers.append(audit_layer(name, channels, auditor))
-    note = wire.AT_THE_BIAS if any(each.kind.startswith("mamba") for each in layers) else None
-    return filled(wire.AuditReply, auditor, rows=rows, layers=layers, step_note=note, **SCOPE)
+    rows = [filled(wire.AuditRow, each, channel=at, optimum=each.optimum.upper) for at, each in enumerate(audits)]
+    notes = {
+        "step_note": wire.AT_THE_BIAS if any(each.kind.startswith("mamba") for each in layers) else None,
+        "floor_note": wire.BEYOND_THE_GAIN if any(each.floor > ceiling(each.risk) for each in audits) else None,
+    }
+    return filled(wire.AuditReply, auditor, rows=rows, layers=layers, **notes, **SCOPE)
