@@ -64,6 +64,8 @@ def test_the_sdk_takes_heads_state_dicts_and_models(service):
             ({"layer": {"kind": "mamba", **state, "dt_bais": 1}}, "unknown_field"),
             ({"layer": {"kind": "mamba", **state}, "horizon": 8}, "missing_field"),
             ({"layer": {"kind": "mamba", **state}, "layers": {"a": {"kind": "mamba", **state}}}, "conflicting_fields"),
+            ({"layer": {"kind": "s4d", "log_A_real": [0], "A_imag": [1e308], "log_dt": 9}}, "out_of_range"),
+            ({"layers": {"a": {"kind": "mamba", **state}}, "law": law, "gain": 2}, "conflicting_fields"),
             ({}, "missing_field"),
         ]:
             with pytest.raises(InvalidRequest) as refusal:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from memlaw.errors import InputError
+from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import FASTEST_RATE, SLOWEST_RATE, Modes
 from memlaw.numerics.arrays import Complexes, Floats
 
@@ -16,6 +16,7 @@ MOST_DECAYS = 2**20  # in all the channels of a layer
 Discretization = Literal["zoh", "bilinear"]
 
 _LEAST_TURN = 1e-16  # a turn this small a share of the rate is no turn
+_LARGEST_FACTOR = 1e60  # about the largest that `_exp` gives, so that products stay finite
 
 
 def from_rates(rates: ArrayLike, frequencies: ArrayLike = 0.0) -> Modes:
@@ -35,6 +36,7 @@ def from_s4d(
     """A = −exp(log_A_real) + i·A_imag, with the step exp(log_dt)."""
     log_A_real, log_dt, A_imag = _columns(log_A_real=log_A_real, log_dt=log_dt, A_imag=A_imag)
     step = _exp("log_dt", log_dt)
+    require_between("A_imag", float(np.abs(A_imag).max()), 0, _LARGEST_FACTOR)
     scaled = (-_exp("log_A_real", log_A_real) + 1j * A_imag) * step
     if discretization == "zoh":
         return _modes("log_A_real", scaled, step * np.expm1(scaled) / scaled)
@@ -47,6 +49,7 @@ def from_s4d(
 def from_mamba(A_log: ArrayLike, dt: ArrayLike) -> Modes:
     """A = −exp(A_log), at a fixed step."""
     A_log, dt = _columns(A_log=A_log, dt=dt)
+    require_between("dt", float(np.abs(dt).max()), 0, _LARGEST_FACTOR)
     return _modes("dt", -_exp("A_log", A_log) * dt + 0j, dt)
 
 

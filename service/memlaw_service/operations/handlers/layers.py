@@ -44,6 +44,8 @@ def audited(request: wire.AuditRequest, *, by_channel: bool = True) -> wire.Audi
     if (request.layer is None) == (request.layers is None):
         code = "conflicting_fields" if request.layer else "missing_field"
         raise InputError(code, "layer", "The audit is of one layer, or of a model's.", "Give layer or layers.")
+    if request.layers and request.gain is not None:
+        raise InputError("conflicting_fields", "gain", "Only the rows of one layer have a floor.", "Leave it out.")
     auditor, audits, layers = auditor_for(request.law, request.gain, request.horizon), [], []
     # One layer at a time: shared rows make a layer far larger than its request.
     for name, layer in ({"layer": request.layer} if request.layer else request.layers or {}).items():
