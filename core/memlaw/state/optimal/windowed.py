@@ -3,7 +3,7 @@
 Its kernel is cut at the context. That takes it out of the class of `state_bounds`, which it can therefore beat.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -23,7 +23,6 @@ from memlaw.state.optimal.samples import PenalisedSamples, Samples
 
 _SINGLE_ROUNDING = 2.0**-23
 _NEGLIGIBLE_SHARE = 1e-3  # of the gap: more states could then gain no more than this
-_SMALL_SHARE = 1e-2  # of the gap: complex modes this near gain next to nothing from being grown
 _MOST_GROWN = 8  # modes, up to which a kernel is also grown from the one with a mode fewer
 
 
@@ -95,10 +94,10 @@ class WindowDesigner:
             return 0.0
         return forecast.white_share * forecast.on_white_noise.variance * self._on_white_noise.lower(states)
 
-    def _is_enough(self, found: Found, share: float = _NEGLIGIBLE_SHARE) -> bool:
+    def _is_enough(self, found: Found) -> bool:
         forecast = self.forecast
         gap = forecast.excess_risk(0) / forecast.scale if forecast.law.has_finite_energy else 0
-        return found.distance <= max(share * gap, _SINGLE_ROUNDING**2 * forecast.variance)
+        return found.distance <= max(_NEGLIGIBLE_SHARE * gap, _SINGLE_ROUNDING**2 * forecast.variance)
 
     def _doubling(self, search: Callable[[int], Found], most: int) -> Callable[[int], Found]:
         """Large searches are slow, so they run only where the power of two below leaves something to gain."""
@@ -122,10 +121,8 @@ class WindowDesigner:
     def _states(self, states: int) -> Found:
         fitter = self._fitter(states)
         start = resized(fitter, fitter.weighted(self._on_white_noise.attempt(states).kernel), states)
-        fit = fitter.improved(start, progress=1e-3)
-        if not self._is_enough(self.scored(fit.modes)):
-            fit = fitter.improved(exchanged(fitter, reshaped(fitter, fit), 1), progress=1e-3)
-        return self.scored(fit.modes)
+        fit = exchanged(fitter, reshaped(fitter, fitter.improved(start, progress=1e-3)), 1)
+        return self.scored(fitter.improved(fit, progress=1e-3).modes)
 
     def _pairs(self, count: int) -> Found:
         """A complex mode stands in for a real one at a small frequency."""
@@ -141,13 +138,8 @@ class WindowDesigner:
                 fit = fitter.improved(min(with_other_pairs(fitter, fit)), steps=3)
             return fit
 
-        def best_from(starts: Iterable[Fit]) -> Found:
-            hopeful = min(fitter.improved(start, steps=10, progress=1e-3) for start in starts)
-            return self.scored(fitter.improved(hopeful, progress=1e-3).modes)
-
-        found = best_from(as_pairs(self.with_states(states).kernel) for states in (2 * count, count))
-        # Growing a kernel needs the search for every smaller one.
-        if count > _MOST_GROWN or self._is_enough(found, _SMALL_SHARE):
-            return found
-        grown = best_from(with_other_pairs(fitter, fitter.weighted(self.with_pairs(count - 1).kernel)))
-        return min(found, grown, key=lambda each: each.distance)
+        starts = [as_pairs(self.with_states(states).kernel) for states in (2 * count, count)]
+        if count <= _MOST_GROWN:
+            starts += with_other_pairs(fitter, fitter.weighted(self.with_pairs(count - 1).kernel))
+        hopeful = min(fitter.improved(start, steps=10, progress=1e-3) for start in starts)
+        return self.scored(fitter.improved(hopeful, progress=1e-3).modes)
