@@ -186,6 +186,25 @@ def test_scales_follow_86_and_87():
     assert shared.upper_threshold_scale == 25 * 142
 
 
+@pytest.mark.parametrize(("d", "r", "s"), [(20, 4, 3), (7, 1, 6), (5, 3, 5)])
+def test_scales_follow_thm_37_props_41_and_43_and_cor_42(d, r, s):
+    free, low_rank, shared = model_classes(d, r, s, 1000, head_parameters=3, variance=2, envelope=5, context=200)
+    p_exp = 2 * s * (d - s) + r * s**2 + r
+    assert (shared.subspace_lower_scale, shared.subspace_threshold_scale) == (2 * s * (d - s) / 1000, s * (d - s))
+    assert (shared.exponential_parameters, shared.exponential_upper_scale) == (p_exp, 2 * p_exp / 800)
+    assert shared.lower_scale == 2 * (2 * s * (d - s) + r * s**2) / 1000
+    assert shared.exponential_threshold_scale == low_rank.exponential_threshold_scale == r * s**2 + s * (d - s)
+    assert (low_rank.subspace_lower_scale, free.subspace_lower_scale) == (shared.subspace_lower_scale, 0)
+    learned = model_classes(d, r, s, 1000, head_parameters=1)
+    assert [each.exponential_parameters for each in (free, low_rank, shared)] == [each.parameters for each in learned]
+
+
+def test_a_context_must_leave_a_row_to_fit():
+    with pytest.raises(InputError) as refusal:
+        model_classes(20, 4, 3, 1000, context=1000)
+    assert (refusal.value.code, refusal.value.field) == ("out_of_range", "context")
+
+
 @pytest.mark.parametrize("shape", ["free", "exponential"])
 @pytest.mark.parametrize("seed", [0, 1, 2, 6])
 def test_floors_never_exceed_a_fitted_risk(seed, shape):

@@ -72,6 +72,8 @@ def test_a_tolerance_and_the_classes(client):
     found = client.multivariate_size(MEMORY, tolerance=1e-8, shape="exponential")
     assert (found.rows[-1].heads, found.rows[-1].width, found.heads_lower, found.width_lower) == (2, 1, 1, 1)
     assert [row.parameters for row in client.multivariate_classes(20, 4, 3, 1000).rows] == [1600, 444, 138]
+    shared = client.multivariate_classes(20, 4, 3, 1000, context=200).rows[-1]
+    assert (shared.subspace_lower_scale, shared.exponential_upper_scale) == (0.051, 142 / 800)
 
 
 @pytest.mark.parametrize(

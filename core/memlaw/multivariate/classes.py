@@ -12,7 +12,8 @@ ClassName = Literal["unrestricted", "low_rank", "shared_subspace"]
 class ModelClass(Result):
     """What it costs to estimate a matrix memory within one class of models.
 
-    The three scales hold up to constants that the paper does not give, so they are not bounds.
+    The scales hold up to constants that the paper does not give, so they are not bounds. Those for exponential heads
+    need a cap on the number of heads and on their decays, and their constants depend on both caps.
 
     Attributes
     ----------
@@ -27,7 +28,18 @@ class ModelClass(Result):
     lower_threshold_scale : float
         (86): that holds once the length passes a multiple of this.
     upper_threshold_scale : float
-        Λ²·p: past a multiple of this length, least squares reaches a multiple of `risk` (Thm. 39).
+        Λ²·p: past a multiple of this length less the context, least squares reaches a multiple of `risk` (Thm. 39).
+    subspace_lower_scale : float
+        Thm. 37: learning one shared subspace alone costs a multiple of this. It is 0 at full width.
+    subspace_threshold_scale : float
+        That holds once the length passes a multiple of this.
+    exponential_parameters : int
+        Prop. 41: the dimension of the class if each head is one learned decay.
+    exponential_upper_scale : float
+        Cor. 42: least squares on such heads reaches a multiple of this, once the length less the context passes a
+        multiple of `exponential_parameters`. Neither multiple grows with the context.
+    exponential_threshold_scale : float
+        Prop. 43: past a multiple of this length, `lower_scale` binds such heads too.
 
     Examples
     --------
@@ -43,6 +55,11 @@ class ModelClass(Result):
     lower_scale: float
     lower_threshold_scale: float
     upper_threshold_scale: float
+    subspace_lower_scale: float
+    subspace_threshold_scale: float
+    exponential_parameters: int
+    exponential_upper_scale: float
+    exponential_threshold_scale: float
 
 
 def shared_parameters(dimension: int, heads: int, width: int, head_parameters: int) -> int:
@@ -66,6 +83,7 @@ def model_classes(
     head_parameters: int = 0,
     variance: float = 1.0,
     envelope: float = 1.0,
+    context: int = 0,
 ) -> list[ModelClass]:
     """How many parameters, and how much estimation risk, low rank and shared subspaces save.
 
@@ -88,6 +106,9 @@ def model_classes(
         σ², the variance of the innovations.
     envelope : float
         Λ of (88). Only `upper_threshold_scale` depends on it.
+    context : int
+        L, the number of first rows that serve only as the past of the others. Only `exponential_upper_scale` depends
+        on it.
 
     Returns
     -------
@@ -102,14 +123,28 @@ def model_classes(
     """
     require_width(width, dimension)
     require_between("variance", variance, 1e-100, 1e100)
+    require_whole("length", length, 1, 10**15)
+    require_whole("context", context, 0, length - 1)
 
-    def row(name: ClassName, parameters: int, packed: int) -> ModelClass:
-        lower = variance * shared_parameters(dimension, heads, packed, 0) / length
-        threshold = heads * (packed + 1 + math.log(heads * packed)) + packed * (dimension - packed)
-        return ModelClass(name, parameters, parameters * variance / length, lower, threshold, envelope**2 * parameters)
+    def row(name: ClassName, in_matrices: int, packed: int) -> ModelClass:
+        parameters, with_decays = in_matrices + heads * head_parameters, in_matrices + heads
+        subspace = packed * (dimension - packed)
+        return ModelClass(
+            name,
+            parameters,
+            risk=parameters * variance / length,
+            lower_scale=variance * shared_parameters(dimension, heads, packed, 0) / length,
+            lower_threshold_scale=heads * (packed + 1 + math.log(heads * packed)) + subspace,
+            upper_threshold_scale=envelope**2 * parameters,
+            subspace_lower_scale=variance * subspace / length,
+            subspace_threshold_scale=float(subspace),
+            exponential_parameters=with_decays,
+            exponential_upper_scale=variance * with_decays / (length - context),
+            exponential_threshold_scale=float(heads * packed**2 + subspace),
+        )
 
     return [
-        row("unrestricted", shared_parameters(dimension, heads, dimension, head_parameters), dimension),
-        row("low_rank", heads * (width * (2 * dimension - width) + head_parameters), width),
-        row("shared_subspace", shared_parameters(dimension, heads, width, head_parameters), width),
+        row("unrestricted", heads * dimension**2, dimension),
+        row("low_rank", heads * width * (2 * dimension - width), width),
+        row("shared_subspace", shared_parameters(dimension, heads, width, 0), width),
     ]

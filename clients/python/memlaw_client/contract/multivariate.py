@@ -138,6 +138,8 @@ class ClassesRequest(Request):
     """Of each series' innovations."""
     envelope: Annotated[float, Field(gt=0, le=1e12)] = 1.0
     """Λ of (88). It is about 1 for quickly decaying heads, and at most (1 + ρ)·√context."""
+    context: Annotated[int, Field(ge=0, le=10**15), WHOLE] = 0
+    """The first observations, which serve only as the past of the others. It must be below `length`."""
 
 
 class ClassRow(Reply):
@@ -146,11 +148,21 @@ class ClassRow(Reply):
     risk: float
     """parameters·variance/length, the excess risk of an efficient fit to a long series."""
     lower_scale: float
-    """No estimator beats a multiple of this. The paper gives none of the three scales' constants."""
+    """No estimator beats a multiple of this. The paper gives none of the scales' constants."""
     lower_threshold_scale: float
     """That holds for lengths past a multiple of this."""
     upper_threshold_scale: float
-    """Least squares reaches a multiple of risk for lengths past a multiple of this."""
+    """Least squares reaches a multiple of risk once length − context passes a multiple of this."""
+    subspace_lower_scale: float
+    """Learning one shared subspace alone costs a multiple of this (Thm. 37). It is 0 at full width."""
+    subspace_threshold_scale: float
+    """That holds for lengths past a multiple of this."""
+    exponential_parameters: int
+    """The number of parameters if each head is one learned decay (Prop. 41)."""
+    exponential_upper_scale: float
+    """Least squares on such heads reaches a multiple of this (Cor. 42), past a multiple of that many observations."""
+    exponential_threshold_scale: float
+    """lower_scale binds such heads too, for lengths past a multiple of this (Prop. 43)."""
 
 
 class ClassesReply(Reply):

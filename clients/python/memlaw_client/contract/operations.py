@@ -292,6 +292,7 @@ class Operations:
         head_parameters: int | None = None,
         variance: float | None = None,
         envelope: float | None = None,
+        context: int | None = None,
     ) -> matrices.ClassesReply:
         """Parameter counts and risk scales of the three model classes."""
 

@@ -75,7 +75,7 @@ def _kl(request: wire.MatrixKlRequest) -> wire.MatrixKlReply:
     return filled(wire.MatrixKlReply, found, rows=blocks)
 
 
-@handles("multivariate/classes", Cost(5e-5, 470), dimension=20, heads=4, width=3, length=20_000)
+@handles("multivariate/classes", Cost(5e-5, 1000), dimension=20, heads=4, width=3, length=20_000)
 def _classes(request: wire.ClassesRequest) -> wire.ClassesReply:
     return filled(wire.ClassesReply, rows=multivariate.model_classes(**vars(request)))
 
