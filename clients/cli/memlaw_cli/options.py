@@ -44,7 +44,7 @@ class LawOptions:
     ar: _Numbers = None
     """Autoregressive terms, with --d or --pole."""
     ma: _Numbers = None
-    """Moving-average terms, with --d or --pole."""
+    """Moving-average terms, with --d or --pole. R's package arfima gives them the other sign."""
     period: int | None = None
     """Make --d seasonal, with this period."""
     pole: Annotated[list[tuple[float, float]] | None, Parameter(negative="", allow_leading_hyphen=True)] = None

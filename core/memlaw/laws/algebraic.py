@@ -242,7 +242,7 @@ class Mixture(_PowerSum):
     Parameters
     ----------
     terms : sequence of Term
-        As `Term`s, tuples or dicts.
+        Each is a `Term`, a tuple or a dict.
     input : {'innovations', 'observations'}
         What the kernel reads: white noise, so that X_t = ε_t + Σ a_j·ε_(t−j), or the series itself, so that X_t =
         ε_t + Σ a_j·X_(t−j).

@@ -111,11 +111,11 @@ class Cyclic(Factored):
     Parameters
     ----------
     poles : sequence of Pole
-        Up to 12, as `Pole`s, pairs or dicts. Those at one frequency are merged.
+        Up to 12, each a `Pole`, a pair or a dict. Those at one frequency are merged.
     ar : sequence of float
         The autoregressive terms, in φ(B) = 1 − Σ ar_k·B^k.
     ma : sequence of float
-        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k.
+        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k. R's package arfima gives them the other sign.
     variance : float
         The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
     differences : int
@@ -269,7 +269,7 @@ def arfima(d: float, ar: Sequence[float] = (), ma: Sequence[float] = (), varianc
     ar : sequence of float
         The autoregressive terms, in φ(B) = 1 − Σ ar_k·B^k.
     ma : sequence of float
-        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k.
+        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k. R's package arfima gives them the other sign.
     variance : float
         The variance σ² of the innovations, which is the best predictor's mean squared error. Risks scale with it.
 

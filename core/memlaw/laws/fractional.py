@@ -38,7 +38,7 @@ class Fractional(Laplace):
     ar : sequence of float
         The autoregressive terms, in φ(B) = 1 − Σ ar_k·B^k.
     ma : sequence of float
-        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k.
+        The moving-average terms, in θ(B) = 1 + Σ ma_k·B^k. R's package arfima gives them the other sign.
     differences : int
         The law is about the series differenced this often: 0, 1 or 2.
 

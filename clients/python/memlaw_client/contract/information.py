@@ -23,7 +23,7 @@ class KlRequest(Request):
     reference: Law | None = None
     """The law to compare with. The default is white noise with the law's own variance."""
     length: Lengths
-    """Numbers of consecutive values in the block."""
+    """Numbers of consecutive values in the block. Against a reference with memory, each is at most 2²⁰."""
 
 
 class KlRow(Reply):

@@ -46,7 +46,7 @@ class _ArmaLaw(_Law):
     ar: _Terms = Field(default_factory=list)
     """The factor 1 − Σ ar_k·B^k on the series."""
     ma: _Terms = Field(default_factory=list)
-    """The factor 1 + Σ ma_k·B^k on the innovations."""
+    """The factor 1 + Σ ma_k·B^k on the innovations. R's arima has the same sign, and its package arfima the other."""
     differences: Annotated[int, Field(ge=0, le=2), WHOLE] = 0
     """X is the series differenced this often. Kernels, contexts and lengths are all about X."""
 

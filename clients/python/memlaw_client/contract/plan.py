@@ -29,7 +29,10 @@ class StateBudget(Reply):
     modes: int
     """The fewest real states whose kernel was found to meet the tolerance."""
     modes_lower: int
-    """No linear recurrence with fewer real states meets it, under `law`. For a series, that is the fitted law."""
+    """No linear recurrence with fewer real states meets it, under `law`. For a series, that is the fitted law.
+
+    A kernel that is cut at a finite context is no such recurrence. `state/finite-context-bounds` covers those.
+    """
     risk: Quantity
     kernel: Kernel
 

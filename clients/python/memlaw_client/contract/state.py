@@ -126,7 +126,7 @@ class ShortMemoryRow(Reply):
     modes: int
     """The fewest modes that meet the tolerance, with `best_kernel`."""
     modes_lower: int
-    """No linear recurrence with fewer real states meets it."""
+    """No linear recurrence with fewer real states meets it. One that is cut, as `kernel` is, may."""
     construction_modes: int | None = None
     """The modes of `kernel`, the construction of Thm. 5. It exists in the harmonic regime only."""
     context: int | None = None

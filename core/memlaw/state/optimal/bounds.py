@@ -57,7 +57,7 @@ def state_bounds(
 
     For long memory the least risk of r states falls like exp(−const·√r) (Thm. 1). The paper leaves the constants
     open, and these bounds hold at the very parameters given. The lower one covers every kernel uᵀA^(j−1)v with a
-    real r × r matrix A.
+    real r × r matrix A, used at all lags. `finite_context_bounds` also covers those that are cut, as in Thm. 1.
 
     Parameters
     ----------

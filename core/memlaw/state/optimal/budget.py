@@ -20,7 +20,8 @@ class StateBudget(Result):
     modes : int
         So many real states meet the tolerance.
     modes_lower : int
-        No linear recurrence with fewer does.
+        No linear recurrence with fewer does. A kernel that is cut at a finite context, as Thm. 1 allows, needs a delay
+        line too and is outside that claim: see `finite_context_bounds`.
     risk : float or Unresolved
         The excess risk of `kernel`.
     kernel : Modes

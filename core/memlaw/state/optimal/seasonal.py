@@ -41,7 +41,7 @@ class SeasonalDesigner(Designer):
         self.most_states = max(min(MOST_MODES * law.period, MOST_SEASONAL_STATES), MOST_MODES)
 
     def lower(self, states: int) -> float:
-        """With the weights u_⌊i/period⌋/period, each singular value of one season's matrix comes `period` times."""
+        """With the weights u_⌊i/period⌋/√period, one season's singular values over √period each come `period` times."""
         return self._season_bound.hankel(states // self._period + 1).lower(states / self._period)
 
     def quick_lower(self, states: int) -> float:
