@@ -1,40 +1,87 @@
-"""The examples in the docs run, and the error codes that they list are the ones in use."""
+"""The examples in the docs run and print what the docs show, and the error codes that they list are the ones in use."""
 
 import os
 import re
 import subprocess
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+from tests.commands import run_command
 from tests.processes import MEMLAW, ROOT, environment
-from tests.support import fractional_noise
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMAND = re.compile(r"^(?:memlaw (?!batch)|curl ).*", re.MULTILINE)
+# A block of text right after an example is its output. "…" stands for what is left out.
+EXAMPLE = re.compile(r"```(python|sh)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
+COMMAND = re.compile(r"^(?:memlaw (?!batch)|curl |printf .* > \w+\.csv$).*", re.MULTILINE)
+WORD = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d+)?|\w+")
+# These show the results of training, or errors as small as rounding, which differ between processors.
+OUTPUT_VARIES = {"sweeps.md", "distilling.md"}
 
 
-def blocks(language):
-    return [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
+def agrees(shown, printed):
+    """A fraction may be off by one in its last digit, or beyond its sixth, where a search stops."""
+    if not all(re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", each) for each in (shown, printed)) or shown.isdigit():
+        return shown == printed
+    value = Decimal(shown)
+    return abs(value - Decimal(printed)) <= max(Decimal(10) ** value.as_tuple().exponent, abs(value) / 10**6)
 
 
-@pytest.mark.parametrize("code", blocks("python"), ids=lambda _: "")
-def test_python_examples(service, tmp_path, monkeypatch, code):
+def shows(shown, printed):
+    words, start = WORD.findall(printed), 0
+    for part in map(WORD.findall, shown.split("…")):
+        places = range(start, len(words) - len(part) + 1)
+        found = next((at for at in places if all(map(agrees, part, words[at:]))), None)
+        if found is None:
+            return False
+        start = found + len(part)
+    return True
+
+
+def test_shown_output_must_match_within_its_digits():
+    printed = "States 3 of 1,000\nrisk 0.0012345, d = -0.287"
+    assert shows("States 3 … risk 1.23e-3, d = -0.29", printed)
+    for wrong in ("States 4", "of 1,001", "risk 0.00125", "d = 0.287", "risk … States", "States 3 risk"):
+        assert not shows(wrong, printed)
+
+
+@pytest.fixture(scope="module")
+def levels():
+    """The series that the README makes, and that other pages go on with."""
+    (command,) = re.findall(r"^memlaw (.*) > levels.csv$", PAGES[0].read_text(), re.MULTILINE)
+    return run_command(*command.split()).stdout
+
+
+def output_of_commands(block, shown, url):
+    settings = environment(url=url) | {
+        "PATH": f"{Path(MEMLAW).parent}{os.pathsep}{os.environ['PATH']}",
+        "COLUMNS": "100",
+    }
+    printed = ""
+    for line in re.findall(COMMAND, block.replace("\\\n", "")):
+        line = line.replace("http://127.0.0.1:8000", url)
+        result = subprocess.run(line, shell=True, env=settings, capture_output=True, text=True)
+        assert result.returncode == 0 and (result.stdout or re.search(" > |--output", line)), (line, result.stderr)
+        assert ('"remedy"' in result.stdout) == ('"remedy"' in shown), line
+        printed += result.stdout
+    return printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_runs_from_top_to_bottom(service, levels, tmp_path, monkeypatch, capsys, page):
     monkeypatch.setenv("MEMLAW_URL", service.url)
     monkeypatch.chdir(tmp_path)
-    exec(code, {})
-
-
-@pytest.mark.parametrize("block", [each for each in blocks("sh") if re.search(COMMAND, each)], ids=lambda _: "")
-def test_command_examples(service, tmp_path, block):
-    for name, length in (("levels.csv", 200), ("new.csv", 3)):
-        (tmp_path / name).write_text("\n".join(map(str, 20 + fractional_noise(0.3, length, 0))))
-    settings = environment(url=service.url) | {"PATH": f"{Path(MEMLAW).parent}{os.pathsep}{os.environ['PATH']}"}
-    for line in re.findall(COMMAND, block.replace("\\\n", "")):
-        line = line.replace("http://127.0.0.1:8000", service.url)
-        result = subprocess.run(line, shell=True, cwd=tmp_path, env=settings, capture_output=True, text=True)
-        assert result.returncode == 0 and (result.stdout or re.search(" > |--output", line)), (line, result.stderr)
-        assert '"remedy"' not in result.stdout, line
+    if page.name != "README.md":
+        Path("levels.csv").write_text(levels)
+    names = {}
+    for language, code, shown in EXAMPLE.findall(page.read_text()):
+        if language == "python":
+            exec(code, names)
+            printed = capsys.readouterr().out
+        else:
+            printed = output_of_commands(code, shown, service.url)
+        assert page.name in OUTPUT_VARIES or shows(shown, printed), f"{code}\nprinted\n{printed}"
 
 
 def test_every_error_code_is_documented():
