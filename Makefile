@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 UNRESOLVABLE_PEERS := whittlehurst==1.4 stochastic==0.6.0 statsforecast==2.1.1 coreforecast==0.0.20 \
 	utilsforecast==0.2.17 fugue==0.9.9 adagio==0.2.6 triad==1.0.4
 
-.PHONY: serve test check-install fuzz lint bench tools constraints
+.PHONY: serve test check-install fuzz lint bench docs tools constraints
 
 serve: $(VENV)/.runtime
 	$(BIN)/memlaw serve $(ARGS)
@@ -33,13 +33,19 @@ bench: $(VENV)/.bench tools
 	$(BIN)/python -m pip install --quiet --no-deps $(UNRESOLVABLE_PEERS)
 	$(BIN)/python -m benchmarks $(ARGS)
 
+# The README is the front page.
+docs: $(VENV)/.docs
+	rm -rf build/docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . build/docs $(ARGS)
+	cp build/docs/README.html build/docs/index.html
+
 tools:
 	tests/get-tools.sh
 
 # Pin the newest releases that resolve together.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet --editable ".[dev,bench]" torch==2.13.0
+	build/pins/bin/python -m pip install --quiet --editable ".[dev,bench,docs]" torch==2.13.0
 	build/pins/bin/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools --exclude torch > constraints.txt
 	echo "torch==2.13.0" >> constraints.txt
 
@@ -50,6 +56,6 @@ $(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.dev $(VENV)/.bench $(VENV)/.docs: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$*]"
 	touch $@ $(VENV)/.runtime
