@@ -24,7 +24,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 4
 smartquotes_action = "D"  # dashes only, so that quotes stay as typed
 default_role = "code"
-highlight_language = "text"
+highlight_language = "none"
 
 autodoc_mock_imports = ["pandas", "sklearn", "sktime"]
 autodoc_typehints = "none"
@@ -57,8 +57,10 @@ def add_navigation(app: Sphinx, name: str, source: list[str]) -> None:
         source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
 
 
-def keep_bars(app: Sphinx, kind: str, name: str, thing: object, options: object, lines: list[str]) -> None:
-    """In our docstrings |x| is an absolute value, where reStructuredText would see a substitution."""
+def keep_punctuation(app: Sphinx, kind: str, name: str, thing: object, options: object, lines: list[str]) -> None:
+    """In our docstrings |x| is an absolute value and no substitution, and no type comes before a field's colon."""
+    if kind in ("attribute", "property") and lines:
+        lines[0] = f": {lines[0]}"
     prose = lines.index("Examples") if "Examples" in lines else len(lines)
     lines[:prose] = [re.sub(r"(`.*?`)|\|", lambda found: found[1] or r"\|", line) for line in lines[:prose]]
 
@@ -92,4 +94,4 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", add_navigation)
     app.connect("autodoc-skip-member", is_internal)
     app.connect("autodoc-process-signature", whole_signature)
-    app.connect("autodoc-process-docstring", keep_bars, priority=100)
+    app.connect("autodoc-process-docstring", keep_punctuation, priority=100)
