@@ -32,6 +32,7 @@ autodoc_default_options = {"exclude-members": "model_config, model_post_init"}
 # Types stay plain text: the library and the SDK share names, so a guessed link could lead to the wrong one.
 napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_param = False
+napoleon_google_docstring = False
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
