@@ -1,6 +1,6 @@
 """The command, run in this process, which saves a second or more of imports each time.
 
-The docs' examples and the tests of signals run it as a process of its own.
+The docs' examples that need a shell and the tests of signals run it as a process of its own.
 """
 
 import gc

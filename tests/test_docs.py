@@ -2,9 +2,11 @@
 
 import os
 import re
+import shlex
 import subprocess
 from decimal import Decimal
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -61,7 +63,11 @@ def output_of_commands(block, shown, url):
     printed = ""
     for line in re.findall(COMMAND, block.replace("\\\n", "")):
         line = line.replace("http://127.0.0.1:8000", url)
-        result = subprocess.run(line, shell=True, env=settings, capture_output=True, text=True)
+        if line.startswith("memlaw ") and not re.search(r"[|<>$]", line):
+            with patch.dict(os.environ, COLUMNS="100"):
+                result = run_command(*shlex.split(line, comments=True)[1:], url=url)
+        else:
+            result = subprocess.run(line, shell=True, env=settings, capture_output=True, text=True)
         assert result.returncode == 0 and (result.stdout or re.search(" > |--output", line)), (line, result.stderr)
         assert ('"remedy"' in result.stdout) == ('"remedy"' in shown), line
         printed += result.stdout
