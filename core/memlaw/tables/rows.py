@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 from typing import TypeVar
 
 from memlaw.tables.cells import SPREADSHEET_ERROR, DecimalMark, looks_numeric
@@ -19,6 +21,9 @@ _SAMPLE = 200
 _MOST_LINES = 2_100_000
 _MOST_CELLS = 30_000_000
 _SPACED_WITH_COMMAS = re.compile(r"[\d./:-]+( +-?\d+,\d+)+")
+_COMMA_NUMBER = re.compile(r"([-+−]?(?:\d{1,3}(?:[. \u00a0\u202f]\d{3})+|\d{1,30}))(?:,\d+)?([eE][-+]?\d+)?\s?[%€]?")
+# Nobody writes a whole number as -0 or 05.
+_ONLY_A_DECIMAL = re.compile(r"^[-−]0,|,0\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +47,10 @@ def split_rows(text: str, decimal: DecimalMark | None) -> tuple[list[Row], str]:
     if max(map(text.count, "\r\n")) > _MOST_LINES or max(map(text.count, ",;\t|")) > _MOST_CELLS:
         raise TableError(f"It has more than {_MOST_LINES:,} lines or {_MOST_CELLS:,} cells. Cut it down.")
     lines = ["" if _is_comment(line) else line.rstrip(" \n\x1a") for line in io.StringIO(text, newline=None)]
-    delimiter = _delimiter([line.lstrip(" ") for line in sample_of(list(filter(None, lines)))], decimal)
+    filled = [line.lstrip(" ") for line in lines if line]
+    delimiter = _delimiter(sample_of(filled), decimal)
+    if delimiter == "," and _is_one_column(filled[:_SAMPLE], decimal):
+        delimiter = "\t"
     return [row for row in _parse(lines, delimiter) if any(row.cells)], delimiter
 
 
@@ -50,13 +58,36 @@ def _is_comment(line: str) -> bool:
     return (text := line.lstrip(" ")).startswith("#") and not SPREADSHEET_ERROR.match(text)
 
 
-def _delimiter(lines: list[str], decimal: DecimalMark | None) -> str:
+def _delimiter(lines: Sequence[str], decimal: DecimalMark | None) -> str:
     """Commas come last, since in a file that has another delimiter they are decimal marks."""
     commas = "" if decimal == "," and not any('"' in line for line in lines) else ","
     delimiter = next((mark for mark in f"\t;|{commas} " if 2 * sum(mark in line for line in lines) > len(lines)), "\t")
     if delimiter == "," and not decimal and 2 * sum(map(bool, map(_SPACED_WITH_COMMAS.fullmatch, lines))) > len(lines):
         raise TableError("Spaces or commas could part its columns. Name the decimal mark.", "decimal")
     return delimiter
+
+
+def _is_one_column(lines: list[str], decimal: DecimalMark | None) -> bool:
+    """Whether lines such as 12,5 are one number each, and not two whole ones. It stops if nothing shows which."""
+    numbers = [match for match in map(_COMMA_NUMBER.fullmatch, lines) if match]
+    example = next((match[0] for match in numbers if "," in match[0]), None)
+    if decimal == "." or not example or 2 * len(numbers) <= len(lines):
+        return False
+    if decimal == ",":
+        return True
+    if _is_an_index([match[1] for match in numbers]):
+        return False
+    has_two_names = any("," in line for line in takewhile(lambda line: not _COMMA_NUMBER.fullmatch(line), lines))
+    has_decimals = any(_ONLY_A_DECIMAL.search(match[0]) for match in numbers)
+    if has_two_names != has_decimals:
+        return has_decimals
+    raise TableError(f"'{example}' can be one number or two columns. Name the decimal mark.", "decimal")
+
+
+def _is_an_index(cells: list[str]) -> bool:
+    """Whether most steps are the same one, as between years, or days written 20240131."""
+    steps = Counter(later - earlier for earlier, later in pairwise(int(each) for each in cells if each.isdecimal()))
+    return any(step and 2 * count >= len(cells) for step, count in steps.most_common(1))
 
 
 def _parse(lines: list[str], delimiter: str) -> Iterator[Row]:

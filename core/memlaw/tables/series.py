@@ -44,9 +44,7 @@ Choice = Callable[[Table, list[int]], list[int]]
 def read_columns(
     text: str, names: Sequence[str], decimal: DecimalMark | None, choose: Choice, roles: Roles | None = None
 ) -> list[Column]:
-    if "\0" in text:
-        raise TableError("It is not UTF-8 text. Save it as plain text in UTF-8, or as 'CSV UTF-8'.")
-    table, roles = Table.of(text.removeprefix("\ufeff"), decimal), roles or Roles()
+    table, roles = Table.of(text, decimal), roles or Roles()
     id = roles.id or ("unique_id" if roles.is_panel and "unique_id" in table.names else None)
     names = names or ["y"] * ("y" in table.names and bool({"ds", "unique_id"} & set(table.names)))
     wanted, regressors = ([_named(table, name) for name in each] for each in (names, roles.regressors))

@@ -24,7 +24,9 @@ class Table:
 
     @classmethod
     def of(cls, text: str, decimal: DecimalMark | None) -> "Table":
-        rows, delimiter = split_rows(text, decimal)
+        if "\0" in text:
+            raise TableError("It is not UTF-8 text. Save it as plain text in UTF-8, or as 'CSV UTF-8'.")
+        rows, delimiter = split_rows(text.removeprefix("\ufeff"), decimal)
         if any(len(row.cells) > _MOST_COLUMNS for row in rows):
             raise TableError(f"It has more than {_MOST_COLUMNS:,} columns. Put each series in a column, not in a row.")
         if delimiter == " ":

@@ -12,9 +12,17 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
+from memlaw_client.contract.jobs import BATCHES, BatchRequest
+from memlaw_client.contract.sweeps import SWEEPS
 from memlaw_service.api.access import DOCS_ASSETS
 from memlaw_service.api.bodies import JSON
 from memlaw_service.operations.registry import HANDLERS
+
+# Without an example, the page makes one up from every field, and those conflict.
+_JOB_EXAMPLES: dict[str, dict[str, Any]] = {
+    SWEEPS: {"preset": "quick"},
+    BATCHES: {"requests": BatchRequest.model_fields["requests"].examples[0]},  # type: ignore[index]
+}
 
 
 def add_docs(app: FastAPI) -> None:
@@ -46,8 +54,8 @@ def _document(app: FastAPI) -> dict[str, Any]:
     # FastAPI silences this warning about its own aliases, but not for models that are built lazily, as ours are.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     schema = app.openapi()
-    for handler in HANDLERS.values():
-        schema["paths"][handler.operation.path]["post"]["requestBody"]["content"][JSON]["example"] = handler.example
+    for name, example in (_JOB_EXAMPLES | {name: each.example for name, each in HANDLERS.items()}).items():
+        schema["paths"][f"/v1/{name}"]["post"]["requestBody"]["content"][JSON]["example"] = example
     # The middleware checks keys, so FastAPI cannot know of them.
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{"key": []}, {}]

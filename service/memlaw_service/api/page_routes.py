@@ -3,8 +3,9 @@
 import base64
 import hashlib
 from pathlib import Path
+from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -21,6 +22,14 @@ _POLICY = (
 )
 
 
+class _Assets(StaticFiles):
+    def file_response(self, *arguments: Any, **keywords: Any) -> Response:
+        response = super().file_response(*arguments, **keywords)
+        # After an upgrade, a browser must not mix old modules with new ones.
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
 def add_page(app: FastAPI, *, needs_key: bool) -> None:
     page = (_FOLDER / "index.html").read_text(encoding="utf-8")
     page = page.replace("<link", f"<script>{_ADD_SLASH}</script>\n  <link", 1)
@@ -30,4 +39,4 @@ def add_page(app: FastAPI, *, needs_key: bool) -> None:
     async def index() -> HTMLResponse:
         return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"})
 
-    app.mount(PAGE_ASSETS, StaticFiles(directory=_FOLDER))
+    app.mount(PAGE_ASSETS, _Assets(directory=_FOLDER))

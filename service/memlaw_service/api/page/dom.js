@@ -1,61 +1,42 @@
-// Elements, and errors beside their fields. Users' text only ever becomes textContent.
+// Elements. Users' text only ever becomes a text node.
 
 export const byId = (id) => document.getElementById(id);
 
+/** It leaves the same text alone, since a screen reader would announce it again. */
 export function write(id, text) {
-  byId(id).textContent = text;
+  if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
-/** What the user can fix, and the field that it belongs to. */
-export class Refusal extends Error {
-  constructor(message, field) {
-    super(message);
-    this.field = field;
-  }
+/** `element("p.hint", "text")` is a paragraph of the class hint. Empty children are left out. */
+export function element(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const made = document.createElement(tag);
+  made.classList.add(...classes);
+  made.append(...children.filter(Boolean));
+  return made;
 }
 
-export function showError(id, message) {
-  write(`${id}-error`, message);
-  byId(id)?.setAttribute("aria-invalid", "true");
+export const paragraphs = (...texts) => texts.filter(Boolean).map((text) => element("p", text));
+
+export const tile = (title, figure, ...texts) => [element("h3", title), element("p.figure", figure), ...paragraphs(...texts)];
+
+export function grid(head, rows) {
+  const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, cell)));
+  return element("table", element("thead", row("th", head)), element("tbody", ...rows.map((cells) => row("td", cells))));
 }
 
-export function clearErrors(form) {
-  for (const each of byId(form).querySelectorAll(".error")) each.textContent = "";
-  for (const each of byId(form).querySelectorAll("[aria-invalid]")) each.removeAttribute("aria-invalid");
-}
+/** Unlike a disabled button, this one keeps the keyboard's focus. */
+export const enable = (id, isEnabled) => byId(id).setAttribute("aria-disabled", !isEnabled);
 
-export function numberIn(id) {
-  const input = byId(id);
-  if (!input.checkValidity()) throw new Refusal(input.validationMessage, id);
-  return input.valueAsNumber;
-}
-
-export const digits = (value, count = 3) => {
-  const rounded = Number(value.toPrecision(count));
-  return rounded !== 0 && Math.abs(rounded) < 1e-3 ? rounded.toExponential() : String(rounded);
-};
-
-export const whole = (value) => value.toLocaleString("en");
-
-/**
- * Runs one task at a time. Calls during a run make one more run follow, and tell the current one that it is outdated.
- * Every call's promise waits for the last run.
- */
-export function latestOnly(task) {
-  let running = null;
-  let again = false;
-  async function repeat() {
-    try {
-      while (again) {
-        again = false;
-        await task(() => again);
-      }
-    } finally {
-      running = null;
-    }
-  }
-  return () => {
-    again = true;
-    return (running ??= repeat());
+export function onPress(id, action) {
+  byId(id).onclick = (event) => {
+    event.preventDefault();
+    if (byId(id).getAttribute("aria-disabled") !== "true") action();
   };
+}
+
+export function save(name, text) {
+  const href = URL.createObjectURL(new Blob([text]));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }

@@ -1,66 +1,72 @@
-// Starting, following and cancelling a sweep. It outlives a reload of the page.
+// Starting, following and cancelling a sweep. The state holds its job, and what that trains.
 
-import { Refusal, byId, clearErrors, showError, whole, write } from "./dom.js";
-import { drawing, place } from "./pictures.js";
-import { canCall, hasEnded, send } from "./service.js";
+import { Derived, refresh, show, view } from "./derived.js";
+import { byId, enable, onPress, write } from "./dom.js";
+import { whole } from "./format.js";
+import { law, lawPlan } from "./law.js";
+import { narrow, svgOf } from "./pictures.js";
+import { Refusal } from "./problems.js";
+import { follow, post, refusalOf, send } from "./service.js";
+import { state, update } from "./state.js";
 
-let following = null;
+const GRID = { widths: [2, 8, 32], contractions: [0.8, 0.99], seeds: [0, 1] };
+const PRESETS = new Map([["quick", "the three laws of the quick preset"], ["paper", "the three laws of the paper"]]);
+const STATUSES = { queued: "Queued", running: "Running", succeeded: "Finished", failed: "Failed", canceled: "Canceled" };
 
-export function setUpSweeps(currentLaw) {
-  byId("sweep-form").onsubmit = (event) => {
-    event.preventDefault();
-    follow(async () => send("sweeps", { method: "POST", body: await request(currentLaw) }));
-  };
-  byId("cancel").onclick = () => send(`jobs/${following}/cancel`, { method: "POST" }).catch(report);
+// The last press of Start, with the request that it made, and the last report of a job.
+let pressed = null;
+let reported = null;
+
+const nameOf = ({ kind, ...fields }) => [kind, ...Object.entries(fields).map(([name, value]) => `${name} = ${JSON.stringify(value)}`)].join(", ");
+
+function besideTheField({ message, code }) {
+  throw new Refusal(code === "job_not_found" ? "The service no longer has this sweep, or it belongs to another key. Start it again." : message, "sweep");
 }
 
-export function resumeSweep() {
-  const id = sessionStorage.getItem("sweep");
-  if (id && !following) follow(() => send(`jobs/${id}`));
+const starting = new Derived(
+  () => pressed && { pressed },
+  async ({ pressed: { request, trained } }, signal) => {
+    const { text } = await post("sweeps", request, signal).catch(besideTheField);
+    update({ job: JSON.parse(text).id, trained });
+  },
+);
+
+export const sweep = new Derived(
+  () => state.from === "law" && state.job && { id: state.job },
+  async ({ id }, signal) => {
+    const job = await follow(id, signal, (job) => showProgress((reported = job))).catch(besideTheField);
+    return job.error ? besideTheField(refusalOf(job.error)) : job;
+  },
+);
+
+const picture = new Derived(
+  () => sweep.value?.progress.completed && { job: sweep, stacked: narrow.matches },
+  async ({ job, stacked }, signal) => svgOf((await send(`jobs/${job.id}/plot?format=svg&stacked=${stacked}`, { signal }).catch(besideTheField)).text),
+);
+
+function showProgress() {
+  const { status, progress, waiting_for: lacking } = reported?.id === state.job ? reported : {};
+  const { completed = 0, failed = 0, total = 1 } = progress ?? {};
+  Object.assign(byId("progress"), { max: total, value: completed + failed });
+  const details = (failed ? `, ${whole(failed)} failed` : "") + (lacking ? `. It waits for: ${lacking}` : "");
+  write("sweep-status", status ? `${STATUSES[status]}: ${whole(completed)} of ${whole(total)} runs trained${details}` : "");
 }
 
-async function request(currentLaw) {
-  if (!canCall()) throw new Refusal("The key above is needed first.");
-  if (byId("sweep").value !== "law") return { preset: byId("sweep").value };
-  const law = await currentLaw();
-  if (!law) throw new Refusal("Choose a memory first.");
-  return { targets: [{ name: "this memory", law }], widths: [2, 8, 32], contractions: [0.8, 0.99], seeds: [0, 1] };
-}
+onPress("start", async () => {
+  if (PRESETS.has(state.sweep)) pressed = { request: { preset: state.sweep }, trained: state.sweep };
+  else if (await law.settled()) pressed = { request: { targets: [{ law: law.value }], ...GRID }, trained: nameOf(law.value) };
+  refresh();
+});
+onPress("cancel", () => send(`jobs/${encodeURIComponent(state.job)}/cancel`, { method: "POST" }).catch(() => "Following the job reports what became of it."));
 
-async function follow(start) {
-  clearErrors("sweep-form");
-  place("sweep-picture", null);
-  write("sweep-status", "");
-  byId("start").disabled = true;
-  try {
-    let job = await (await start()).json();
-    sessionStorage.setItem("sweep", (following = job.id));
-    for (show(job); !hasEnded(job); show(job)) job = await (await send(`jobs/${job.id}`, { wait: 1 })).json();
-    if (job.error) throw new Refusal(job.error.detail);
-    if (job.progress.completed) {
-      place("sweep-picture", await (await send(`jobs/${job.id}/plot?${new URLSearchParams(drawing())}`)).text());
-    }
-  } catch (error) {
-    sessionStorage.removeItem("sweep");
-    report(error);
-  } finally {
-    following = null;
-    byId("start").disabled = false;
-    byId("cancel").disabled = true;
-    // A disabled button drops the keyboard's focus.
-    if (["cancel", "start", ""].includes(document.activeElement.id)) byId("start").focus({ preventScroll: true });
-  }
-}
-
-function show({ status, progress, waiting_for: waiting }) {
-  const { completed, failed, total } = progress;
-  Object.assign(byId("progress"), { hidden: false, max: total, value: completed + failed });
-  byId("cancel").disabled = hasEnded({ status });
-  const details = (failed ? `, ${whole(failed)} failed` : "") + (waiting ? `. It waits for: ${waiting}` : "");
-  write("sweep-status", `${status}: ${whole(completed)} of ${whole(total)} runs trained${details}`);
-}
-
-function report(error) {
-  if (!(error instanceof Refusal)) throw error;
-  showError("sweep", error.message);
-}
+show("sweep-picture", picture, (svg) => svg);
+view(() => {
+  const hasLaw = PRESETS.has(state.sweep) || (law.status !== "failed" && !lawPlan.error?.field?.startsWith("law"));
+  enable("start", hasLaw && starting.status !== "working" && sweep.status !== "working");
+  enable("cancel", sweep.status === "working");
+  byId("training").hidden = !["working", "done"].includes(sweep.status);
+  write("trained", `Trained on: ${PRESETS.get(state.trained) ?? state.trained}`);
+  byId("other-law").hidden = PRESETS.has(state.trained) || (law.status === "done" && nameOf(law.value) === state.trained);
+  byId("sweep-caption").hidden = !picture.value;
+  showProgress();
+});

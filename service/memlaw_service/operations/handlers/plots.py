@@ -13,14 +13,14 @@ from memlaw.laws.ahead import ahead
 from memlaw.series.aligned import Aligned
 from memlaw.stability.budget import stability_budget
 from memlaw.stability.floor import margin_of
-from memlaw.state.optimal.bounds import StateBounds, bounds_curve
+from memlaw.state.optimal.bounds import StateBounds, bounds_curve, designer_of
 from memlaw_client.contract import laws
 from memlaw_client.contract.base import LONGEST
 from memlaw_client.contract.context import GapReply, GapRow
 from memlaw_client.contract.lookback import forecast_words
 from memlaw_client.contract.plan import StabilityBudget
 from memlaw_client.contract.plots import FIGURE_1, PLOTS, Drawing, Picture
-from memlaw_client.contract.state import FiniteContextRequest, StateBoundsReply
+from memlaw_client.contract.state import FiniteContextRequest, StateBoundsReply, StateBoundsRow
 from memlaw_service.operations.convert import filled, positive
 from memlaw_service.operations.cost import Cost
 from memlaw_service.operations.handler import HANDLERS, handles
@@ -102,8 +102,17 @@ def _plan(request: Any) -> Picture:
     lowest = min(reply.tolerance / 3, budgets.SHARES[0] * reply.best_error)
     bounds = list(_bounds_down_to(lowest, law, horizon))
     margins = list(_margins(bounds, law, request.gain, horizon))
-    states = filled(StateBoundsReply, rows=bounds)
-    panels = budgets.plan(reply, states, _gaps_down_to(lowest, law, horizon), margins)
+    states, gaps = filled(StateBoundsReply, rows=bounds), _gaps_down_to(lowest, law, horizon)
+    # A seasonal plan can go further than the curves are worked out, so its own figures end them.
+    state, window = reply.state, reply.context
+    if isinstance(state.risk, float) and state.risk and state.modes > max((each.modes for each in bounds), default=0):
+        lower = designer_of(law, horizon, reply.tolerance / law.variance).lower(state.modes) * law.variance
+        states.rows.append(StateBoundsRow(modes=state.modes, upper=state.risk, lower=lower, kernel=state.kernel))
+    if state.modes and all(risk > reply.tolerance for risk, _ in margins):
+        margins.append((reply.tolerance, reply.stability))
+    if all(window.length > each.context for each in gaps.rows):
+        gaps.rows.append(GapRow(context=window.length, gap=window.gap))
+    panels = budgets.plan(reply, states, gaps, margins)
     return picture(panels, _title(reply.law) + _forecast_words(request), request)
 
 

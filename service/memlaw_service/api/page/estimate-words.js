@@ -1,0 +1,64 @@
+// What was read and what was found in it, in words.
+
+import { element, paragraphs, tile } from "./dom.js";
+import { counted, digits, when, whole } from "./format.js";
+
+const MOST_NAMED = 10;
+
+const VERDICTS = {
+  long: ["Long", "The past fades slowly, so values from long ago still help the forecast."],
+  short: ["Short", "The past fades quickly, so a short window and a few states hold all that helps."],
+  integrated: ["A random walk", "The level drifts without returning, and the changes from step to step have short memory."],
+  undecided: ["Undecided", "These values cannot tell which kind of memory it is. The other answers are for the model that fits best."],
+};
+
+export const SCALES = { log: "logarithm", log1p: "logarithm of 1 + value", sqrt: "square root" };
+
+// The service's own advice names the fields of a request. This names those of the page, and leaves out what is said elsewhere.
+const setting = (name, choice) => `Under “More settings”, try ${name}: ${choice}.`;
+const findingIn = (message) => message.slice(0, message.indexOf(". ") + 1);
+const ADVICE = {
+  outliers: () => "",
+  rival_won: (message) => message.replace("the model that BIC chose, so that is the law", "the first choice of a model, and has replaced it"),
+  trend: (message) => `${findingIn(message)} ${setting("Trend", "Automatic")}`,
+  skewed: (message) => `${findingIn(message)} ${setting("Scale", SCALES[message.match(/'(\w+)'/)[1]])}`,
+  cycle: (message) => `${findingIn(message)} ${setting("Irregular cycles", "All that fit")}`,
+  poor_fit: (message, { isAuto }) => `${findingIn(message)} ${isAuto ? "" : setting("Irregular cycles", "All that fit")}`,
+  not_converged: findingIn,
+};
+
+export function reading({ file, name, series, times, caveat }) {
+  const present = series.filter((value) => value !== null);
+  const span = times ? `, from ${when(times[0])} to ${when(times.at(-1))}` : ", without dates";
+  const ends = present.length && `The first is ${present[0]} and the last is ${present.at(-1)}.`;
+  return paragraphs([`${file}, “${name}”: ${counted(present.length, "value")}${span}.`, ends, caveat].filter(Boolean).join(" "));
+}
+
+export function memory({ memory, d, interval, missing, outliers, model }) {
+  const [low, high] = interval.map((end) => end.toFixed(3));
+  const [verdict, meaning] = VERDICTS[memory];
+  const scale = model.transform ? ` This is for the ${SCALES[model.transform]}.` : "";
+  const strength = `Its strength is d = ${d.toFixed(3)}, with a 95% interval from ${low} to ${high}. Short memory has 0, and a random walk 1.${scale}`;
+  const cause = outliers.length ? `, counting ${counted(outliers.length, "gross error")}` : "";
+  return tile("Memory", verdict, meaning, strength, missing && `It allows for ${counted(missing, "missing value")}${cause}.`);
+}
+
+export function findings({ seasons, cycles, outliers, breaks, trend, length, missing, diagnostics, model }, { table, fitting }) {
+  const at = (position) => (table.times ? when(table.times[position]) : `value number ${whole(position + 1)}`);
+  const named = outliers.slice(0, MOST_NAMED).map(({ position, value }) => `${value} at ${at(position)}`);
+  const rest = outliers.length > MOST_NAMED ? ", and more" : "";
+  const scale = model.transform ? ` in the ${SCALES[model.transform]}` : "";
+  const notes = [
+    `The fit uses ${counted(length, "value")}. ${missing ? `${whole(missing)} ${missing === 1 ? "is" : "are"} missing, as an empty cell, an absent row or a gross error.` : "None is missing."}`,
+    named.length && `Left out as gross errors: ${named.join(", ")}${rest}. ${setting("Gross errors", "Keep every value")}`,
+    ...seasons.map(({ period, lag }) => `There is a season of ${digits(period, 5)} steps${lag ? ", whose shape drifts from one cycle to the next" : ""}.`),
+    ...cycles.map(({ period }) => `There is an irregular cycle of about ${digits(period)} steps.`),
+    ...breaks.map(({ position, size }) => `The level shifts by ${digits(size)}${scale} from ${at(position)} on.`),
+    trend && `There is a trend of ${digits(trend)} a step${scale}.`,
+    ...diagnostics.map(({ code, message }) => ADVICE[code]?.(message, { isAuto: fitting.cycles }) ?? message),
+  ];
+  return [
+    element("ul", ...notes.filter(Boolean).map((note) => element("li", note))),
+    element("p.hint", "The spectrum below shows how strong the swings of each speed are, with the slowest on the left. The points are your data, and the line is the fitted model, or “law”. Long memory keeps rising to the left."),
+  ];
+}
