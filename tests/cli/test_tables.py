@@ -174,6 +174,38 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
     assert read(tmp_path, "t;v\n1;1.157\n2;935\n3;1.002\n", decimal=",") == [1157, 935, 1002]
 
 
+@pytest.mark.parametrize("header", ["", "Wert\n", '"Wert"\n', "Pegel Roda\n\nWert\n"])
+@pytest.mark.parametrize(
+    ("cells", "values", "is_clear"),
+    [
+        ("12,5 3,05 7 9,75 1,5", [12.5, 3.05, 7, 9.75, 1.5], True),
+        ("1,5 -0,3 2,5 NA 8,1", [1.5, -0.3, 2.5, None, 8.1], True),
+        ("1.157,5 935,02 1.088,25 984,5", [1157.5, 935.02, 1088.25, 984.5], True),
+        ("12,5 3,25 7,5 9,75", [12.5, 3.25, 7.5, 9.75], False),
+        ("0,5 0,31 0,2 0,77", [0.5, 0.31, 0.2, 0.77], False),
+        # The whole parts only rise, as an index would.
+        ("1034,5 1056,2 1101,7 1130,1 1188,4", [1034.5, 1056.2, 1101.7, 1130.1, 1188.4], False),
+        ("2,5E-05 1,7E-05 3,1E-04 1,1E-05", [2.5e-5, 1.7e-5, 3.1e-4, 1.1e-5], False),
+    ],
+)
+def test_one_column_with_decimal_commas_is_never_two(tmp_path, header, cells, values, is_clear):
+    text = header + "\n".join(cells.split())
+    assert read(tmp_path, text, decimal=",") == values
+    for column in (None, "1"):
+        if is_clear:
+            assert read(tmp_path, text, column=column) == values
+        else:
+            with pytest.raises(UsageError, match=r"one number or two columns.*--decimal"):
+                read(tmp_path, text, column=column)
+
+
+def test_two_columns_of_whole_numbers_stay_two(tmp_path):
+    counts = [1157, 935, 12, 1088, 5]
+    assert read(tmp_path, lines("62{i},{v}", counts)) == read(tmp_path, lines("2020010{i},{v}", counts)) == counts
+    assert read(tmp_path, "a,b\n" + lines("{v},{v}", counts), column="b") == counts
+    assert read(tmp_path, lines("{v},{v}", counts), column="2", decimal=".") == counts
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

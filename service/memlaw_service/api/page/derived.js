@@ -102,13 +102,13 @@ export const view = (draw) => views.push(draw);
 
 /** Keeps `draw(value, inputs)` in an element: faded while a newer one is on its way, and hidden if there is none. */
 export function show(id, derived, draw) {
-  let shown = null;
+  let shown;
   view(() => {
     const [place, { status, last }] = [byId(id), derived];
     place.hidden = status === "none" || status === "failed";
     place.setAttribute("aria-busy", status === "working");
-    const wanted = !place.hidden && last?.value ? last : null;
-    if (wanted !== shown) place.replaceChildren(...(wanted ? [draw(wanted.value, wanted.inputs)].flat().filter(Boolean) : []));
+    const wanted = place.hidden ? undefined : last?.value;
+    if (wanted !== shown) place.replaceChildren(...(wanted ? [draw(wanted, last.inputs)].flat() : []));
     shown = wanted;
   });
 }

@@ -1,7 +1,7 @@
 // What was read and what was found in it, in words.
 
 import { element, paragraphs, tile } from "./dom.js";
-import { counted, digits, when, whole } from "./format.js";
+import { counted, digits, timeAt, whole } from "./format.js";
 
 const MOST_NAMED = 10;
 
@@ -10,6 +10,12 @@ const VERDICTS = {
   short: ["Short", "The past fades quickly, so a short window and a few states hold all that helps."],
   integrated: ["A random walk", "The level drifts without returning, and the changes from step to step have short memory."],
   undecided: ["Undecided", "These values cannot tell which kind of memory it is. The other answers are for the model that fits best."],
+};
+
+// For a verdict that d does not explain.
+const SEASONAL = {
+  long: "It lies in the seasons or cycles: each still echoes many that came before it.",
+  integrated: "It is the season that walks: each cycle starts from the shape of the last one.",
 };
 
 export const SCALES = { log: "logarithm", log1p: "logarithm of 1 + value", sqrt: "square root" };
@@ -23,28 +29,33 @@ const ADVICE = {
   trend: (message) => `${findingIn(message)} ${setting("Trend", "Automatic")}`,
   skewed: (message) => `${findingIn(message)} ${setting("Scale", SCALES[message.match(/'(\w+)'/)[1]])}`,
   cycle: (message) => `${findingIn(message)} ${setting("Irregular cycles", "All that fit")}`,
-  poor_fit: (message, { isAuto }) => `${findingIn(message)} ${isAuto ? "" : setting("Irregular cycles", "All that fit")}`,
+  poor_fit: (message, fitting) => `${findingIn(message)} ${fitting.cycles ? "" : setting("Irregular cycles", "All that fit")}`,
   not_converged: findingIn,
+  nonstationary: () => "d is ½ or more, so the series has no fixed level, and its changes from step to step are modelled.",
 };
 
 export function reading({ file, name, series, times, caveat }) {
   const present = series.filter((value) => value !== null);
-  const span = times ? `, from ${when(times[0])} to ${when(times.at(-1))}` : ", without dates";
+  const span = times ? `, from ${timeAt(times, 0)} to ${timeAt(times, -1)}` : ", without dates";
   const ends = present.length && `The first is ${present[0]} and the last is ${present.at(-1)}.`;
   return paragraphs([`${file}, “${name}”: ${counted(present.length, "value")}${span}.`, ends, caveat].filter(Boolean).join(" "));
 }
 
-export function memory({ memory, d, interval, missing, outliers, model }) {
+export function memory({ memory, d, interval, missing, outliers, diagnostics, model }) {
   const [low, high] = interval.map((end) => end.toFixed(3));
   const [verdict, meaning] = VERDICTS[memory];
   const scale = model.transform ? ` This is for the ${SCALES[model.transform]}.` : "";
-  const strength = `Its strength is d = ${d.toFixed(3)}, with a 95% interval from ${low} to ${high}. Short memory has 0, and a random walk 1.${scale}`;
+  const strength = `The measure of memory is d = ${d.toFixed(3)}, with a 95% interval from ${low} to ${high}. Short memory has 0, and a random walk 1.${scale}`;
   const cause = outliers.length ? `, counting ${counted(outliers.length, "gross error")}` : "";
-  return tile("Memory", verdict, meaning, strength, missing && `It allows for ${counted(missing, "missing value")}${cause}.`);
+  const gaps = missing && `It allows for ${counted(missing, "missing value")}${cause}.`;
+  const isSeasonal = memory === "long" ? Number.isInteger(d) : memory === "integrated" && d < 0.5;
+  // Another scale can change every answer, so this advice stands at the top.
+  const skewed = diagnostics.filter(({ code }) => code === "skewed").map(({ message }) => element("p.notice", ADVICE.skewed(message)));
+  return [...tile("Memory", verdict, isSeasonal ? SEASONAL[memory] : meaning, strength, gaps), ...skewed];
 }
 
 export function findings({ seasons, cycles, outliers, breaks, trend, length, missing, diagnostics, model }, { table, fitting }) {
-  const at = (position) => (table.times ? when(table.times[position]) : `value number ${whole(position + 1)}`);
+  const at = (position) => (table.times ? timeAt(table.times, position) : `value number ${whole(position + 1)}`);
   const named = outliers.slice(0, MOST_NAMED).map(({ position, value }) => `${value} at ${at(position)}`);
   const rest = outliers.length > MOST_NAMED ? ", and more" : "";
   const scale = model.transform ? ` in the ${SCALES[model.transform]}` : "";
@@ -55,7 +66,7 @@ export function findings({ seasons, cycles, outliers, breaks, trend, length, mis
     ...cycles.map(({ period }) => `There is an irregular cycle of about ${digits(period)} steps.`),
     ...breaks.map(({ position, size }) => `The level shifts by ${digits(size)}${scale} from ${at(position)} on.`),
     trend && `There is a trend of ${digits(trend)} a step${scale}.`,
-    ...diagnostics.map(({ code, message }) => ADVICE[code]?.(message, { isAuto: fitting.cycles }) ?? message),
+    ...diagnostics.filter(({ code }) => code !== "skewed").map(({ code, message }) => ADVICE[code]?.(message, fitting) ?? message),
   ];
   return [
     element("ul", ...notes.filter(Boolean).map((note) => element("li", note))),

@@ -53,8 +53,10 @@ byId("picker").onchange = ({ target }) => {
   // Otherwise the same file, edited and chosen again, would be no change.
   target.value = "";
 };
-onPress("example", () => open("example", state.lead === DEFAULTS.lead ? { lead: "14", predict: "path" } : {}));
-onPress("save-example", () => save(file.value.name, file.value.text));
+onPress("example", () => {
+  if (state.file === "example") save(file.value.name, file.value.text);
+  else open("example", state.lead === DEFAULTS.lead ? { lead: "14", predict: "path" } : {});
+});
 
 document.ondragover = document.ondragleave = document.ondrop = (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
@@ -64,10 +66,10 @@ document.ondragover = document.ondragleave = document.ondrop = (event) => {
 };
 
 function words() {
-  if (state.file === "example") return ["A simulated example", "2,000 daily values with a weekly pattern, and long memory of the strength d = 0.35."];
+  if (state.file === "example") return ["A simulated example", "2,000 daily values with a weekly pattern and long memory, d\u00a0=\u00a00.35."];
   if (isAbsent()) return ["Choose the file again", "The address keeps your settings, but never the file. They apply again once you choose the same one."];
   if (hasFile()) return [chosen.name, "Drop another file anywhere on the page to replace it."];
-  return ["Drop a CSV file here", "It needs a column of numbers, and may have dates. It is sent to this service alone."];
+  return ["Drop a CSV file here", "It needs a column of numbers, and may have dates. Only this service gets it."];
 }
 
 view(() => {
@@ -75,8 +77,8 @@ view(() => {
   write("file-name", name);
   write("file-hint", hint);
   byId("file").classList.toggle("primary", !hasFile());
-  byId("example").hidden = state.file === "example";
-  enable("save-example", Boolean(file.value));
+  write("example", state.file === "example" ? "Download the example" : "Try a simulated example");
+  enable("example", state.file !== "example" || Boolean(file.value));
   const changed = SETTINGS.filter((each) => state[each] !== DEFAULTS[each]).length;
   write("settings-count", changed ? ` (${changed} changed)` : "");
 });

@@ -1,24 +1,27 @@
 // A forecast as a short table, and as a file.
 
 import { element, grid } from "./dom.js";
-import { digits, when, whole } from "./format.js";
+import { digits, timeAt, whole } from "./format.js";
 
-const MOST_ROWS = 8;
+const MOST_ROWS = 14;
 const COLUMNS = ["step", "time", "mean", "median", "lower", "upper", "standard_error"];
 
 export function forecastTable({ rows, level }) {
-  const count = Math.min(rows.length, MOST_ROWS);
-  const shown = Array.from({ length: count }, (_, index) => rows[index && Math.round((index * (rows.length - 1)) / (count - 1))]);
-  const isDated = "time" in rows[0];
+  const isCut = rows.length > MOST_ROWS;
+  const shown = isCut ? [...rows.slice(0, 8), rows.at(-1)] : rows;
+  const times = "time" in rows[0] && shown.map(({ time }) => time ?? "");
   // Enough decimals for three digits of the narrowest interval.
   const decimals = 2 - Math.floor(Math.log10(rows[0].upper - rows[0].lower));
   const places = { minimumFractionDigits: Math.max(decimals, 0), maximumFractionDigits: Math.max(decimals, 0) };
   const number = (value) => (decimals < 7 && Math.abs(value) < 1e12 ? value.toLocaleString("en", places) : digits(value, 4));
-  const cells = shown.map(({ step, time, mean, lower, upper }) => [isDated ? when(time ?? "") : whole(step), ...[mean, lower, upper].map(number)]);
-  const rest = count < rows.length ? ` The download has all ${whole(rows.length)} steps.` : "";
+  const cells = shown.map(({ step, mean, lower, upper }, index) => [times ? timeAt(times, index) : whole(step), ...[mean, lower, upper].map(number)]);
+  if (isCut) cells.splice(-1, 0, ["…", "", "", ""]);
+  const rest = isCut ? ` The download has all ${whole(rows.length)} steps.` : "";
+  const mean = rows.reduce((sum, row) => sum + row.mean, 0) / rows.length;
+  const ofAll = rows.length > 1 && Number.isFinite(mean) ? ` The mean of the forecasts is ${number(mean)}.` : "";
   return [
-    grid([isDated ? "Time" : "Step", "Forecast", "Low", "High"], cells),
-    element("p.hint", `Each value should fall between low and high with a probability of ${100 * level}%.${rest}`),
+    grid([times ? "Time" : "Step", "Forecast", "Low", "High"], cells),
+    element("p.hint", `Each value should fall between low and high with a probability of ${100 * level}%.${ofAll}${rest}`),
   ];
 }
 

@@ -11,9 +11,14 @@ export const whole = (value) => value.toLocaleString("en");
 
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const percent = (share) => `${digits(100 * share, 2)}%`;
+export const percent = (share) => `${share < 1e-10 ? digits(100 * share, 2) : (100 * share).toLocaleString("en", { maximumSignificantDigits: 2 })}%`;
 
-export const when = (time) => String(time).replace(/T(\d\d:\d\d)(:00(?!\.))?/, " $1");
+/** The time at an index, without the hours or seconds if none of the times has any. */
+export function timeAt(times, index) {
+  const unused = ["T00:00:00", ":00"].find((end) => times.every((time) => /T[\d:]{8}$/.test(time) && time.endsWith(end))) ?? "";
+  const text = String(times.at(index));
+  return text.slice(0, text.length - unused.length).replace("T", " ");
+}
 
 export function forecastWords({ lead, predict }) {
   if (lead === 1) return "the next value";

@@ -11,7 +11,7 @@ import { hasColumns, hasMembers } from "./table.js";
 
 /** An element with `data-when` is shown if one of its words holds, and a card of results if it has one. */
 function showParts() {
-  const ofTable = { table: true, file: hasFile(), example: state.file === "example", columns: hasColumns(), members: hasMembers() };
+  const ofTable = { table: true, file: hasFile(), columns: hasColumns(), members: hasMembers() };
   const holds = state.from === "law" ? { law: true, [state.kind]: true } : ofTable;
   for (const part of document.querySelectorAll("[data-when]")) part.hidden = !part.dataset.when.split(" ").some((word) => holds[word]);
   for (const card of document.querySelectorAll("section")) card.hidden = !card.querySelector(".result:not([hidden])");
@@ -23,6 +23,6 @@ showProblems();
 
 byId("question").onsubmit = (event) => event.preventDefault();
 // Enter need not wait for the pause.
-byId("question").onkeydown = ({ key }) => key === "Enter" && refresh();
+byId("question").addEventListener("keydown", ({ key }) => key === "Enter" && refresh());
 askForKeyIfNeeded();
-readAddress();
+readAddress(location.href);

@@ -18,7 +18,7 @@ export function lookBack(plan) {
 
 export function states(plan) {
   const { state, tolerance, best_error: best, across_interval: ends = [] } = plan;
-  const meaning = `A recurrent model carries numbers from step to step in place of a window. So many bring it within ${percent(tolerance / best)} of the best possible error, if the fit is right.`;
+  const meaning = `In place of a window, a recurrence carries so many numbers from step to step. With its weights, the kernel, it comes within ${percent(tolerance / best)} of the best possible error, if the fit is right.`;
   const counts = [state.modes, ...ends.map(({ modes }) => modes)];
   const [fewest, most] = [Math.min(...counts), Math.max(...counts)];
   const range = fewest < most && `Across the interval of d, that is ${fewest} to ${most} states.`;
@@ -31,8 +31,9 @@ export function held(plan) {
 
 function check({ check, lead, predict, estimate }) {
   if (!check) {
-    const needed = `A check so far ahead needs ${whole(Math.max(80, 36 * lead))} values, of which the first three quarters allow a plan.`;
-    return paragraphs(`The states could not be checked on these ${whole(estimate.length)} values. ${needed}`);
+    const needed = Math.max(80, 36 * lead);
+    const cause = estimate.length < needed ? `That takes ${whole(needed)} values at this distance, and there are ${whole(estimate.length)}.` : "Too few of the last values can be scored, or the earlier ones allow no plan.";
+    return paragraphs(`The states could not be checked. ${cause}`);
   }
   const names = { last: "Repeating the last value", ar: `A plain autoregression on ${counted(check.ar_order, "value")}` };
   const verdict = ({ forecaster, difference, standard_error: error }) => {
@@ -49,7 +50,7 @@ function check({ check, lead, predict, estimate }) {
   const scale = estimate.model.transform ? ` The errors are those of the ${SCALES[estimate.model.transform]}.` : "";
   const outcome = check.winner ? `${names[check.winner]} did clearly better than the plan, so try that too.` : "No simple rival did clearly better than the plan.";
   return [
-    element("p", element("b", outcome), ` It was made again without your last ${whole(check.held_out + lead - 1)} values, and then forecast ${forecastWords({ lead, predict })} all along them.${scale}`),
+    element("p", element("b", outcome), ` The plan was made again without the end of your series. It then forecast ${forecastWords({ lead, predict })} from ${whole(check.held_out)} points in that unseen part.${scale}`),
     grid(["Forecaster", "Mean squared error", "Beside the plan"], rows.map(([name, error, words]) => [withBar(name, error), digits(error, 4), words])),
     element("p.hint", "A tie is a difference that chance could explain: one within two standard errors."),
   ];

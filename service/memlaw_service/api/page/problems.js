@@ -27,13 +27,14 @@ const fields = [...document.querySelectorAll(".field")].map((field) => {
   return control;
 });
 
-/** The control, and the words that name the place where the control's label does not. */
+/** The control that an error belongs beside, if one is shown, and the name of what is wrong. */
 function placeOf({ field = "" }) {
-  if (state.kind === "json" && field.startsWith("law")) return [byId("json"), field.replace(/^law\.?/, "")];
+  if (state.kind === "json" && field.startsWith("law")) return [byId("json"), field.replace(/^law\.?/, "") || "Law"];
   const [, name, index] = field.replace(/^law\./, "").match(/^([^.[]*)(?:\[(\d+))?/);
   const control = fields.find(({ id }) => id === (CONTROLS[state.from][name] ?? name));
   if (!control || control.closest("[hidden]")) return [null, field];
-  return [control, index ? `${control.id === "file" ? "Value" : "Entry"} number ${whole(Number(index) + 1)}` : ""];
+  const label = control.dataset.label ?? control.labels[0].textContent;
+  return [control, index ? `${label}, entry ${whole(Number(index) + 1)}` : label];
 }
 
 /** It comes after the views that hide fields. */
@@ -41,8 +42,7 @@ export function showProblems() {
   onPress("retry", retry);
   view(() => {
     const found = errors().map((error) => {
-      const [control, place] = placeOf(error);
-      const name = place || control?.dataset.label || control?.labels[0].textContent;
+      const [control, name] = placeOf(error);
       const isQuestion = error.code === "choice";
       return { control, isQuestion, words: name && !isQuestion ? `${name}: ${error.message}` : error.message };
     });

@@ -91,7 +91,7 @@ show("forecast-picture", forecastPicture, (svg) => svg);
 show("estimate-picture", estimatePicture, (svg) => svg);
 show("file-picture", planPicture, (svg) => svg);
 
-byId("more").ontoggle = ({ target }) => target.open !== Boolean(state.more) && update({ more: target.open ? "open" : "" });
+byId("more").addEventListener("toggle", ({ target }) => update({ more: target.open ? "open" : "" }));
 onPress("explore", () => {
   const { law, tolerance } = seriesPlan.value;
   update({ from: "law", kind: "json", json: JSON.stringify(law), tolerance: String(tolerance), horizon: "" });

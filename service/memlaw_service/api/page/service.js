@@ -60,7 +60,8 @@ export async function send(path, options = {}) {
       if (status === 401) {
         if (key === sentKey) askForKey(hasKey() ? "The service does not know the last key." : "");
       } else if (problem ? PASSING.includes(problem.code) : !status || status >= 502) {
-        byId("offline").hidden = !stalled.add(options).size;
+        stalled.add(options);
+        byId("offline").hidden = false;
         await new Promise((resolve) => setTimeout(resolve, 1000));
       } else {
         throw problem ? refusalOf(problem) : new Refusal(`The service answered with the status ${status}.`);

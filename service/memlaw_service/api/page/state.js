@@ -37,8 +37,8 @@ function writeAddress() {
   if (changed !== location.hash.slice(1)) history.replaceState(null, "", changed ? `#${changed}` : location.pathname);
 }
 
-export function readAddress() {
-  const given = [...new URLSearchParams(location.hash.slice(1))];
+export function readAddress(address) {
+  const given = [...new URLSearchParams(new URL(address).hash.slice(1))];
   const valid = given.filter(([name, value]) => Object.hasOwn(DEFAULTS, name) && (CHOICES[name]?.includes(value) ?? true));
   update({ ...DEFAULTS, ...Object.fromEntries(valid) });
 }
@@ -54,6 +54,7 @@ for (const control of controls) {
   const isTyping = ["text", "textarea"].includes(control.type);
   control.oninput = () => update({ [control.name]: control.value }, { isTyping });
 }
-addEventListener("hashchange", readAddress);
+// By the time of the event, a late write may have replaced the new address.
+addEventListener("hashchange", ({ newURL }) => readAddress(newURL));
 // A link must leave the newest address behind, for the way back.
 for (const link of document.links) link.addEventListener("click", writeAddress);

@@ -13,7 +13,7 @@ const GRID = { widths: [2, 8, 32], contractions: [0.8, 0.99], seeds: [0, 1] };
 const PRESETS = new Map([["quick", "the three laws of the quick preset"], ["paper", "the three laws of the paper"]]);
 const STATUSES = { queued: "Queued", running: "Running", succeeded: "Finished", failed: "Failed", canceled: "Canceled" };
 
-// The last press of Start, with the request that it made, and the last report of a job.
+// The last press of Start, with the fields at that time and its request, and the last report of a job.
 let pressed = null;
 let reported = null;
 
@@ -24,7 +24,7 @@ function besideTheField({ message, code }) {
 }
 
 const starting = new Derived(
-  () => pressed && { pressed },
+  () => state.from === "law" && pressed?.sweep === state.sweep && pressed.law === law.value && { pressed },
   async ({ pressed: { request, trained } }, signal) => {
     const { text } = await post("sweeps", request, signal).catch(besideTheField);
     update({ job: JSON.parse(text).id, trained });
@@ -53,8 +53,9 @@ function showProgress() {
 }
 
 onPress("start", async () => {
-  if (PRESETS.has(state.sweep)) pressed = { request: { preset: state.sweep }, trained: state.sweep };
-  else if (await law.settled()) pressed = { request: { targets: [{ law: law.value }], ...GRID }, trained: nameOf(law.value) };
+  const fields = { law: await law.settled(), sweep: state.sweep };
+  if (PRESETS.has(fields.sweep)) pressed = { ...fields, request: { preset: fields.sweep }, trained: fields.sweep };
+  else if (fields.law) pressed = { ...fields, request: { targets: [{ law: fields.law, name: nameOf(fields.law).slice(0, 100) }], ...GRID }, trained: nameOf(fields.law) };
   refresh();
 });
 onPress("cancel", () => send(`jobs/${encodeURIComponent(state.job)}/cancel`, { method: "POST" }).catch(() => "Following the job reports what became of it."));

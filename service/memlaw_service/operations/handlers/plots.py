@@ -104,11 +104,11 @@ def _plan(request: Any) -> Picture:
     margins = list(_margins(bounds, law, request.gain, horizon))
     states, gaps = filled(StateBoundsReply, rows=bounds), _gaps_down_to(lowest, law, horizon)
     # A seasonal plan can go further than the curves are worked out, so its own figures end them.
-    state, window = reply.state, reply.context
-    if isinstance(state.risk, float) and state.risk and state.modes > max((each.modes for each in bounds), default=0):
-        lower = designer_of(law, horizon, reply.tolerance / law.variance).lower(state.modes) * law.variance
-        states.rows.append(StateBoundsRow(modes=state.modes, upper=state.risk, lower=lower, kernel=state.kernel))
-    if state.modes and all(risk > reply.tolerance for risk, _ in margins):
+    own, window = reply.state, reply.context
+    if isinstance(own.risk, float) and own.risk and own.modes > max((each.modes for each in bounds), default=0):
+        lower = designer_of(law, horizon, reply.tolerance / law.variance).lower(own.modes) * law.variance
+        states.rows.append(StateBoundsRow(modes=own.modes, upper=own.risk, lower=lower, kernel=own.kernel))
+    if own.modes and all(risk > reply.tolerance for risk, _ in margins):
         margins.append((reply.tolerance, reply.stability))
     if all(window.length > each.context for each in gaps.rows):
         gaps.rows.append(GapRow(context=window.length, gap=window.gap))
