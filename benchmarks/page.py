@@ -21,7 +21,7 @@ _MOVE = """async (place) => {
     slider.value = place;
     slider.dispatchEvent(new Event("input"));
     await moved;
-    while (picture.classList.contains("stale")) await new Promise((done) => setTimeout(done));
+    while (picture.ariaBusy === "true") await new Promise((done) => setTimeout(done));
     picture.getBoundingClientRect();
     const redrawn = performance.now() - start;
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -36,12 +36,12 @@ def run(seed: int) -> None:
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder)) as service:
         with chromium() as browser:
             page = browser.new_page()
-            page.goto(service.url)
+            page.goto(f"{service.url}/#from=law")
             for ar in ("", "0.5"):
                 page.fill("#d", str(d))
                 page.fill("#ar", ar)
-                page.keyboard.press("Tab")
-                page.wait_for_selector(f"#plan-picture:not(.stale) :text('d = {d}, {'ar' if ar else 'innovation'}')")
+                title = f"d = {d}, {'ar' if ar else 'innovation'}"
+                page.wait_for_selector(f"#plan-picture[aria-busy=false] :text('{title}')")
                 times = np.array([page.evaluate(_MOVE, place / 10) for place in draw.sample(range(-80, -20), 40)])
                 call, redrawn, shown = np.median(times, axis=0)
                 print(

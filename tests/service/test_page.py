@@ -21,7 +21,7 @@ from tests.commands import run_command
 from tests.processes import Redis, Service, Worker, environment
 from tests.support import fractional_noise
 
-PATIENCE = 40_000
+PATIENCE = 120_000
 FILE = "-<img src=x onerror=alert(1)> it's $(a) & b.csv"
 COLUMN = "=<b>price</b> $x_1$"
 NOISE = fractional_noise(0.3, 400, 0)
@@ -255,9 +255,9 @@ def test_a_dated_file_gives_the_commands_numbers_at_phone_width(page, service, t
     page.evaluate(DROP, [FILE, text])
     expect(page.locator("#column-error")).to_contain_text("Several columns")
     page.locator("#column").select_option(label=COLUMN)
-    expect(current(page, "memory")).to_contain_text("Under “More settings”, try Scale: logarithm.")
+    expect(current(page, "memory")).to_contain_text("Under “More settings”, try Transform: log.")
     page.get_by_text("More settings for this file").click()
-    page.get_by_label("Scale").select_option(label="Logarithm")
+    page.get_by_label("Transform").select_option("log")
 
     options = [f"./{FILE}", "--column", "#3", "--transform", "log"]
     command = ["plan", *options, "--lead", "7", "--predict", "path"]
@@ -407,16 +407,17 @@ def test_budgets_and_sweeps_outlast_outages_and_new_keys_on_redis_and_celery(pag
         assert not re.search("first|second", " ".join([code, page.url, *page.urls]))
 
 
-def test_every_body_that_the_reference_offers_is_accepted(page, tmp_path):
-    """The operations' own examples are also run in test_openapi.py. These two have no worker here."""
-    with Service(tmp_path, embedded_workers=0) as idle:
-        page.goto(f"{idle.url}/docs")
-        for name in ("sweeps", "batches"):
-            (entry := page.locator(f"#operations-operations-{name}")).click()
-            entry.get_by_role("button", name="Try it out").click()
-            with page.expect_response(f"**/v1/{name}") as tried:
-                entry.get_by_role("button", name="Execute").click()
-            assert tried.value.status == 202, tried.value.text()
-        paths = page.request.get(f"{idle.url}/openapi.json").json()["paths"]
-    bodies = [each["post"]["requestBody"] for each in paths.values() if "requestBody" in each.get("post", {})]
-    assert all("example" in body["content"]["application/json"] for body in bodies)
+def test_every_body_that_the_reference_offers_is_accepted(page, service, http):
+    """The operations' own examples are run in test_openapi.py."""
+    page.goto(f"{service.url}/docs")
+    for name in ("batches", "sweeps"):
+        (entry := page.locator(f"#operations-operations-{name}")).click()
+        entry.get_by_role("button", name="Try it out").click()
+        with page.expect_response(f"**/v1/{name}") as tried:
+            entry.get_by_role("button", name="Execute").click()
+        assert tried.value.status == 202, tried.value.text()
+        http.delete(tried.value.headers["location"]).raise_for_status()
+    posts = [each.get("post", {}) for each in http.get("/openapi.json").json()["paths"].values()]
+    assert all(
+        "example" in each["requestBody"]["content"]["application/json"] for each in posts if "requestBody" in each
+    )

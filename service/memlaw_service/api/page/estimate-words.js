@@ -27,7 +27,7 @@ const ADVICE = {
   outliers: () => "",
   rival_won: (message) => message.replace("the model that BIC chose, so that is the law", "the first choice of a model, and has replaced it"),
   trend: (message) => `${findingIn(message)} ${setting("Trend", "Automatic")}`,
-  skewed: (message) => `${findingIn(message)} ${setting("Scale", SCALES[message.match(/'(\w+)'/)[1]])}`,
+  skewed: (message) => `${findingIn(message)} ${setting("Transform", message.match(/'(\w+)'/)[1])}`,
   cycle: (message) => `${findingIn(message)} ${setting("Irregular cycles", "All that fit")}`,
   poor_fit: (message, fitting) => `${findingIn(message)} ${fitting.cycles ? "" : setting("Irregular cycles", "All that fit")}`,
   not_converged: findingIn,
@@ -45,9 +45,9 @@ export function memory({ memory, d, interval, missing, outliers, diagnostics, mo
   const [low, high] = interval.map((end) => end.toFixed(3));
   const [verdict, meaning] = VERDICTS[memory];
   const scale = model.transform ? ` This is for the ${SCALES[model.transform]}.` : "";
-  const strength = `The measure of memory is d = ${d.toFixed(3)}, with a 95% interval from ${low} to ${high}. Short memory has 0, and a random walk 1.${scale}`;
-  const cause = outliers.length ? `, counting ${counted(outliers.length, "gross error")}` : "";
-  const gaps = missing && `It allows for ${counted(missing, "missing value")}${cause}.`;
+  const strength = `The measure of memory is d\u00a0=\u00a0${d.toFixed(3)}, with a 95% interval from ${low} to ${high}. Short memory has 0, and a random walk 1.${scale}`;
+  const unused = [missing && counted(missing, "missing value"), outliers.length && counted(outliers.length, "gross error")].filter(Boolean);
+  const gaps = unused.length && `It allows for ${unused.join(" and ")}.`;
   const isSeasonal = memory === "long" ? Number.isInteger(d) : memory === "integrated" && d < 0.5;
   // Another scale can change every answer, so this advice stands at the top.
   const skewed = diagnostics.filter(({ code }) => code === "skewed").map(({ message }) => element("p.notice", ADVICE.skewed(message)));
@@ -60,7 +60,7 @@ export function findings({ seasons, cycles, outliers, breaks, trend, length, mis
   const rest = outliers.length > MOST_NAMED ? ", and more" : "";
   const scale = model.transform ? ` in the ${SCALES[model.transform]}` : "";
   const notes = [
-    `The fit uses ${counted(length, "value")}. ${missing ? `${whole(missing)} ${missing === 1 ? "is" : "are"} missing, as an empty cell, an absent row or a gross error.` : "None is missing."}`,
+    `The fit uses ${counted(length, "value")}. ${missing ? `${whole(missing)} ${missing === 1 ? "is" : "are"} missing, as an empty cell or an absent row.` : "None is missing."}`,
     named.length && `Left out as gross errors: ${named.join(", ")}${rest}. ${setting("Gross errors", "Keep every value")}`,
     ...seasons.map(({ period, lag }) => `There is a season of ${digits(period, 5)} steps${lag ? ", whose shape drifts from one cycle to the next" : ""}.`),
     ...cycles.map(({ period }) => `There is an irregular cycle of about ${digits(period)} steps.`),

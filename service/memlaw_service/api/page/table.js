@@ -23,7 +23,8 @@ const reply = new Derived(
     // One series that cannot be read must not take the list of the others with it.
     const found = await read(member ? Number(member) : undefined).catch(async (fault) => {
       if (fault.field !== "member") throw fault;
-      return { members: (await read()).members, fault };
+      const all = await read();
+      return all.members ? { ...all, fault } : all;
     });
     return { ...found, options };
   },
@@ -32,7 +33,7 @@ const reply = new Derived(
 export const table = new Derived(
   () => ({ file, outline, reply }),
   ({ file, outline, reply }) => {
-    if (reply.fault) throw new Refusal(reply.fault.message, reply.members ? "member" : "file");
+    if (reply.fault) throw reply.fault;
     if (reply.choices) throw new Refusal("Several columns hold numbers. Choose the one to forecast.", "column", "choice");
     if (!reply.series) throw new Refusal("The table holds several series. Choose the one to forecast.", "member", "choice");
     return { ...reply, file: file.name, caveat: outline.caveat };

@@ -45,5 +45,5 @@ def _series(request: TableRequest) -> TableReply:
         raise InputError("out_of_range", "member", f"The table has {len(found):,} series.", "Choose one of them.")
     one = found[number - 1]
     if one.error:
-        raise InputError("invalid_table", "member", "Its rows cannot be read.", one.error)
+        raise InputError("invalid_table", "member" if members else "text", "Its rows cannot be read.", one.error)
     return TableReply(name=one.name, series=one.values, times=one.times and written(one.times), members=members)
