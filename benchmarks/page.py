@@ -38,6 +38,8 @@ def run(seed: int) -> None:
             page = browser.new_page()
             page.goto(f"{service.url}/#from=law")
             for ar in ("", "0.5"):
+                # The slider has no such place, so that its first move is a change too.
+                page.fill("#tolerance", "3e-4")
                 page.fill("#d", str(d))
                 page.fill("#ar", ar)
                 title = f"d = {d}, {'ar' if ar else 'innovation'}"

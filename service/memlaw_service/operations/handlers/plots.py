@@ -13,7 +13,7 @@ from memlaw.laws.ahead import ahead
 from memlaw.series.aligned import Aligned
 from memlaw.stability.budget import stability_budget
 from memlaw.stability.floor import margin_of
-from memlaw.state.optimal.bounds import StateBounds, bounds_curve, designer_of
+from memlaw.state.optimal.bounds import StateBounds, bounds_curve
 from memlaw_client.contract import laws
 from memlaw_client.contract.base import LONGEST
 from memlaw_client.contract.context import GapReply, GapRow
@@ -106,8 +106,8 @@ def _plan(request: Any) -> Picture:
     # A seasonal plan can go further than the curves are worked out, so its own figures end them.
     own, window = reply.state, reply.context
     if isinstance(own.risk, float) and own.risk and own.modes > max((each.modes for each in bounds), default=0):
-        lower = designer_of(law, horizon, reply.tolerance / law.variance).lower(own.modes) * law.variance
-        states.rows.append(StateBoundsRow(modes=own.modes, upper=own.risk, lower=lower, kernel=own.kernel))
+        # A lower bound for so many states can take a minute, and 0 is not drawn.
+        states.rows.append(StateBoundsRow(modes=own.modes, upper=own.risk, lower=0.0, kernel=own.kernel))
     if own.modes and all(risk > reply.tolerance for risk, _ in margins):
         margins.append((reply.tolerance, reply.stability))
     if all(window.length > each.context for each in gaps.rows):
