@@ -61,8 +61,8 @@ def test_the_page_the_docs_and_the_sdk_work_behind_a_prefix_that_nobody_declared
     with chromium() as browser:
         page = browser.new_page()
         page.set_default_timeout(120_000)
-        page.goto(proxy.url, wait_until="commit")
-        expect(page.locator("#context")).to_have_text("900 past values", timeout=120_000)
+        page.goto(f"{proxy.url}#from=law", wait_until="commit")
+        expect(page.locator("#budgets")).to_contain_text("900 past values", timeout=120_000)
         page.get_by_role("link", name="HTTP reference").click()
         page.locator("#operations-operations-context_gap").click()
         page.get_by_role("button", name="Try it out").click()
