@@ -83,4 +83,6 @@ class Frequencies:
     def chords(self, angles: Floats) -> Complexes:
         """1 − e^(i·angle)·z, with one row an angle."""
         distinct, places = np.unique(angles, return_inverse=True)
-        return one_minus_z(angle_between(self.anchor, distinct)[:, None] + self.offsets)[places]
+        # The chord to the anchor plus the turned one from there, which needs no sine for each pair.
+        turns = angle_between(self.anchor, distinct)[:, None]
+        return (one_minus_z(turns) + np.exp(-1j * turns) * one_minus_z(self.offsets))[places]

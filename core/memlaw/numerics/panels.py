@@ -1,6 +1,7 @@
 """Gauss–Legendre panels that also integrate against e^(−iLω), however large L is."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ _TO_LEGENDRE = np.polynomial.legendre.legvander(_NODES, ORDER - 1) * _WEIGHTS[:,
 
 # A panel interpolates e^(iφ) to rounding while φ moves by less than this across half of it.
 _WIDEST_TURN = 3.5
+
+_BLOCK = 2**18  # pairs of a panel and a singularity at a time, to limit memory
 
 _COARSE_NODES, _COARSE_WEIGHTS = special.roots_legendre(12)
 _COARSE_RATIO = 16  # between neighbouring panels
@@ -42,14 +45,29 @@ class Panels:
         panels = cls(edges[:-1], edges[1:])
         # A geometric panel is this many half-widths from 0. At the ratio 2, that lets it interpolate to rounding.
         clearance = 0.97 * (ratio + 1) / (ratio - 1)
-        while True:
-            distances = np.abs(panels.centres[:, None] - singularities).min(axis=1, initial=np.inf)
-            close = (distances < clearance * panels.radii) | (degree * panels.radii > _WIDEST_TURN)
+
+        def is_close(some: Panels) -> NDArray[np.bool_]:
+            distances = np.abs(some.centres[:, None] - singularities).min(axis=1, initial=np.inf)
+            return distances < clearance * some.radii
+
+        return panels.refined(is_close, len(singularities), degree, _WIDEST_TURN)
+
+    def refined(
+        self, is_close: Callable[["Panels"], NDArray[np.bool_]], singularities: int, degree: int, widest_turn: float
+    ) -> "Panels":
+        """Halved until none is close to so many singularities, or lets z^degree turn too far across half of it."""
+        panels, lows, highs = self, [], []
+        while len(panels.low):
+            close = degree * panels.radii > widest_turn
+            narrow, step = np.flatnonzero(~close), 1 + _BLOCK // (1 + singularities)
+            for start in range(0, len(narrow), step):
+                block = narrow[start : start + step]
+                close[block] = is_close(Panels(panels.low[block], panels.high[block]))
             close &= panels.divisible
-            if not close.any():
-                return panels
-            halves = panels.halve(close)
-            panels = cls(np.append(panels.low[~close], halves.low), np.append(panels.high[~close], halves.high))
+            lows.append(panels.low[~close])
+            highs.append(panels.high[~close])
+            panels = panels.halve(close)
+        return Panels(np.concatenate(lows), np.concatenate(highs))
 
     @property
     def centres(self) -> Floats:
@@ -89,18 +107,17 @@ def coarse_rule(
     """Nodes and weights for a search, on wide panels that are halved only where singularities are close or many."""
     count = int(math.log(high / low, _COARSE_RATIO)) + 1
     edges = np.append([0.0] * from_zero, low * (high / low) ** (np.arange(count + 1) / count))
-    panels, centres, radii = Panels(edges[:-1], edges[1:]), [], []
-    while len(panels.low):
-        places = (singularities - panels.centres[:, None]) / panels.radii[:, None]
+
+    def is_close(some: Panels) -> NDArray[np.bool_]:
+        places = (singularities - some.centres[:, None]) / some.radii[:, None]
         # Gauss's rule converges at a rate that the ellipse through a singularity sets.
         ellipses = (np.abs(places - 1) + np.abs(places + 1)).min(axis=1, initial=np.inf) / 2
-        turns = degree * panels.radii + 2 * np.abs(np.angle((places + 1) * (places - 1).conj())).sum(axis=1)
-        close = ((ellipses < _COARSE_ELLIPSE) | (turns > _COARSE_TURN)) & panels.divisible
-        centres.append(panels.centres[~close])
-        radii.append(panels.radii[~close])
-        panels = panels.halve(close)
-    widths = np.concatenate(radii)[:, None]
-    return np.concatenate(centres)[:, None] + widths * _COARSE_NODES, widths * _COARSE_WEIGHTS
+        turns = degree * some.radii + 2 * np.abs(np.angle((places + 1) * (places - 1).conj())).sum(axis=1)
+        return (ellipses < _COARSE_ELLIPSE) | (turns > _COARSE_TURN)
+
+    panels = Panels(edges[:-1], edges[1:]).refined(is_close, len(singularities), degree, _COARSE_TURN)
+    widths = panels.radii[:, None]
+    return panels.centres[:, None] + widths * _COARSE_NODES, widths * _COARSE_WEIGHTS
 
 
 def interpolation_errors(values: Complexes) -> Floats:

@@ -1,8 +1,10 @@
 """plots/…: each runs its operation, on more values where a curve needs them, and draws the reply."""
 
+import bisect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -110,8 +112,9 @@ def _plan(request: Any) -> Picture:
         states.rows.append(StateBoundsRow(modes=own.modes, upper=own.risk, lower=0.0, kernel=own.kernel))
     if own.modes and all(risk > reply.tolerance for risk, _ in margins):
         margins.append((reply.tolerance, reply.stability))
-    if all(window.length > each.context for each in gaps.rows):
-        gaps.rows.append(GapRow(context=window.length, gap=window.gap))
+    # So can any plan near its horizon, whose own gap of 0 is not drawn.
+    if all(window.length > each.context for each in gaps.rows if each.gap):
+        bisect.insort(gaps.rows, GapRow(context=window.length, gap=window.gap), key=attrgetter("context"))
     panels = budgets.plan(reply, states, gaps, margins)
     return picture(panels, _title(reply.law) + _forecast_words(request), request)
 
