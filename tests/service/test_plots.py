@@ -98,6 +98,12 @@ def test_curves_hold_the_operations_own_numbers(charts):
     assert isinstance(window.parts[2], Band)
 
 
+def test_a_plans_context_curve_reaches_its_answer_near_a_horizon(charts):
+    body = {"law": {"kind": "algebraic", "alpha": 1.1}, "tolerance": 1e-5, "horizon": 256}
+    curve, *_, ring = charts("plan", body)[0].panels[1].parts
+    assert 250 < ring.x[0] < 256 and 0 < curve.y[curve.x == ring.x[0]][0] <= 1e-5
+
+
 def test_a_plan_shows_both_ends_of_the_margin_at_its_lead(charts):
     law, ahead = memlaw.Fractional(0.3), {"lead": 22, "predict": "mean"}
     chart, plan = charts("plan", {"law": LAW, "tolerance": 1e-4} | ahead)[0], memlaw.plan(law, 1e-4, **ahead)
