@@ -94,6 +94,7 @@ def _laws(random: np.random.Generator) -> Iterator[Case]:
         ("information/estimation-risk", "1e15", {"length": _LONGEST, "context": [_LONGEST]}),
         ("risk", "1,024 modes", {"candidate": modes | {"weights": terms(1024, 1e-3)}}),
         ("state/bounds", "64", {"modes": [64]}),
+        ("state/bounds", "16", {"modes": [16]}),
         ("plan", "1e-6", {"relative_tolerance": 1e-6}),
         ("simulate", "2^21", {"length": 2**20, "paths": 2, "seed": 1}),
     ]
@@ -111,11 +112,12 @@ def _laws(random: np.random.Generator) -> Iterator[Case]:
         ("context/predictor", "a path", {"law": noise, "context": 419} | _PATH),
         ("context/predictor", "2^20 far ahead", {"law": noise, "context": 2**20, "lead": 10_000}),
         ("risk", "128 states", {"law": noise, "candidate": state_space}),
-        ("risk", "a path", {"law": noise, "candidate": modes} | _PATH),
+        ("risk", "a path", {"law": noise, "candidate": laws["12 poles"]} | _PATH),
+        ("plan", "a seasonal path", {"law": laws["3 seasons"], "relative_tolerance": 1e-2} | _PATH),
         ("stability/floor", "a path", {"law": noise} | floor | _PATH),
         ("plan", "a path", {"law": noise, "tolerance": 1e-9} | _PATH),
         ("state/bounds", "a path", {"law": noise, "modes": [64]} | _PATH),
-        ("state/bounds", "many paths", {"law": noise, "modes": [8] * 256} | _PATH),
+        ("state/bounds", "many paths", {"law": noise, "modes": [8] * 52} | _PATH),
         ("state/bounds", "a path's horizon", {"law": power, "modes": [64], "horizon": 16_384} | _PATH),
         ("state/finite-context-bounds", "64", {"law": power, "modes": [64]}),
         ("state/gate-bounds", "64", {"law": power, "modes": [64]}),
@@ -165,9 +167,8 @@ def _series(random: np.random.Generator) -> Iterator[Case]:
     yield "forecast", "1e6 dated hours", lambda: dated() | {"horizon": 100_000}
     yield "forecast", "1e6 streaming", partial(series, horizon=100_000, modes=64)
     yield "backtest", "1e6", series
-    yield "backtest", "4 wide estimates", partial(series, 25_000, refit_every=1250, **widest)
-    yield "backtest", "250 wide estimates", partial(series, 25_000, refit_every=20, **widest)
-    yield "backtest", "4 seasonal estimates", partial(series, 25_000, (24, 168), refit_every=1250, **widest)
+    yield "backtest", "2 wide estimates", partial(series, 30_000, refit_every=5000, **widest)
+    yield "backtest", "2 seasonal estimates", partial(series, 30_000, (24, 168), refit_every=5000, **widest)
     yield "difference", "1e6", partial(series, d=2.5, streaming=True)
     yield "read-table", "2,100,000 lines", partial(table, 2_099_000, 7)
     yield "read-table", "10,000 columns", partial(table, 1_670, 10_000)

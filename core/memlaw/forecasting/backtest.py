@@ -203,6 +203,9 @@ def _backtest(given: Aligned, sizes: _Sizes, fitting: Fitting) -> Backtest:
     origins = np.arange(window, len(values), stride)
     refit_every = int(sizes.refit_every or math.ceil(rest / (_SEASONAL_REFITS if whole.wandering else _USUAL_REFITS)))
     require_whole("refit_every", refit_every, math.ceil(rest / MOST_REFITS), 10**9)
+    outcomes = np.append(values, np.full(steps.max(), np.nan))[origins[:, None] + steps - 1]
+    if len(too_far := steps[np.sum(~np.isnan(outcomes), axis=0) < _FEWEST_ORIGINS]):
+        raise refusal(f"Too few values follow the first window by {too_far[0]} steps.", "Give a shorter window.")
 
     windows, blocks, fitted = sliding_window_view(_filled(values), window), [], None
     period = _naive_period(windows[0], periods)
@@ -228,12 +231,9 @@ def _backtest(given: Aligned, sizes: _Sizes, fitting: Fitting) -> Backtest:
                 ]
             )
     centres, variances = np.concatenate(blocks, axis=2).swapaxes(0, 1)
-    outcomes = np.append(values, np.full(steps.max(), np.nan))[origins[:, None] + steps - 1]
     scores, reach = [], special.ndtri((1 + sizes.level) / 2)
     for index, step in enumerate(steps.tolist()):
         seen = ~np.isnan(outcomes[:, index])
-        if seen.sum() < _FEWEST_ORIGINS:
-            raise refusal(f"Too few values follow the first window by {step} steps.", "Give a shorter window.")
         summary = partial(_summarised, overlap=math.ceil(step / stride))
         actual, centre, variance = outcomes[seen, index], centres[:, seen, index], variances[:, seen, index]
         squared, qlike = summary((actual - centre) ** 2), summary(_qlike(actual, centre, variance, transform))

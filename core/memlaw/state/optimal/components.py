@@ -5,6 +5,7 @@ The leads share one state, so their Hankel matrices, stacked, have at most that 
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -49,20 +50,31 @@ class StackedHankel(ProjectedHankel):
     """
 
     def __init__(self, pencils: Iterable[tuple[Floats, Floats]], exact: int, *, by_squares: bool = False) -> None:
-        plain, self._shifted = map(np.vstack, zip(*pencils, strict=True))
+        self._projected: Callable[[int], Floats]  # the differenced stack, on so many left singular vectors
+        (self._from_squares if by_squares else self._from_stack)(pencils, exact)
+
+    def _from_stack(self, pencils: Iterable[tuple[Floats, Floats]], exact: int) -> None:
+        plain, shifted = map(np.vstack, zip(*pencils, strict=True))
         bounding = plain[: exact * plain.shape[1]]
-        self._left: Callable[[int], Floats]
-        if by_squares:
-            gram, others = bounding.T @ bounding, plain[len(bounding) :]
-            squares, vectors = (each[..., ::-1] for each in np.linalg.eigh(gram + others.T @ others))
-            least = _ROUNDED_SQUARES * squares[0]
-            self._values, self._vectors = np.sqrt(squares * (squares > least)), vectors
-            self._bounds = np.sqrt(np.maximum(np.linalg.eigvalsh(gram)[::-1] - least, 0))
-            self._left = lambda count: plain @ (vectors[:, :count] / self._values[:count])
-        else:
-            left, self._values, right = linalg.svd(plain, full_matrices=False, check_finite=False)
-            self._vectors, self._left = right.T, lambda count: left[:, :count]
-            self._bounds = self._values if len(bounding) == len(plain) else linalg.svdvals(bounding)
+        left, self._values, right = linalg.svd(plain, full_matrices=False, check_finite=False)
+        self._vectors, self._projected = right.T, lambda count: left[:, :count].T @ shifted
+        self._bounds = self._values if len(bounding) == len(plain) else linalg.svdvals(bounding)
+
+    def _from_squares(self, pencils: Iterable[tuple[Floats, Floats]], exact: int) -> None:
+        """It holds one component at a time."""
+        gram: Any = 0.0
+        crossed: Any = 0.0
+        for index, (plain, shifted) in enumerate(pencils, start=1):
+            gram += plain.T @ plain
+            crossed += plain.T @ shifted
+            del plain, shifted
+            if index == exact:
+                bounding = np.linalg.eigvalsh(gram)[::-1]
+        squares, vectors = (each[..., ::-1] for each in np.linalg.eigh(gram))
+        least = _ROUNDED_SQUARES * squares[0]
+        values = np.sqrt(squares * (squares > least))
+        self._values, self._vectors, self._bounds = values, vectors, np.sqrt(np.maximum(bounding - least, 0))
+        self._projected = lambda count: (vectors[:, :count] / values[:count]).T @ crossed
 
     @cached_property
     def _eigensystem(self) -> tuple[Floats, Floats]:
@@ -74,7 +86,7 @@ class StackedHankel(ProjectedHankel):
 
     @cached_property
     def _differenced(self) -> Floats:
-        return self._vectors[:, : self.rank] @ (self._left(self.rank).T @ self._shifted)
+        return self._vectors[:, : self.rank] @ self._projected(self.rank)
 
     @cached_property
     def _noise(self) -> float:

@@ -6,6 +6,7 @@ A balanced truncation gives the decays, and the autocovariances give their best 
 import bisect
 import math
 from functools import cache, cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -24,21 +25,26 @@ _REACH_FACTOR = 4  # each level's matrix reaches this factor further
 _LEFT_OUT_SHARE = 0.5  # of a lower bound, that the gap at the matrix's last row may be
 _NOISE = 1e-9  # a lower bound, from which on the risk is lost in rounding
 _USUAL_SIZE = 900  # of the matrix, where the period leaves a choice
+_LARGEST_SIZE = 4800  # of a later level, which then takes about 1.5 GB
 _GROWTHS = (1.2, 2.0)  # the factor by which each block of cycles ends beyond its start, for short and long periods
 _MOST_COMPONENTS = 4  # of a path, beside the random ones
 _FASTEST_RATES = (math.inf, 3.0)
 _BLURS = (1e-4, 1e-3, 1e-2)  # a delay line has no modes, but has them once noise of this size is added to it
 
 
+def _block_edges(period: int, cycles: int) -> list[int]:
+    growth = min(max(cycles ** (period / _USUAL_SIZE), _GROWTHS[0]), _GROWTHS[1])
+    edges = [0]
+    while edges[-1] < cycles:
+        edges.append(min(max(math.ceil(edges[-1] * growth), edges[-1] + 1), cycles))
+    return edges
+
+
 class PeriodicHankel(ProjectedHankel):
     """A test vector sums one step of the cycle over a block of cycles. The blocks grow geometrically."""
 
     def __init__(self, values: Floats, period: int, cycles: int) -> None:
-        growth = min(max(cycles ** (period / _USUAL_SIZE), _GROWTHS[0]), _GROWTHS[1])
-        edges = [0]
-        while edges[-1] < cycles:
-            edges.append(min(max(math.ceil(edges[-1] * growth), edges[-1] + 1), cycles))
-        self._values, self._period, self._edges = values, period, np.array(edges)
+        self._values, self._period, self._edges = values, period, np.array(_block_edges(period, cycles))
 
     @cached_property
     def _plain(self) -> Floats:
@@ -83,6 +89,9 @@ class PeriodicDesigner(Designer):
     def _rows(self, level: int) -> int:
         return max(_FIRST_ROWS, 4 * self._law.degree) * _REACH_FACTOR**level // self._period * self._period
 
+    def _size(self, level: int) -> int:
+        return self._period * (len(_block_edges(self._period, self._rows(level) // self._period)) - 1)
+
     def _hankel_at(self, level: int, blur: float = 0.0) -> ProjectedHankel:
         law, rows = self._law, self._rows(level)
         # Each season is the same process, so the whitened kernel is one season's with its lags a period apart.
@@ -92,12 +101,10 @@ class PeriodicDesigner(Designer):
         first = 2 * law.degree
         values[:first] += blur / math.sqrt(first) * np.random.default_rng(0).standard_normal(first)
         leads = self._components.leads if law.lead.is_path else [law.lead]
-        matrices = [PeriodicHankel(each.kernel(values), self._period, rows // self._period) for each in leads]
-        return (
-            StackedHankel((each.pencil for each in matrices), self._components.exact, by_squares=True)
-            if law.lead.is_path
-            else matrices[0]
-        )
+        matrices = (PeriodicHankel(each.kernel(values), self._period, rows // self._period) for each in leads)
+        if law.lead.is_path:
+            return StackedHankel(map(attrgetter("pencil"), matrices), self._components.exact, by_squares=True)
+        return next(matrices)
 
     @cached_property
     def _components(self) -> Components:
@@ -106,7 +113,7 @@ class PeriodicDesigner(Designer):
     def _level_for(self, risk: float) -> int:
         """The first whose rows leave out little of this risk."""
         level = 0
-        while FADED * self._rows(level) < self._law.known_lags:
+        while FADED * self._rows(level) < self._law.known_lags and self._size(level + 1) <= _LARGEST_SIZE:
             rows = self._rows(level)
             if (self._law.leading_gap(rows) or self._law.window.gap(rows).value) <= _LEFT_OUT_SHARE * risk:
                 break
