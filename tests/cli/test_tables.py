@@ -154,6 +154,42 @@ def test_shuffled_rows_are_put_in_the_order_of_their_times(tmp_path, header, tim
     ]
 
 
+@pytest.mark.parametrize(
+    ("above", "name", "below"),
+    [
+        *(("", name, "") for name in ("10y yield", "2020 sales", "2020 GDP", "2020 Q1", "PM2.5", "2.5% quantile")),
+        *(("Nile minima\n", name, "") for name in ("level", "water level", "y", "10y yield", "PM2.5")),
+        *(("", "water level", f"{unit}\n") for unit in ("mm", "(metres)", "m3/s", "-----")),
+        *(("", "level", f"{note}\n") for note in ("metres", "1000 t", "Source: Roda gauge")),
+        ("Nile\n\n", "level", ""),
+        ("1.1 GDP\n", "growth", ""),
+        ("Nile minima\nExported 2020-01-31\n", "level", "mm\n"),
+    ],
+)
+def test_one_column_is_named_by_its_header_among_titles_and_units(tmp_path, above, name, below):
+    assert read(tmp_path, f"{above}{name}\n{below}" + lines("{v}"), column=name) == VALUES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"{header}{cell}\n" + lines("{v}")
+            for header in ("", "level\n")
+            for cell in ("11.5x", "11.5 x", "11.5 kWh", "11 *", "<5", "~11.5", "O.5", "l1.5", "1 1.5")
+        ),
+        "level\nabout 11.5\n" + lines("{v}"),
+        "level\n11.5 x\nNA\n" + lines("{v}"),
+        "0,11.5 x\n" + lines("{i},{v}"),
+        "2019-12-31,<5\n" + lines("2020-01-0{i},{v}"),
+    ],
+    ids=lambda text: text[:16],
+)
+def test_a_mistyped_first_value_is_no_header(tmp_path, text):
+    with pytest.raises(UsageError, match=r"Line [12]: .* (a mistyped|not a) number"):
+        read(tmp_path, text)
+
+
 def test_a_header_in_another_encoding(tmp_path):
     assert read(tmp_path, CLEAN.replace("value", "Höhe"), "cp1252") == VALUES
 

@@ -1,6 +1,5 @@
 """Filters from a file: text, Parquet or .npy."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import zip_longest
@@ -22,8 +21,8 @@ from memlaw.tables.cells import (
 )
 from memlaw.tables.errors import TableError
 from memlaw.tables.files import File
-from memlaw.tables.rows import COMMA_HINT, Row, split_rows
-from memlaw.tables.series import refuse_gaps
+from memlaw.tables.header import refuse_lost_value
+from memlaw.tables.rows import COMMA_HINT, Row, refuse_gaps, split_rows
 
 FiltersIn = Literal["rows", "columns"]
 
@@ -98,7 +97,11 @@ def _of_text(text: str, filters_in: FiltersIn | None, decimal: DecimalMark | Non
     if delimiter == "," and not decimal and len(header) < 2 and _may_be_split(body):
         raise TableError(f"It has two columns of whole numbers. {COMMA_HINT}", "decimal")
     if len(body[0].cells) == 1:
-        _refuse_lost_taps(header, rows[: len(rows) - len(body)], body)
+        # In one column, a mistyped or empty first tap would pass for a part of the heading.
+        above = rows[: len(rows) - len(body)]
+        if len(header) == 1:
+            refuse_lost_value(above, [0])
+        refuse_gaps(above[-1:] + body, "Write 0 there if that is the tap")
     place = "Line"
     if filters_in == "rows" or len(body) == 1:
         across = [header] * _counts(header) + [row.cells for row in body]
@@ -130,14 +133,6 @@ def _headed(rows: list[Row]) -> tuple[list[str], list[Row]]:
             cause = f"It starts with '{' '.join(cells)}', which can be taps or the names that pandas gives."
             raise TableError(f"{cause} Put a line of names above it if it holds taps, or else delete it.")
     return rows[first - 1].cells if first else [], rows[first:]
-
-
-def _refuse_lost_taps(header: list[str], above: list[Row], body: list[Row]) -> None:
-    """In one column, a mistyped or empty first tap would pass for a part of the heading."""
-    mistyped = r"^\W*\d|\d\.\d" if len(above) > 1 else r"^\W*\d"
-    if len(header) == 1 and header != ["0"] and re.search(mistyped, header[0]):
-        raise TableError(f"Line {above[-1].line}: '{header[0][:40]}' is no tap. If it is a name, delete it.")
-    refuse_gaps(above[-1:] + body, "Write 0 there if that is the tap")
 
 
 def _stands_for_a_tap(cell: str) -> bool:

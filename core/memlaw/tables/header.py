@@ -9,6 +9,11 @@ from memlaw.tables.rows import Row, sample_of
 
 _WORD = re.compile(r"[^\W\d]+")
 _DIGITS = re.compile(r"\d+")
+_UNIT = re.compile(r"[(\[].*[)\]]|\W+|°[CF]|[kMGcm]?([mgl]|Wh?|Pa)[23²³]?(/\w+)?")
+# A number with a mark or a few letters beside it, or with a letter for a digit. "10y yield" and "1000 t" are none.
+_MISTYPED = re.compile(r"[-+−~≈<>≤≥= ]*(?!1,?000 )(\d[\d ]*\W*[a-zA-Z]?|[\dOolI ]*[.,]\d+\W*\w{0,3})\W*")
+# As in "about 1.5" and "x1.5", but not in "PM2.5".
+_HOLDS_A_DECIMAL = re.compile(r"\b[a-zA-Z]?\d+\.\d")
 
 
 def find_header(rows: list[Row], numeric: list[int], width: int) -> tuple[Row | None, list[Row]]:
@@ -21,7 +26,25 @@ def find_header(rows: list[Row], numeric: list[int], width: int) -> tuple[Row | 
     header = max(rows[:start], key=lambda row: _likeness_to_header(row, width))
     while rows[start - 1].line > header.line and _lacks_only_a_value(rows[start - 1]):
         start -= 1
-    return header, rows[start:]
+    if _has_labels(rows[start - 1], labels, width):
+        refuse_lost_value(rows[:start], numeric)
+    return _lone_name(rows[rows.index(header) : start]) if width == 1 else header, rows[start:]
+
+
+def refuse_lost_value(above: list[Row], numeric: list[int]) -> None:
+    """Stop if the last of the lines above the numbers may be the first of them, mistyped."""
+    row = above[-1]
+    is_below_a_name = len(above) > 1 and len(row.cells) == 1
+
+    def is_value(cell: str) -> bool:
+        return is_number_like(cell) or bool(
+            _MISTYPED.fullmatch(cell) or (is_below_a_name and _HOLDS_A_DECIMAL.search(cell))
+        )
+
+    cells = [row[column][:40] for column in numeric]
+    if all(map(is_value, cells)) and (odd := next((cell for cell in cells if not looks_numeric(cell)), None)):
+        cause = f"Line {row.line}: '{odd}' can be a mistyped number or a name."
+        raise TableError(f"{cause} Correct the number, or name the column with words.")
 
 
 def column_names(header: Row, rows: list[Row], width: int, delimiter: str) -> list[str] | None:
@@ -55,6 +78,16 @@ def _likeness_to_header(row: Row, width: int) -> tuple[bool, int]:
     return len(row.cells) in (width - 1, width), words
 
 
+def _lone_name(above: list[Row]) -> Row:
+    """Over one column, titles and units are one cell too. The name is the first single word, or else the last line.
+
+    What a blank line sets apart is a title.
+    """
+    start = max((at for at in range(1, len(above)) if above[at].line > above[at - 1].line + 1), default=0)
+    names = [row for row in above[start:] if len(row.cells) == 1 and not _UNIT.fullmatch(row[0])] or above[:1]
+    return next((row for row in names if " " not in row[0]), names[-1])
+
+
 def _shape(cell: str) -> str:
     """What dates and ids of one column have in common: 9 for digits or a month, and a for another word."""
     return "9" if is_date(cell) or month_number(cell) else _DIGITS.sub("9", _WORD.sub("a", cell))
@@ -67,14 +100,17 @@ def _label_shapes(rows: list[Row], columns: list[int]) -> dict[int, set[str]]:
     return {column: set(found) for column, found in shapes.items() if 2 * len(found) > len(lower)}
 
 
-def _is_data(row: Row, numeric: list[int], labels: dict[int, set[str]], width: int) -> bool:
-    """A mistyped number counts as data, so that it is reported and not dropped as a title."""
+def _has_labels(row: Row, labels: dict[int, set[str]], width: int) -> bool:
+    """Whether it starts as a row of data does, with a date or an id where those have one."""
     if width > 1 and not (row[0] and len(row.cells) > 1):
         return False
-    if labels and not any(row[at][:1].isdigit() or _shape(row[at]) in shapes for at, shapes in labels.items()):
-        return False
+    return not labels or any(row[at][:1].isdigit() or _shape(row[at]) in shapes for at, shapes in labels.items())
+
+
+def _is_data(row: Row, numeric: list[int], labels: dict[int, set[str]], width: int) -> bool:
+    """A mistyped number counts as data, so that it is reported and not dropped as a title."""
     cells = [row[column] for column in numeric if not is_missing(row[column])]
-    return bool(cells) and all(map(is_number_like, cells))
+    return _has_labels(row, labels, width) and bool(cells) and all(map(is_number_like, cells))
 
 
 def _refuse_numeric_header(rows: list[Row], numeric: list[int], labels: dict[int, set[str]], width: int) -> None:

@@ -54,6 +54,13 @@ def split_rows(text: str, decimal: DecimalMark | None) -> tuple[list[Row], str]:
     return [row for row in _parse(lines, delimiter) if any(row.cells)], delimiter
 
 
+def refuse_gaps(rows: list[Row], remedy: str) -> None:
+    steps = [later.line - earlier.line for earlier, later in pairwise(rows)]
+    if len(set(steps)) > 1:
+        line = rows[steps.index(max(steps))].line + 1
+        raise TableError(f"Line {line} has no value. {remedy}, or else delete the line.")
+
+
 def _is_comment(line: str) -> bool:
     return (text := line.lstrip(" ")).startswith("#") and not SPREADSHEET_ERROR.match(text)
 

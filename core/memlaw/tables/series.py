@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 from memlaw.tables.cells import DecimalMark, bare_numbers, decimal_mark, is_missing, parse_number
 from memlaw.tables.clock import Clock, names_a_time
 from memlaw.tables.errors import TableError
-from memlaw.tables.rows import COMMA_HINT, Row
+from memlaw.tables.rows import COMMA_HINT, Row, refuse_gaps
 from memlaw.tables.table import Table
 from memlaw.tables.totals import data_rows, refuse_unlabelled_total
 
@@ -144,13 +143,6 @@ def only_choice(table: Table, choices: list[int]) -> list[int]:
     if table.delimiter == "," and len(table.names) == 2:
         raise TableError(f"{cause} {COMMA_HINT}", "column", "decimal")
     raise TableError(cause, "column")
-
-
-def refuse_gaps(rows: list[Row], remedy: str) -> None:
-    steps = [later.line - earlier.line for earlier, later in pairwise(rows)]
-    if len(set(steps)) > 1:
-        line = rows[steps.index(max(steps))].line + 1
-        raise TableError(f"Line {line} has no value. {remedy}, or else delete the line.")
 
 
 def _parse(rows: list[Row], column: int, mark: DecimalMark) -> list[float | None]:
