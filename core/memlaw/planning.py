@@ -206,8 +206,7 @@ def plan(  # type: ignore[misc]
                 return _for_model(own, own.aligned(one), question)
             return _for_series(Aligned.of(one), question, fitting)
 
-        given = read(series, times, regressors)
-        return of_one(None, given) if isinstance(given, TimeSeries) else for_each(given, of_one)
+        return for_each(read(series, times, regressors), of_one)
     refuse_fitting({"times": times, "regressors": regressors, **fitting}, "It applies to a series only.")
     if model is not None:
         return _for_model(as_model(model), None, question)

@@ -28,8 +28,9 @@ from memlaw import (
     state_bounds,
 )
 from memlaw.kernels.expansion import Expansion
+from memlaw.numerics.search import first_true
 from memlaw.outcomes import ceiling
-from memlaw.state.optimal.designer import Scored, first_true, never_rising
+from memlaw.state.optimal.designer import Scored, never_rising
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.general import GeneralDesigner
 from memlaw.state.optimal.samples import LagSamples

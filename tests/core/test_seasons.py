@@ -11,8 +11,10 @@ from scipy import linalg, signal
 
 import memlaw
 from memlaw import SeasonalArfima, estimate_memory, forecast, simulate
+from memlaw.series.autoregression import Autoregression
 from memlaw.series.seasons.harmonic_fit import Harmonics
 from memlaw.series.seasons.known import Profile, profile_variances
+from memlaw.series.seasons.periods import echoes
 from tests.processes import ROOT
 
 HOURS = np.arange(3000)
@@ -120,6 +122,14 @@ def test_the_projection_and_the_profiles_error_equal_plain_sums():
     profile, responses = Profile(7.5, (1, 3), (1, 1), (0, 0), (0.01, 0.02)), 0.9 ** np.arange(40)
     sums = np.cumsum(responses[:, None] * np.exp(1j * np.outer(np.arange(40), profile.frequencies)), axis=0)
     assert profile_variances([profile], responses) == pytest.approx(np.abs(sums) ** 2 @ profile.uncertainties)
+
+
+@pytest.mark.parametrize("length", [66, 69])  # The second has a Fourier transform of odd length.
+def test_the_echoes_equal_plain_sums(length):
+    values = np.random.default_rng(0).standard_normal(length)
+    errors, scores = Autoregression.of_order(values, 2).errors(values), echoes(values)[0]
+    sums, squares = (np.correlate(each, each, "full")[len(errors) - 1 :][: len(scores)] for each in (errors, errors**2))
+    assert scores == pytest.approx(sums / np.sqrt(np.maximum(squares, sums[0] ** 2 / len(errors))), abs=1e-12)
 
 
 def test_gaps_leave_the_seasons_as_they_are(load):

@@ -4,7 +4,6 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy import fft
 
 from memlaw.context.predictor import finite_predictor
 from memlaw.laws.ahead import ahead
@@ -14,7 +13,8 @@ from memlaw.numerics.arrays import Floats
 from memlaw.numerics.convolution import convolved
 from memlaw.outcomes import Unresolved
 from memlaw.prediction.lead import Predict
-from memlaw.prediction.process import ErrorFilter, Process, White
+from memlaw.prediction.precision import Precision
+from memlaw.prediction.process import Process, White
 
 
 class WindowForecast:
@@ -69,17 +69,9 @@ class WindowForecast:
         return self.law.spectrum_floor / self._input_variance / self.on_white_noise.variance
 
     def decorrelated(self, windows: Floats) -> Floats:
-        """Each row times the inverse of the correlation matrix, by the formula of Gohberg and Semencul."""
-        if self.is_white:
-            return windows
-        taps, log_variance, _ = self._error_filter
-        count, size = self.context, fft.next_fast_len(2 * self.context, real=True)
-        spectra, total = fft.rfft(windows, size), 0
-        for sign, column in ((1, taps), (-1, np.append(0, taps[:0:-1]))):
-            factor = fft.rfft(column, size)
-            total += sign * factor * fft.rfft(fft.irfft(factor.conj() * spectra, size)[:, :count], size)
-        return np.asarray(fft.irfft(total, size)[:, :count] * (self._input_variance * math.exp(-log_variance)))
+        """Each row times the inverse of the correlation matrix."""
+        return windows if self.is_white else self._input_variance * self._precision.solve(windows)
 
     @cached_property
-    def _error_filter(self) -> ErrorFilter:
-        return self.process.error_filter(self.context - 1)
+    def _precision(self) -> Precision:
+        return Precision(self.process.error_filter(self.context))

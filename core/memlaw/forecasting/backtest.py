@@ -168,10 +168,7 @@ def backtest(  # type: ignore[misc]
     """
     require_between("level", level, 0.01, 0.999999)
     sizes = _Sizes(horizons, window, refit_every, modes, lags, ar_order, level)
-    given = read(series, times, regressors)
-    if isinstance(given, TimeSeries):
-        return _backtest(Aligned.of(given), sizes, fitting)
-    return for_each(given, lambda _, one: _backtest(Aligned.of(one), sizes, fitting))
+    return for_each(read(series, times, regressors), lambda _, one: _backtest(Aligned.of(one), sizes, fitting))
 
 
 class _Sizes(NamedTuple):

@@ -7,9 +7,10 @@ import scipy
 from scipy import linalg
 
 from memlaw.errors import require_whole
-from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast, integrated
+from memlaw.forecasting.outcome import LONGEST_HORIZON, Forecast
 from memlaw.laws.law import Law
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.convolution import integrated
 from memlaw.prediction.precision import Precision
 from memlaw.prediction.process import ErrorFilter
 from memlaw.series.aligned import Aligned

@@ -88,5 +88,5 @@ def forecast(  # type: ignore[misc]
         return exact_forecast(own or estimate_of(aligned, fitting).model, aligned, horizon)
 
     given = read(series, times, regressors)
-    found = of_one(None, given) if isinstance(given, TimeSeries) else for_each(given, of_one)
+    found = for_each(given, of_one)
     return forecasts_as_given(series, given, found, lambda each: each.columns(level))

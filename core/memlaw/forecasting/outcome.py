@@ -89,9 +89,3 @@ class Forecast(Result, eq=False):
             The probability of the interval.
         """
         return forecast_frame({None: self.columns(level)}, None, is_panel=False)
-
-
-def integrated(rows: Floats, times: int) -> Floats:
-    for _ in range(times):
-        rows = np.cumsum(rows, axis=-1)
-    return rows

@@ -8,10 +8,10 @@ import numpy as np
 import scipy
 from scipy import fft
 
-from memlaw.forecasting.outcome import integrated
 from memlaw.forecasting.recurrence import Recurrence
 from memlaw.kernels.modes import Modes
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.convolution import integrated
 from memlaw.series.model import Model
 from memlaw.series.seasons.known import profile_variances
 

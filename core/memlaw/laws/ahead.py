@@ -17,7 +17,7 @@ from memlaw.laws.law import Law
 from memlaw.laws.seasonal_arfima import SeasonalArfima, cut_transfer
 from memlaw.numerics.arrays import Complexes, Floats
 from memlaw.numerics.circle import Frequencies
-from memlaw.numerics.convolution import reciprocal
+from memlaw.numerics.convolution import integrated, reciprocal
 from memlaw.numerics.sums import finite_sum
 from memlaw.outcomes import EPSILON, Approximation
 from memlaw.prediction.ahead import InnovationsAhead, ProcessAhead
@@ -190,8 +190,7 @@ def ahead_of_kernel(law: Law, reads_innovations: bool, lead: int, predict: Predi
     with np.errstate(over="ignore", invalid="ignore"):
         shocks = np.append(1, kernel) if reads_innovations else reciprocal(np.append(1, -kernel))
         rows = np.array([np.eye(1, lead)[0] if reads_innovations else shocks, shocks])
-        for _ in range(differences + (predict == "mean")):
-            rows = np.cumsum(rows, axis=1)
+        rows = integrated(rows, differences + (predict == "mean"))
     if not np.abs(rows).max() < 1e60:
         cause = "Its forecasts grow beyond the range of doubles."
         raise InputError("out_of_range", "lead", cause, "Give a shorter lead, or a stable kernel.")

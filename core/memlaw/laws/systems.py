@@ -10,36 +10,13 @@ from memlaw.errors import InputError, require_between
 from memlaw.kernels.modes import FASTEST_RATE, Modes
 from memlaw.laws.explicit import MOST_COEFFICIENTS, Coefficients, Exponential
 from memlaw.laws.law import Law
-from memlaw.numerics.arrays import Floats
+from memlaw.numerics.arrays import Floats, real_array
 from memlaw.outcomes import EPSILON
 
 MOST_SYSTEM_STATES = 512
 
 _BLOCK = 256  # taps between two looks at what is left
 _WORST_CONDITION = 1e6  # of eigenvectors that may stand for a system
-
-
-def without_torch(values: Any) -> Any:
-    """Only a list gets bfloat16, or what needs gradients or lies on a GPU, out of torch."""
-    return values.tolist() if hasattr(values, "requires_grad") else values
-
-
-def real_array(values: Any, field: str) -> Floats:
-    try:
-        array = np.asarray(without_torch(values))
-    except ValueError:
-        raise InputError("shape_mismatch", field, "Its rows differ in length.", "Pad the short ones with 0.") from None
-    if np.iscomplexobj(array):
-        remedy = "Give real ones. A complex mode is a real 2 × 2 block, or a mode of an exponential law."
-        raise InputError("invalid_value", field, "It holds complex numbers.", remedy)
-    try:
-        array = array.astype(float)
-    except (TypeError, ValueError):
-        raise InputError("invalid_value", field, "It holds something other than numbers.", "Give an array.") from None
-    if not np.isfinite(array).all():
-        cause = f"The entry {np.argwhere(~np.isfinite(array))[0].tolist()} is missing or infinite."
-        raise InputError("not_finite", field, cause, "Give finite numbers, with 0 after a filter's end.")
-    return array
 
 
 # What overflows is refused as not finite.

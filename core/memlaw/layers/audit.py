@@ -10,12 +10,13 @@ from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import Law, check_horizon
 from memlaw.layers.least_risk import LeastRisk, Risk
 from memlaw.layers.readout import LONGEST_AUDITED_HORIZON, Readouts, distinct
+from memlaw.numerics.search import first_true
 from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.printing import Result
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.stability.floor import LARGEST_GAIN, floor_by_margin
 from memlaw.state.optimal.bounds import StateBounds, bounds_curve
-from memlaw.state.optimal.designer import MOST_MODES, first_true
+from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.general import GeneralDesigner
 
 _LARGEST_POWER = int(math.log2(LARGEST_GAIN))

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from memlaw.errors import InputError, inside, require_between, require_whole
 from memlaw.laws.explicit import MOST_COEFFICIENTS, Coefficients
 from memlaw.laws.law import LONGEST, Law
-from memlaw.laws.systems import laws_of_system, real_array
+from memlaw.laws.systems import laws_of_system
 from memlaw.layers.arithmetic import Precision
 from memlaw.layers.export import MOST_CHANNELS, Export, assembled, check_goal, check_size, checked_layer
 from memlaw.layers.targets import Format
+from memlaw.numerics.arrays import real_array
 from memlaw.outcomes import ceiling
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.tables.errors import TableError

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from memlaw.errors import InputError
-from memlaw.laws.systems import without_torch
-from memlaw.numerics.arrays import Floats
+from memlaw.numerics.arrays import Floats, without_torch
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 

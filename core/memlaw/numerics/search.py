@@ -44,6 +44,18 @@ def first_at_or_below(curve: Callable[[int], float], level: float, *, guess: flo
         position = int(min(max(target, above + max(1, above // _RESOLUTION)), below - 1))
 
 
+def first_true(holds: Callable[[int], bool], guess: int, most: int) -> int:
+    """A count from 1 to `most` that holds, where the one before does not. `most` is taken to hold, and not tried."""
+    low, high, count, stride = 0, most, guess, 1
+    while high - low > 1:
+        count = min(max(count, low + 1), high - 1)
+        low, high = (low, count) if holds(count) else (count, high)
+        # Steps away from the guess double until both ends are known.
+        count = high - stride if not low else low + stride if high == most else (low + high) // 2
+        stride *= 2
+    return high
+
+
 def summits(heights: Floats) -> NDArray[np.intp]:
     """The indices of the local maxima, ends included."""
     padded = np.pad(heights, 1, constant_values=-np.inf)

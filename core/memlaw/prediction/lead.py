@@ -9,7 +9,7 @@ import numpy as np
 from memlaw.kernels.expansion import Expansion
 from memlaw.kernels.modes import FASTEST_RATE, Modes
 from memlaw.numerics.arrays import Complexes, Floats
-from memlaw.numerics.convolution import convolved
+from memlaw.numerics.convolution import convolved, variance_steps
 from memlaw.numerics.sums import power_sums
 
 Predict = Literal["value", "mean", "path"]
@@ -58,7 +58,7 @@ class Lead:
 
         Q has this first row. Each step along its diagonals adds a form whose value for each row is in `steps`.
         """
-        terms = self.responses * (2 * self.filtered(first_row) - self.responses * first_row[0])
+        terms = variance_steps(self.responses, first_row)
         if steps is not None:
             terms[1:] += steps[: len(self) - 1]
         return self.counted(np.cumsum(terms))

@@ -211,5 +211,6 @@ def in_order(series: Any, *, may_sort: bool) -> Any:
         return oldest_first(series, may_sort=may_sort)
 
 
-def for_each(panel: Mapping[Any, TimeSeries], answer: Callable[[Any, TimeSeries], T]) -> Panel[T]:
-    return Panel[T]().fill(panel, answer, InputError)
+def for_each(given: TimeSeries | Mapping[Any, TimeSeries], answer: Callable[[Any, TimeSeries], T]) -> T | Panel[T]:
+    """`answer` takes a name and a series. A lone series has no name, and its errors are raised."""
+    return answer(None, given) if isinstance(given, TimeSeries) else Panel[T]().fill(given, answer, InputError)

@@ -115,10 +115,7 @@ def estimate_memory(  # type: ignore[misc]
     )
     # Bad options are no fault of any one series.
     options_of(fitting)
-    given = read(series, times, regressors)
-    if isinstance(given, TimeSeries):
-        return estimate_of(Aligned.of(given), fitting)
-    return for_each(given, lambda _, one: estimate_of(Aligned.of(one), fitting))
+    return for_each(read(series, times, regressors), lambda _, one: estimate_of(Aligned.of(one), fitting))
 
 
 def options_of(fitting: Fitting) -> Options:

@@ -12,6 +12,7 @@ from memlaw.kernels.expansion import Expansion
 from memlaw.laws.kinds import LawLike, as_law
 from memlaw.laws.law import MOST_DIFFERENCES, require_finite_energy
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.convolution import integrated
 from memlaw.prediction.polynomials import filter_sums
 from memlaw.prediction.process import LONGEST_CURVE, Process
 from memlaw.printing import Result
@@ -82,9 +83,7 @@ def simulate(law: LawLike, length: int, paths: int = 1, *, seed: int | None = No
     if not np.isfinite(values).all():
         cause = "The process is too close to a unit root for doubles to hold its covariances."
         raise InputError("unresolved", "law", cause, "Make its slowest modes faster or weaker.")
-    for _ in range(differences):
-        values = np.cumsum(values, axis=1)
-    return Paths(scale * values, None if innovations is None else scale * innovations)
+    return Paths(scale * integrated(values, differences), None if innovations is None else scale * innovations)
 
 
 def _stationary(process: Process, shape: tuple[int, int], rng: np.random.Generator) -> Floats:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from memlaw.laws.ahead import check_lead
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.convolution import integrated
 from memlaw.prediction.lead import Predict
 
 MOST_SCORED_LEADS = 96
@@ -46,10 +47,7 @@ class Target:
 
     def summed(self, differences: int) -> Floats:
         """The `responses` to each coming difference of the values."""
-        weights = np.eye(1, self.lead)[0]
-        for _ in range(differences):
-            weights = np.cumsum(weights)
-        return self.responses(weights)
+        return self.responses(integrated(np.eye(1, self.lead)[0], differences))
 
 
 NEXT_VALUE = Target()

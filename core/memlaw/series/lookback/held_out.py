@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.convolution import lagged_products
 from memlaw.series.holdout import Holdout
 
 _SMALLEST_PIVOT = 1e-11  # below this share of the variance, the normal equations have lost the errors
@@ -22,7 +22,7 @@ class LinearFits:
         self._holdout, self._target = holdout, holdout.target
         self.fitted = split = holdout.split - holdout.first
         self._values = values = holdout.filled - holdout.filled[:split].mean()
-        self._products, self._sums = _lagged_products(values[:split]), np.append(0, np.cumsum(values[:split]))
+        self._products, self._sums = lagged_products(values[:split]), np.append(0, np.cumsum(values[:split]))
         self._targets = self._target.of(sliding_window_view(values[split:], self._target.lead))
 
     def losses(self, window: int) -> Floats | None:
@@ -40,7 +40,7 @@ class LinearFits:
         count = self.fitted - span + 1
         head, tail = self._values[: span - 1], self._values[count : self.fitted]
         means = (self._sums[count:] - self._sums[:span]) / count
-        row = self._products[:span] - np.append(_lagged_products(tail), 0)
+        row = self._products[:span] - np.append(lagged_products(tail), 0)
         gram, cross = np.zeros((window, window)), np.empty((window, self._targets.shape[1]))
         for at in range(window):
             centred = row - count * means[at] * means[at:]
@@ -52,8 +52,3 @@ class LinearFits:
             return None
         weights = scipy.linalg.cho_solve((factor, True), cross, check_finite=False)
         return weights, self._target.of(means[window:]) - means[:window] @ weights
-
-
-def _lagged_products(values: Floats) -> Floats:
-    size = fft.next_fast_len(2 * len(values), real=True)
-    return fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[: len(values)]

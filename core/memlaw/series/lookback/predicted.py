@@ -9,7 +9,7 @@ import numpy as np
 from memlaw.errors import InputError
 from memlaw.laws.ahead import ahead
 from memlaw.numerics.arrays import Floats
-from memlaw.numerics.convolution import convolved
+from memlaw.numerics.convolution import variance_steps
 from memlaw.numerics.sums import sinusoids
 from memlaw.series.model import Model
 from memlaw.series.target import Target
@@ -63,8 +63,7 @@ def best_forecasts(model: Model, longest: int, target: Target) -> BestForecasts:
     sums, first = differences + (predict == "mean"), 0 if predict == "path" else lead - 1
     found = by_window(covariances, longest - differences, lead, sums, first)
     found[:2] /= lead**2 if predict == "mean" else 1
-    weights = target.summed(differences)
-    variances = np.cumsum(weights * (2 * convolved(weights, covariances[:lead])[:lead] - weights * covariances[0]))
+    variances = np.cumsum(variance_steps(target.summed(differences), covariances))
     found[0] = variances[first:].mean() - found[0]
     return BestForecasts(*np.pad(found, ((0, 0), (differences, 0)), constant_values=math.inf))
 

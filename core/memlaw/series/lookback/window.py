@@ -171,8 +171,7 @@ def look_back(  # type: ignore[misc]
         aligned = Aligned.of(one)
         return look_back_of(model_without_regressors(aligned, fitting), aligned, target, held_out=held_out)
 
-    given = read(series, times, None)
-    return of_one(None, given) if isinstance(given, TimeSeries) else for_each(given, of_one)
+    return for_each(read(series, times, None), of_one)
 
 
 def model_without_regressors(series: Aligned, fitting: Fitting) -> Model:

@@ -8,6 +8,7 @@ import scipy
 
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.convolution import variance_steps
 from memlaw.numerics.sums import sinusoids
 from memlaw.printing import Result
 from memlaw.series.aligned import LONGEST_WINDOW, Aligned
@@ -187,8 +188,7 @@ def profile_variances(profiles: Sequence[Profile], responses: Floats) -> Floats:
     kernel = np.sum(
         [sinusoids(np.array(each.uncertainties), each.frequencies, len(responses)) for each in profiles], axis=0
     )
-    earlier = scipy.signal.fftconvolve(responses, kernel)[: len(responses)]
-    return np.maximum(np.cumsum(responses * (2 * earlier - kernel[0] * responses)), 0)
+    return np.maximum(np.cumsum(variance_steps(responses, kernel)), 0)
 
 
 def effect_variances(effects: Sequence[Effect], series: Aligned, horizon: int) -> Floats:

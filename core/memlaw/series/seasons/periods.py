@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft, optimize
 
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.convolution import lagged_products
 from memlaw.numerics.sums import power_sums
 from memlaw.series.autoregression import Autoregression
 from memlaw.series.likelihoods.whittle import LINE_MARGIN, plain_whittle
@@ -184,8 +185,8 @@ def echoes(values: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """
     values = values[-_LONGEST_SCREENED:]
     errors = Autoregression.of_order(values, 2).errors(values)
-    size, longest = fft.next_fast_len(2 * len(errors), real=True), min(len(values) // 3, _LONGEST_LAG)
-    sums, squares = (fft.irfft(np.abs(fft.rfft(each, size)) ** 2)[: longest + 4] for each in (errors, errors**2))
+    longest = min(len(values) // 3, _LONGEST_LAG)
+    sums, squares = (lagged_products(each)[: longest + 4] for each in (errors, errors**2))
     # The squares allow for clustered volatility, and for a pair of outliers.
     scores = sums / np.sqrt(np.maximum(squares, sums[0] ** 2 / len(errors)) + 1e-300)
     lags = np.arange(longest + 1)

@@ -5,11 +5,12 @@ import math
 from memlaw.errors import InputError
 from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.law import Law
+from memlaw.numerics.search import first_true
 from memlaw.outcomes import Unresolved, ceiling, scaled
 from memlaw.printing import Result
 from memlaw.risk.excess import zero_memory_risk
 from memlaw.state.optimal.bounds import designer_of
-from memlaw.state.optimal.designer import Designer, first_true
+from memlaw.state.optimal.designer import Designer
 
 
 class StateBudget(Result):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memlaw.kernels.modes import Modes
+from memlaw.numerics.search import first_true
 from memlaw.outcomes import Unresolved, ceiling
 
 MOST_MODES = 64
@@ -63,18 +64,6 @@ class Designer(ABC):
     def fewest_possible(self, risk: float, enough: int) -> int:
         """No linear recurrence with fewer states reaches this risk, as one with `enough` does."""
         return first_true(lambda count: self.lower(count) <= risk, enough - 1, enough)
-
-
-def first_true(holds: Callable[[int], bool], guess: int, most: int) -> int:
-    """A count from 1 to `most` that holds, where the one before does not. `most` is taken to hold, and not tried."""
-    low, high, count, stride = 0, most, guess, 1
-    while high - low > 1:
-        count = min(max(count, low + 1), high - 1)
-        low, high = (low, count) if holds(count) else (count, high)
-        # Steps away from the guess double until both ends are known.
-        count = high - stride if not low else low + stride if high == most else (low + high) // 2
-        stride *= 2
-    return high
 
 
 def never_rising(

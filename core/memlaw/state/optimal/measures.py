@@ -15,6 +15,7 @@ from memlaw.laws.factors import Factors
 from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import NEGLIGIBLE_LOG, Law
 from memlaw.numerics.arrays import Complexes, Floats
+from memlaw.numerics.sums import power_sums
 
 _STEP = 0.18  # in log-rate; the trapezoid rule errs by about exp(−π²/step) of the envelope, which is 1e-24
 _DEPTH = 72.0  # how far the nodes go below the law's slowest scale, in log-rate
@@ -59,7 +60,7 @@ class Measure:
         """The measure of the kernel Σ readout[k]·a_(j+k)."""
         count = len(self.rates)
         logarithms = np.append(np.log(self.signs + 0j) - self.rates, np.log(self.removed))
-        values, sizes = _polynomial(readout, logarithms), _polynomial(np.abs(readout), logarithms.real).real
+        values, sizes = power_sums(readout, logarithms), power_sums(np.abs(readout), logarithms.real).real
         is_lost = np.abs(values) < _RESOLVED_SHARE * sizes
         return Measure(
             self.signs,
@@ -154,11 +155,3 @@ def _roots_off_the_cuts(decays: Complexes, cuts: list[float]) -> tuple[Floats, C
     is_off = np.abs(np.angle(-np.log(np.outer(decays, cuts)))).min(axis=1) > _LEAST_ANGLE
     is_atom = (decays.imag == 0) & (distances.min(axis=1, initial=1) > _LEAST_DISTANCE)
     return decays[is_off & is_atom].real, decays[is_off & ~is_atom]
-
-
-def _polynomial(terms: Floats, logarithms: Floats | Complexes) -> Complexes:
-    """Σ terms[k]·x^k at these log x, from two tables of about √k powers each."""
-    width = math.isqrt(len(terms)) + 1
-    exponents = np.outer(logarithms, np.arange(width))
-    table = np.pad(terms, (0, width**2 - len(terms))).reshape(width, width)
-    return np.asarray(np.sum(np.exp(exponents * width) @ table * np.exp(exponents), axis=1))

@@ -14,10 +14,11 @@ from memlaw.kernels.modes import Modes
 from memlaw.laws.law import Law
 from memlaw.laws.seasonal import require_listed
 from memlaw.numerics.arrays import Floats
+from memlaw.numerics.search import first_true
 from memlaw.outcomes import Unresolved
 from memlaw.state.optimal.components import Components, StackedHankel
 from memlaw.state.optimal.covariance_weights import FADED, with_best_weights
-from memlaw.state.optimal.designer import MOST_SEASONAL_STATES, Designer, Scored, first_true, least_risky, never_rising
+from memlaw.state.optimal.designer import MOST_SEASONAL_STATES, Designer, Scored, least_risky, never_rising
 from memlaw.state.optimal.weighted_hankel import ProjectedHankel, root_weights
 
 _FIRST_ROWS = 2048

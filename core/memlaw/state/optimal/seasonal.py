@@ -8,6 +8,7 @@ import numpy as np
 from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.laplace import Laplace
 from memlaw.laws.law import Law
+from memlaw.numerics.search import first_true
 from memlaw.outcomes import ceiling
 from memlaw.state.optimal.covariance_weights import FADED, with_best_weights
 from memlaw.state.optimal.designer import (
@@ -15,7 +16,6 @@ from memlaw.state.optimal.designer import (
     MOST_SEASONAL_STATES,
     Designer,
     Scored,
-    first_true,
     least_risky,
     never_rising,
     slowest_first,
