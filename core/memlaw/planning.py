@@ -12,7 +12,7 @@ from memlaw.context.budget import ContextBudget, context_budget
 from memlaw.errors import InputError, require_between
 from memlaw.laws.ahead import ahead, check_lead
 from memlaw.laws.kinds import LawLike, as_law
-from memlaw.laws.law import Law, check_horizon
+from memlaw.laws.law import Law, checked_horizon
 from memlaw.numerics.arrays import Floats
 from memlaw.outcomes import ceiling
 from memlaw.prediction.lead import Predict
@@ -248,8 +248,7 @@ class _Question:
         return target, tolerance
 
     def plan(self, law: Law, model: Model | None = None) -> Plan:
-        (target, tolerance), horizon = self.target(law, model), self.horizon
-        check_horizon(law, horizon)
+        (target, tolerance), horizon = self.target(law, model), checked_horizon(law, self.horizon)
         state, context = state_budget(target, tolerance, horizon), context_budget(target, tolerance, horizon)
         stability = stability_budget(target, tolerance, state.kernel, self.gain, horizon, context)
         return Plan(law, tolerance, state, context, stability, int(self.lead), self.predict, target.best_error)

@@ -162,6 +162,7 @@ def test_shuffled_rows_are_put_in_the_order_of_their_times(tmp_path, header, tim
         *(("", "water level", f"{unit}\n") for unit in ("mm", "(metres)", "m3/s", "-----")),
         *(("", "level", f"{note}\n") for note in ("metres", "1000 t", "Source: Roda gauge")),
         ("Nile\n\n", "level", ""),
+        ("sep=,\n", "10y yield", ""),
         ("1.1 GDP\n", "growth", ""),
         ("Nile minima\nExported 2020-01-31\n", "level", "mm\n"),
     ],

@@ -264,3 +264,26 @@ def test_the_risk_of_a_path_is_the_mean_over_its_leads(law):
 
 def test_compress_follows_a_nearly_constant_term_beside_a_steep_one():
     assert memlaw.compress(Mixture([Term(1, 1e-6), Term(2, 2)]), 10, 1e-3).relative_error <= 1e-3
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda law, horizon: memlaw.plan(law, 1e-2, horizon=horizon).state.risk,
+        lambda law, horizon: memlaw.state_bounds(law, 1, horizon).upper,
+        lambda law, horizon: memlaw.audit(law, Modes.of([1], [0.1]), horizon=horizon).risk,
+        lambda law, horizon: memlaw.export(law, 1, horizon=horizon).risk,
+        memlaw.zero_memory_risk,
+    ],
+)
+def test_a_horizon_is_any_positive_whole_number(answer):
+    law = Algebraic(0.4, 0.3)
+    assert answer(law, 1e1) == answer(law, 10)
+    for horizon in (-5, 0, 2.5):
+        with pytest.raises(InputError, match="horizon"):
+            answer(law, horizon)
+
+
+def test_a_negative_context_has_no_leading_order():
+    with pytest.raises(InputError, match="context"):
+        memlaw.leading_order(Fractional(0.3), -5)

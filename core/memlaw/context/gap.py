@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from memlaw.errors import InputError, require_whole
+from memlaw.errors import InputError, require_between, require_whole
 from memlaw.laws.ahead import ahead
 from memlaw.laws.kinds import LawLike
 from memlaw.laws.law import LONGEST, Law
@@ -168,6 +168,7 @@ def leading_order(law: LawLike, context: int, *, lead: int = 1, predict: Predict
     0.0009
     """
     law = ahead(law, lead, predict)
+    require_between("context", context, 0, math.inf)
     if law.is_zero:
         return 0.0
     leading = law.leading_gap(context or 1)

@@ -404,12 +404,14 @@ def check_input(law: Law, field: str) -> None:
         raise InputError("explosive_autoregression", field, cause, "Make it smaller, or use input 'innovations'.")
 
 
-def check_horizon(law: Law, horizon: int | None) -> None:
+def checked_horizon(law: Law, horizon: int | None) -> int | None:
+    """As an int, since a user may write 1e3."""
     if horizon is None:
         require_finite_energy(law)
-        return
+        return None
     require_whole("horizon", horizon, 1, LONGEST)
     require_innovations(law, "horizon", "The lags of a kernel that reads the process itself cannot be counted apart.")
+    return int(horizon)
 
 
 def require_finite_energy(law: Law) -> None:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.kinds import LawLike, as_law
-from memlaw.laws.law import Law, check_horizon
+from memlaw.laws.law import Law, checked_horizon
 from memlaw.layers.least_risk import LeastRisk, Risk
 from memlaw.layers.readout import LONGEST_AUDITED_HORIZON, Readouts, distinct
 from memlaw.numerics.search import first_true
@@ -112,7 +112,7 @@ class Auditor:
     """`audit` and its parts as functions of the decays, for many channels."""
 
     def __init__(self, law: Law, gain: float | None = None, horizon: int | None = None) -> None:
-        check_horizon(law, horizon)
+        horizon = checked_horizon(law, horizon)
         require_whole("horizon", horizon or 1, 1, LONGEST_AUDITED_HORIZON)
         require_between("gain", gain or 0, 0, LARGEST_GAIN)
         self._law, self._gain, self.zero_risk = law, gain, zero_memory_risk(law, horizon)

@@ -10,7 +10,7 @@ import numpy as np
 from memlaw.errors import InputError, require_between, require_whole
 from memlaw.kernels.modes import Modes
 from memlaw.laws.kinds import LawLike, as_law
-from memlaw.laws.law import check_horizon
+from memlaw.laws.law import checked_horizon
 from memlaw.layers.arithmetic import BITS, Arithmetic, Arrays, Precision
 from memlaw.layers.realise import ExportRow, Layer
 from memlaw.layers.targets import TARGETS, Channel, Config, Format
@@ -136,7 +136,7 @@ def export(
     {'log_dt': (16,), 'log_A_real': (16, 4), 'A_imag': (16, 4), 'C': (16, 4, 2)}
     """
     law = as_law(law)
-    check_horizon(law, horizon)
+    horizon = checked_horizon(law, horizon)
     layer = checked_layer(format, precision, step, horizon)
     require_whole("channels", channels, 1, MOST_CHANNELS)
     check_goal(modes, tolerance)

@@ -131,7 +131,10 @@ def zero_memory_risk(
     0.3165
     """
     law = ahead(law, lead, predict)
-    return law.energy_between(0, horizon).resolved(law.variance) if horizon else law.flagged_gap(0, law.window.gap(0))
+    if horizon is None:
+        return law.flagged_gap(0, law.window.gap(0))
+    require_whole("horizon", horizon, 1, LONGEST)
+    return law.energy_between(0, int(horizon)).resolved(law.variance)
 
 
 def _as_candidate(candidate: Candidate | LawLike | None, law: Law) -> Candidate | None:

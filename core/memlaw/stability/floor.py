@@ -7,7 +7,7 @@ from memlaw.errors import InputError, require_between
 from memlaw.laws.ahead import ahead
 from memlaw.laws.kinds import LawLike
 from memlaw.laws.laplace import Laplace, one_signed
-from memlaw.laws.law import Law, check_horizon
+from memlaw.laws.law import Law, checked_horizon
 from memlaw.numerics.sums import infinite_integral, log_panels
 from memlaw.prediction.lead import Predict
 from memlaw.printing import Result
@@ -104,7 +104,7 @@ def floor_curve(law: Law, gain: float, horizon: int | None = None) -> Callable[[
 
 def floor_by_margin(law: Law, gain: float, horizon: int | None = None) -> Callable[[float], float]:
     require_between("gain", gain, 0, LARGEST_GAIN)
-    check_horizon(law, horizon)
+    horizon = checked_horizon(law, horizon)
     if law.is_zero:
         return lambda _: 0.0
     shortfall = shortfall_of(law, horizon)

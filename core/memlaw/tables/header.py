@@ -9,6 +9,7 @@ from memlaw.tables.rows import Row, sample_of
 
 _WORD = re.compile(r"[^\W\d]+")
 _DIGITS = re.compile(r"\d+")
+_ONE_WORD = re.compile(r"[\w.-]+")
 _UNIT = re.compile(r"[(\[].*[)\]]|\W+|°[CF]|[kMGcm]?([mgl]|Wh?|Pa)[23²³]?(/\w+)?")
 # A number with a mark or a few letters beside it, or with a letter for a digit. "10y yield" and "1000 t" are none.
 _MISTYPED = re.compile(r"[-+−~≈<>≤≥= ]*(?!1,?000 )(\d[\d ]*\W*[a-zA-Z]?|[\dOolI ]*[.,]\d+\W*\w{0,3})\W*")
@@ -85,7 +86,7 @@ def _lone_name(above: list[Row]) -> Row:
     """
     start = max((at for at in range(1, len(above)) if above[at].line > above[at - 1].line + 1), default=0)
     names = [row for row in above[start:] if len(row.cells) == 1 and not _UNIT.fullmatch(row[0])] or above[:1]
-    return next((row for row in names if " " not in row[0]), names[-1])
+    return next((row for row in names if _ONE_WORD.fullmatch(row[0])), names[-1])
 
 
 def _shape(cell: str) -> str:

@@ -8,7 +8,7 @@ from memlaw.kernels.modes import NO_MODES, Modes
 from memlaw.laws.ahead import ahead
 from memlaw.laws.kinds import LawLike
 from memlaw.laws.laplace import one_signed
-from memlaw.laws.law import Law, check_horizon
+from memlaw.laws.law import Law, checked_horizon
 from memlaw.outcomes import Unresolved, ceiling, scaled, unless_underflowed
 from memlaw.prediction.lead import Predict
 from memlaw.printing import Result
@@ -88,7 +88,7 @@ def state_bounds(
 
 def bounds_curve(law: Law, horizon: int | None = None) -> Callable[[int], StateBounds]:
     """`state_bounds` as a function of the number of states."""
-    check_horizon(law, horizon)
+    horizon = checked_horizon(law, horizon)
     designer = None if law.is_zero else designer_of(law, horizon)
 
     def bounds(modes: int) -> StateBounds:
