@@ -13,7 +13,7 @@ from scipy import linalg, optimize
 from memlaw.errors import require_whole
 from memlaw.kernels.modes import FASTEST_RATE, NO_MODES, Modes
 from memlaw.laws.kinds import LawLike, as_law
-from memlaw.laws.law import Law
+from memlaw.laws.law import Law, checked_horizon
 from memlaw.numerics.arrays import Floats
 from memlaw.numerics.search import zoomed_maximum
 from memlaw.outcomes import EPSILON, Unresolved, ceiling, scaled
@@ -22,7 +22,8 @@ from memlaw.stability.floor import floor_by_margin, margin_of
 from memlaw.state.optimal.bounds import bounds_curve
 from memlaw.state.optimal.designer import MOST_MODES
 from memlaw.state.optimal.fitting import FASTEST_FITTED_RATE, Fit, Fitter, least_squares
-from memlaw.state.optimal.general import GeneralDesigner, with_another
+from memlaw.state.optimal.general import GeneralDesigner
+from memlaw.state.optimal.moves import with_another
 from memlaw.state.optimal.samples import Samples, decay_samples, faithful_horizon
 
 _ALLOWANCE = 1e-3  # covers the quadrature error of the samples
@@ -93,6 +94,7 @@ def capped_kernel(law: LawLike, modes: int, contraction: float, gain: float, hor
 
 class CappedSearch:
     def __init__(self, law: Law, gain: float, horizon: int | None = None) -> None:
+        horizon = checked_horizon(law, horizon)
         self._law, self._gain, self._horizon = law, gain, horizon
         self._floor = floor_by_margin(law, gain, horizon)
         self._free, self._designer = bounds_curve(law, horizon), GeneralDesigner(law, horizon)
@@ -115,7 +117,7 @@ class CappedSearch:
         kernel, risk = self._designer.score(fits.best(int(modes), kernel if positive else NO_MODES).modes)
         # A bound for fewer lags holds for more.
         faithful = self._greedy(faithful_horizon(law, self._horizon), margin)
-        dual = min(faithful.dual_bound(int(modes) + _SPARE_MODES), ceiling(risk)) * (1 - _ALLOWANCE)
+        dual = min(faithful.dual_bound(int(modes)), ceiling(risk)) * (1 - _ALLOWANCE)
         upper = scaled(risk, law.variance)
         return Capped(upper, max(lower, law.variance * dual), min(floor, ceiling(upper)), kernel)
 
@@ -156,7 +158,7 @@ class GreedyFits:
 
     def dual_bound(self, modes: int) -> float:
         """‖a − b‖ ≥ (⟨e, a⟩ − gain·max |⟨e, mode⟩|)/‖e‖ for every b of the class and every e."""
-        fit = self._up_to(modes)[-1]
+        fit = self._up_to(modes + _SPARE_MODES)[-1]
         target, residuals = self._fitter.samples.target, fit.residuals
         largest = zoomed_maximum(
             lambda logs: np.abs(residuals @ self._columns(np.exp(logs))),

@@ -16,7 +16,6 @@ from memlaw.stability.floor import margin_of, stability_floor
 from memlaw.state.optimal.samples import Samples
 from memlaw.state.optimal.windowed import WindowDesigner
 
-_SPARE_MODES = 3  # the dual bound takes its residual from a fit with this many more modes
 # These cover the errors of the samples in the root of the dual bound: a share of it, and so much for each unit of gain.
 _RULE_ERROR, _RANK_ERROR = 1e-6, 1e-10
 
@@ -53,7 +52,7 @@ def capped_on_window(designer: WindowDesigner, modes: int, contraction: float, g
         return Capped(scaled(found.upper, share), found.lower * share, found.floor * share, found.kernel)
     fits = _greedy_fits(designer, min(margin_of(contraction), FASTEST_RATE), gain)
     kernel, distance = designer.scored(fits.best(modes, NO_MODES).modes)
-    dual = max(math.sqrt(fits.dual_bound(modes + _SPARE_MODES)) * (1 - _RULE_ERROR) - _RANK_ERROR * gain, 0) ** 2
+    dual = max(math.sqrt(fits.dual_bound(modes)) * (1 - _RULE_ERROR) - _RANK_ERROR * gain, 0) ** 2
     floor = window_floor(forecast, contraction, gain)
     return Capped(distance, min(max(floor, dual, designer.lower(modes)), distance), floor, kernel)
 

@@ -24,15 +24,13 @@ from memlaw.state.optimal.close_bound import close_bound
 from memlaw.state.optimal.designer import MOST_MODES, Designer, Scored, least_risky, never_rising, slowest_first
 from memlaw.state.optimal.fitting import Fit, Fitter
 from memlaw.state.optimal.levels import Levels
-from memlaw.state.optimal.moves import Fitted, exchanged, grown, is_near, reshaped, resized, with_another
+from memlaw.state.optimal.moves import Fitted, exchanged, grown, is_near, reshaped, resized
 from memlaw.state.optimal.one_signed import OneSignedDesigner
 from memlaw.state.optimal.samples import PenalisedSamples, Samples, samples_of
 from memlaw.state.optimal.weighted_hankel import ProjectedHankel
 
 if TYPE_CHECKING:
     from memlaw.state.optimal.long_filter import FilterFitter
-
-__all__ = ["GeneralDesigner", "with_another"]
 
 SAMPLING_ERROR = 1.02  # a risk on samples exceeds the true one by less than this factor
 
