@@ -135,17 +135,18 @@ def test_the_address_holds_the_state(page, service):
             client.plan(saved["law"], tolerance=1e-6).state.risk
         )
 
-    # Another address in the same tab, with a kind that does not exist.
-    page.goto(f"{service.url}/#from=law&d=0.4&kind=other&lead=96&predict=path&tolerance=0.01")
+    # Another address in the same tab, with a kind that does not exist, and a line break that no field can show.
+    page.goto(f"{service.url}/#from=law&d=0.4&kind=other&ar=0.1%0A2&lead=96&predict=path&tolerance=0.01")
     plan = memlaw.plan(memlaw.Fractional(0.4), 0.01, lead=96, predict="path")
     expect(current(page, "budgets")).to_contain_text(f"{plan.context.length:,} past values")
     expect(page.locator("#d")).to_have_value("0.4")
     code = copied(page, "Copy as Python")
     assert shell(shlex.join([sys.executable, "-c", code])).startswith(f"{plan.state.modes} {plan.context.length} ")
 
-    page.goto(f"{service.url}/#from=law&kind=algebraic&tolerance=0.01")
+    page.goto(f"{service.url}/#from=law&kind=algebraic&tolerance=0.01&horizon=50")
     expect(page.locator("#alpha")).to_be_visible()
-    assert json.loads(downloaded(page, "Download the kernel"))["reads"].startswith("The innovations")
+    saved = json.loads(downloaded(page, "Download the kernel"))
+    assert saved["reads"].startswith("The innovations") and saved["horizon"] == 50
 
 
 def test_typing_fades_the_old_numbers_and_loses_no_click(page, service):
@@ -266,6 +267,7 @@ def test_a_dated_file_gives_the_commands_numbers_at_phone_width(page, service, t
     expect(current(page, "reading")).to_contain_text(f"{FILE}, “{COLUMN}”: 398 values, from 2024-01-01 to 2025-02-03")
     expect(current(page, "memory")).to_contain_text(f"d = {plan['estimate']['d']:.3f},")
     expect(current(page, "memory")).to_contain_text("2 missing values")
+    expect(current(page, "held")).to_contain_text("All of this is for the logarithm.")
     expect(current(page, "findings")).to_contain_text("a season of 7 steps")
     expect(current(page, "window").locator(".figure")).to_have_text(f"{plan['look_back']['length']} past values")
     expect(current(page, "states").locator(".figure")).to_have_text(f"{plan['state']['modes']} states")
@@ -320,6 +322,21 @@ def test_a_files_settings_go_with_it(page, service, tmp_path):
         expect(current(page, "reading")).to_contain_text(f"{len(values)} values, from 622")
         expect(current(page, "memory")).to_contain_text(memory_of(values))
         expect(page.locator("#decimal")).to_have_value("")
+
+
+def test_the_words_fit_the_chosen_column(page, service):
+    """It is the second, though the third is called #2. It has been summed twice, and its last cells are empty."""
+    hold(page, "**/v1/plots/*")
+    hold(page, "**/v1/plan")
+    summed = [*fractional_noise(0, 198, 0).cumsum().cumsum(), "", ""]
+    rows = [f"{1800 + at},{each},{NOISE[at]}\n" for at, each in enumerate(summed)]
+    page.goto(service.url)
+    page.evaluate(DROP, ["sensors.csv", "year,#1,#2\n" + "".join(rows)])
+    page.locator("#column").select_option(label="#1")
+    expect(current(page, "reading")).to_contain_text("“#1”: 198 values and 2 empty cells")
+    expect(current(page, "memory")).to_contain_text(re.compile(r"are themselves a random walk.*d\s=\s2\.000"))
+    expect(current(page, "forecast")).to_contain_text("It starts after the 2 empty cells")
+    expect(current(page, "forecast").locator("td").first).to_have_text("2000")
 
 
 def test_one_series_of_a_long_table(page, service):

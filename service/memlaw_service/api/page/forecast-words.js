@@ -1,12 +1,12 @@
 // A forecast as a short table, and as a file.
 
 import { element, grid } from "./dom.js";
-import { digits, timeAt, whole } from "./format.js";
+import { counted, digits, timeAt, whole } from "./format.js";
 
 const MOST_ROWS = 14;
 const COLUMNS = ["step", "time", "mean", "median", "lower", "upper", "standard_error"];
 
-export function forecastTable({ rows, level }) {
+export function forecastTable({ rows, level }, { table: { series } }) {
   const isCut = rows.length > MOST_ROWS;
   const shown = isCut ? [...rows.slice(0, 8), rows.at(-1)] : rows;
   const times = "time" in rows[0] && shown.map(({ time }) => time ?? "");
@@ -19,9 +19,11 @@ export function forecastTable({ rows, level }) {
   const rest = isCut ? ` The download has all ${whole(rows.length)} steps.` : "";
   const mean = rows.reduce((sum, row) => sum + row.mean, 0) / rows.length;
   const ofAll = rows.length > 1 && Number.isFinite(mean) ? ` The mean of the forecasts is ${number(mean)}.` : "";
+  const unseen = series.length - 1 - series.findLastIndex((value) => value !== null);
+  const start = unseen ? ` It starts after the ${counted(unseen, "empty cell")} at the table's end.` : "";
   return [
     grid([times ? "Time" : "Step", "Forecast", "Low", "High"], cells),
-    element("p.hint", `Each value should fall between low and high with a probability of ${100 * level}%.${ofAll}${rest}`),
+    element("p.hint", `Each value should fall between low and high with a probability of ${100 * level}%.${start}${ofAll}${rest}`),
   ];
 }
 

@@ -1,6 +1,6 @@
 // A plan's kernel as a file that says what it reads and what it gives.
 
-import { SCALES } from "./estimate-words.js";
+import { onTheScale, SCALES } from "./estimate-words.js";
 import { forecastWords } from "./format.js";
 
 const FORMULA =
@@ -19,12 +19,18 @@ function reads({ law, estimate }) {
 
 function gives(plan) {
   const start = ["", ", as its change from the last value", ", as its change from the line through the last two values"][plan.law.differences ?? 0];
-  const path = plan.predict === "path" && plan.lead > 1 ? " `path_weights` has a row for each step ahead, and `weights` is the last row." : "";
-  return `The forecast of ${forecastWords(plan)}${start}. Add back whatever was taken from the input.${path}`;
+  return `The forecast of ${forecastWords(plan)}${start}. Add back whatever was taken from the input.${onTheScale(plan.estimate)}${ofEachStep(plan)}`;
+}
+
+function ofEachStep({ lead, predict, state: { kernel } }) {
+  if (predict !== "path" || lead === 1 || !kernel.rates.length) return "";
+  if (!kernel.path_weights) return " `weights` is for the last step, since the weights of all steps are too many to list.";
+  return ` \`path_weights\`${kernel.path_phases ? " and `path_phases` have" : " has"} a row for each step ahead, and \`weights\` is for the last.`;
 }
 
 export function kernelFile(plan) {
-  const { law, lead, predict, tolerance, state, estimate } = plan;
+  const { law, lead, predict, tolerance, state, estimate, request: { horizon } } = plan;
   const kernel = { kind: "exponential", ...state.kernel };
-  return JSON.stringify({ reads: reads(plan), gives: gives(plan), formula: FORMULA, lead, predict, tolerance, kernel, law, model: estimate?.model }, null, 2);
+  const formula = horizon ? `${FORMULA} Only the lags up to \`horizon\` were fitted, so end the sum there.` : FORMULA;
+  return JSON.stringify({ reads: reads(plan), gives: gives(plan), formula, lead, predict, tolerance, horizon, kernel, law, model: estimate?.model }, null, 2);
 }

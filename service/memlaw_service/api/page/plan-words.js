@@ -1,8 +1,8 @@
 // The window and the states that a series needs, and how they did on its last values, in words.
 
-import { withoutStates } from "./budgets.js";
+import { ofDifferences, withoutStates } from "./budgets.js";
 import { element, grid, paragraphs, tile } from "./dom.js";
-import { SCALES } from "./estimate-words.js";
+import { onTheScale } from "./estimate-words.js";
 import { counted, digits, forecastWords, percent, whole } from "./format.js";
 
 // In standard errors.
@@ -13,20 +13,21 @@ export function lookBack(plan) {
   if (!plan.look_back) return tile(title, "No answer", "These values are too few or too regular to learn a forecast so far ahead.");
   const { length, shortest, longest } = plan.look_back;
   const near = shortest < longest && `Windows from ${whole(shortest)} to ${whole(longest)} are about as good.`;
-  return tile(title, counted(length, "past value"), `The best look-back for a linear model that learns ${forecastWords(plan)} from this table.`, near);
+  return tile(title, counted(length, "past value"), `The best look-back for a linear model that learns ${forecastWords(plan)} from this table.${onTheScale(plan.estimate)}`, near);
 }
 
 export function states(plan) {
   const { state, tolerance, best_error: best, across_interval: ends = [] } = plan;
-  const meaning = `In place of a window, a recurrence carries so many numbers from step to step. With its weights, the kernel, it comes within ${percent(tolerance / best)} of the best possible error, if the fit is right.`;
-  const counts = [state.modes, ...ends.map(({ modes }) => modes)];
-  const [fewest, most] = [Math.min(...counts), Math.max(...counts)];
-  const range = fewest < most && `Across the interval of d, that is ${fewest} to ${most} states.`;
-  return tile("States to use", counted(state.modes, "state"), state.modes ? meaning : withoutStates(plan), range);
+  const forecaster = state.modes ? "In place of a window, a recurrence carries so many numbers from step to step. With its weights, the kernel, it" : withoutStates(plan);
+  const meaning = `${forecaster} comes within ${percent(tolerance / best)} of the best possible error, if the fit is right. That much is the tolerance.`;
+  // An end can be absent, and the count need not grow with d, so each end is named.
+  const others = ends.filter(({ modes }) => modes !== state.modes).map(({ d, modes }) => `${counted(modes, "state")} at ${d.toFixed(3)}`);
+  const range = others.length && `Within the interval of d, it would take ${others.join(" and ")}.`;
+  return tile("States to use", counted(state.modes, "state"), meaning, ofDifferences(plan), range);
 }
 
 export function held(plan) {
-  return [...check(plan), ...paragraphs(windowCheck(plan.look_back), onNewData(plan))];
+  return [...check(plan), ...paragraphs(windowCheck(plan.look_back), onNewData(plan), onTheScale(plan.estimate))];
 }
 
 function check({ check, lead, predict, estimate }) {
@@ -47,10 +48,9 @@ function check({ check, lead, predict, estimate }) {
     bar.style.width = `${(100 * error) / largest}%`;
     return element("div", name, bar);
   };
-  const scale = estimate.model.transform ? ` The errors are those of the ${SCALES[estimate.model.transform]}.` : "";
   const outcome = check.winner ? `${names[check.winner]} did clearly better than the plan, so try that too.` : "No simple rival did clearly better than the plan.";
   return [
-    element("p", element("b", outcome), ` The plan was made again without the end of your series. It then forecast ${forecastWords({ lead, predict })} from ${whole(check.held_out)} points in that unseen part.${scale}`),
+    element("p", element("b", outcome), ` The plan was made again without the end of your series. It then forecast ${forecastWords({ lead, predict })} from ${whole(check.held_out)} points in that unseen part.`),
     grid(["Forecaster", "Mean squared error", "Beside the plan"], rows.map(([name, error, words]) => [withBar(name, error), digits(error, 4), words])),
     element("p.hint", "A tie is a difference that chance could explain: one within two standard errors."),
   ];
@@ -70,5 +70,5 @@ function windowCheck(found) {
 function onNewData({ expected_risk: risk, best_error: best, values_needed: needed, estimate }) {
   if (!risk) return "";
   const more = needed > estimate.length ? ` To meet the tolerance there would take at least ${whole(needed)} values.` : "";
-  return `On new values, expect the recurrence's error to lie ${percent(risk / best)} above the best possible, since its model is only estimated.${more}`;
+  return `On new values, expect the recurrence's error to lie ${percent(risk / best)} above the best possible, with the cost of estimating its model.${more}`;
 }

@@ -29,7 +29,7 @@ const fields = [...document.querySelectorAll(".field")].map((field) => {
 
 /** The control that an error belongs beside, if one is shown, and the name of what is wrong. */
 function placeOf({ field = "" }) {
-  if (state.kind === "json" && field.startsWith("law")) return [byId("json"), field.replace(/^law\.?/, "") || "Law"];
+  if (state.from === "law" && state.kind === "json" && field.startsWith("law")) return [byId("json"), field.replace(/^law\.?/, "") || "Law"];
   const [, name, index] = field.replace(/^law\./, "").match(/^([^.[]*)(?:\[(\d+))?/);
   const control = fields.find(({ id }) => id === (CONTROLS[state.from][name] ?? name));
   if (!control || control.closest("[hidden]")) return [null, field];

@@ -17,6 +17,9 @@ for (const { name, options, type, value } of controls) {
   if (type === "radio") (CHOICES[name] ??= []).push(value);
 }
 
+// A field of one line would drop a line break, and so show 0.1 and 2 as 0.12.
+const canShow = (name, value) => CHOICES[name]?.includes(value) ?? (name === "json" || !/[\r\n]/.test(value));
+
 export const state = {};
 
 const listeners = [];
@@ -39,7 +42,7 @@ function writeAddress() {
 
 export function readAddress(address) {
   const given = [...new URLSearchParams(new URL(address).hash.slice(1))];
-  const valid = given.filter(([name, value]) => Object.hasOwn(DEFAULTS, name) && (CHOICES[name]?.includes(value) ?? true));
+  const valid = given.filter(([name, value]) => Object.hasOwn(DEFAULTS, name) && canShow(name, value));
   update({ ...DEFAULTS, ...Object.fromEntries(valid) });
 }
 

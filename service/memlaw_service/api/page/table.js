@@ -8,7 +8,11 @@ import { ask } from "./service.js";
 import { state } from "./state.js";
 
 // The address names columns by number, since their names are a part of the file.
-const numbered = (number) => (number ? `#${number}` : undefined);
+// A column that is called #2 would win over the second one, which is then asked for as #02.
+function numbered(number, columns) {
+  if (!number) return undefined;
+  return columns.some(({ name }) => name === `#${number}`) ? numbered(`0${number}`, columns) : `#${number}`;
+}
 
 const outline = new Derived(
   () => ({ file, decimal: state.decimal }),
@@ -17,8 +21,8 @@ const outline = new Derived(
 
 const reply = new Derived(
   () => ({ file, outline, decimal: state.decimal, column: state.column, id: state["id-column"], member: state.member }),
-  async ({ file, decimal, column, id, member }, signal) => {
-    const options = { decimal: decimal || undefined, column: numbered(column), id: numbered(id) };
+  async ({ file, outline, decimal, column, id, member }, signal) => {
+    const options = { decimal: decimal || undefined, column: numbered(column, outline.columns), id: numbered(id, outline.columns) };
     const read = (member) => ask("read-table", { text: file.text, ...options, member }, signal);
     // One series that cannot be read must not take the list of the others with it.
     const found = await read(member ? Number(member) : undefined).catch(async (fault) => {
