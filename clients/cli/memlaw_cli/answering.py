@@ -1,11 +1,8 @@
 """An operation's answer, computed here or by a service."""
 
-from pathlib import Path
 from typing import Any
 
-from memlaw_cli.errors import UsageError
 from memlaw_client.contract.operation import Operation, R
-from memlaw_client.contract.plots import Drawing, Format, Picture, format_of
 from memlaw_client.contract.problem import Problem
 from memlaw_client.errors import ProblemError, error_for
 from memlaw_frames import Panel
@@ -40,33 +37,3 @@ def answer_each(operation: Operation[R], body: dict[str, Any], server: str | Non
     return answers.fill(
         bodies(body["series"], body, answers), lambda _, own: answer(operation, own, None), ProblemError
     )
-
-
-def picture_format(path: Path) -> Format:
-    if not (format := format_of(path)):
-        raise UsageError(f"{path} does not name a kind of picture. End it in .png, .svg or .pdf.")
-    return format
-
-
-def save_picture(operation: Operation[Picture], body: dict[str, Any], path: Path, server: str | None) -> None:
-    body = body | {"format": picture_format(path)}
-    if not server:
-        return answer(operation, body, None).save(path)
-
-    from memlaw_client.client import Client
-    from memlaw_client.flows import Exchange
-    from memlaw_client.plot_methods import fetch_picture
-
-    with Client(server) as client:
-        return client.run(fetch_picture(Exchange.post(operation.name, body))).save(path)
-
-
-def save_look_backs(plans: Panel[Any], title: str, path: Path) -> None:
-    """The replies hold all that the picture shows, so it is drawn here even if a service gave them."""
-    from memlaw_cli.lookback_report import look_backs_of
-    from memlaw_service.plots import lookback
-    from memlaw_service.plots.pictures import picture
-
-    if not (found := look_backs_of(plans)):
-        raise UsageError("A panel's picture shows its look-back windows, and no series is long enough for this lead.")
-    picture(lookback.look_backs(found), title, Drawing(format=picture_format(path))).save(path)

@@ -7,14 +7,13 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from memlaw_cli.answering import answer, picture_format
+from memlaw_cli.answering import answer
 from memlaw_cli.audit_report import printable, show_audit
 from memlaw_cli.errors import UsageError
-from memlaw_cli.following import check_output
 from memlaw_cli.options import LawOptions, OutputOptions, json_option
+from memlaw_cli.pictures import check_picture, save_audit
 from memlaw_client.contract.layers import MOST_LAYERS, AuditReply
 from memlaw_client.contract.operations import OPERATIONS
-from memlaw_client.contract.plots import LONGEST_TITLE, Drawing
 
 _MOST_NUMBERS = 2**20  # in one request, which keeps a large model within the limit on a body
 
@@ -48,8 +47,7 @@ def audit(
     if (checkpoint is None) == (layer is None):
         raise UsageError("Give either a CHECKPOINT or --layer.")
     if plot:
-        picture_format(plot)
-        check_output(plot, checkpoint)
+        check_picture(plot, checkpoint)
     output = output or OutputOptions()
     body = {"law": (law or LawOptions()).body(), "gain": gain, "horizon": horizon}
     if checkpoint:
@@ -63,7 +61,7 @@ def audit(
     for name, reason in skipped.items():
         print(printable(f"Skipped {name or 'the layer'}: {reason}"), file=sys.stderr)
     if plot:
-        _draw(reply, checkpoint, plot)
+        save_audit(reply, checkpoint, plot)
 
 
 def _of_checkpoint(path: Path, body: dict[str, Any], server: str | None) -> tuple[AuditReply, dict[str, str]]:
@@ -89,12 +87,3 @@ def _groups(layers: dict[str, dict[str, Any]]) -> Iterator[dict[str, Any]]:
             group, numbers = {}, 0
         group[name], numbers = layer, numbers + size
     yield group
-
-
-def _draw(reply: AuditReply, checkpoint: Path | None, path: Path) -> None:
-    """The reply holds all that the picture shows, so it is drawn here even if a service gave it."""
-    from memlaw_service.plots import layers
-    from memlaw_service.plots.pictures import picture
-
-    title = checkpoint.resolve().name[:LONGEST_TITLE] if checkpoint else layers.TITLE
-    picture(layers.panels(reply), title, Drawing(format=picture_format(path))).save(path)

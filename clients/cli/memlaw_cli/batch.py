@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from memlaw_cli.errors import UsageError
-from memlaw_cli.files import read_text
-from memlaw_cli.following import check_output, conclude, following
+from memlaw_cli.files import check_output, read_text
+from memlaw_cli.following import conclude, following
 from memlaw_client.client import Client
 from memlaw_client.contract.jobs import BATCHES
 from memlaw_client.export import Format

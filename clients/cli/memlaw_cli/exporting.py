@@ -6,15 +6,13 @@ from typing import Any
 
 from memlaw_cli.answering import answer
 from memlaw_cli.errors import UsageError
-from memlaw_cli.files import read_bytes
-from memlaw_cli.following import check_output
+from memlaw_cli.files import check_output, read_bytes
 from memlaw_cli.options import ExportOptions, OutputOptions
 from memlaw_cli.render import console, counted, print_table, show_grid, show_kernel, text
 from memlaw_cli.report import show
 from memlaw_client.contract.exports import ExportReply
 from memlaw_client.contract.operations import OPERATIONS
 
-_OPTIONS = {"decimal": "--decimal . or ,", "filters_in": "--filters-in rows or columns"}
 _MOST_PRINTED = 256  # numbers of a tensor
 
 
@@ -39,16 +37,14 @@ def run_export(file: Path | None, body: dict[str, Any], options: ExportOptions, 
 
 def _file_fields(file: Path, filters_in: Any, options: ExportOptions) -> dict[str, Any]:
     from memlaw.tables.binary import npz_arrays
-    from memlaw.tables.errors import TableError
     from memlaw.tables.filters import filters_of
+    from memlaw_cli.series_files import refusing_table
 
     data = read_bytes(file)
-    try:
+    with refusing_table(file):
         if (arrays := npz_arrays(data, ("A", "B", "C", "D", "dt"))) is not None:
             return {"system": {name: each.astype(float).tolist() for name, each in arrays.items()}}
         return {"filters": filters_of(data, filters_in, options.decimal), "filters_in": "rows"}
-    except TableError as error:
-        raise UsageError(f"{file}: {error}" + "".join(f" ({_OPTIONS[each]})" for each in error.options)) from None
 
 
 def _show(reply: ExportReply, body: dict[str, Any], saved: Path | None) -> None:

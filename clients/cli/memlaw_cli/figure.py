@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from memlaw_cli.answering import picture_format, save_picture
 from memlaw_cli.errors import UsageError
-from memlaw_cli.following import check_output, following
+from memlaw_cli.files import check_output
+from memlaw_cli.following import following
+from memlaw_cli.pictures import picture_format, save_picture
 from memlaw_client.client import Client
 from memlaw_client.contract.plots import FIGURE_1
 from memlaw_client.contract.sweeps import SWEEPS

@@ -1,5 +1,6 @@
-"""Text from a file or from standard input."""
+"""The files that a command reads, and the check on one that it is to write."""
 
+import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -27,3 +28,12 @@ def read_text(path: Path) -> str:
         if b"\0" not in (data := read_bytes(path)):
             return data.decode("utf-8-sig")
     raise UsageError(f"{path} is not UTF-8 text. Save it as plain text in UTF-8.")
+
+
+def check_output(output: Path | None, file: Path | None) -> None:
+    if output is None:
+        return
+    if file and output.exists() and file.exists() and output.samefile(file):
+        raise UsageError("The output would overwrite the input. Give another name.")
+    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
+        raise UsageError(f"{output} cannot be written. Give a file in a folder that exists.")

@@ -1,25 +1,14 @@
-"""What `memlaw batch` and `memlaw sweep` share: following a job to its end."""
+"""Following a job to its end."""
 
-import os
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from memlaw_cli.errors import UsageError
 from memlaw_client.contract.jobs import Job
 
 _INTERRUPTED = 130
-
-
-def check_output(output: Path | None, file: Path | None) -> None:
-    if output is None:
-        return
-    if file and output.exists() and file.exists() and output.samefile(file):
-        raise UsageError("The output would overwrite the input. Give another name.")
-    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise UsageError(f"{output} cannot be written. Give a file in a folder that exists.")
 
 
 @contextmanager

@@ -30,12 +30,6 @@ def json_option(name: str, text: str) -> Any:
     return value
 
 
-def words_or_numbers(words: list[str]) -> Any:
-    """For `--orders 1 1` and `--cycles auto`. The request model refuses what is neither."""
-    values = [int(word) if word.isdecimal() else word for word in words]
-    return values[0] if len(values) == 1 else values
-
-
 @Parameter(name="*", group="Law")
 @dataclass(frozen=True, kw_only=True)
 class LawOptions:

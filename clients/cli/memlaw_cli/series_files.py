@@ -1,6 +1,7 @@
 """Series from a file, with the library's refusals in the command's words."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,26 @@ from memlaw_cli.files import Source, read_bytes
 from memlaw_cli.options import FileOptions
 from memlaw_client.contract.multivariate import LONGEST_NAME
 
-_OPTIONS = {"column": "--column NAME", "decimal": "--decimal . or ,", "id": "--id NAME"}
+_OPTIONS = {
+    "column": "--column NAME",
+    "decimal": "--decimal . or ,",
+    "id": "--id NAME",
+    "filters_in": "--filters-in rows or columns",
+}
 
 
 def read_columns(
     path: Path, names: Sequence[str], decimal: DecimalMark | None, choose: Choice, roles: Roles | None = None
 ) -> list[Column]:
-    try:
+    with refusing_table(path):
         return list(by_name(columns_in(read_bytes(path), names, decimal, choose, roles)).values())
+
+
+@contextmanager
+def refusing_table(path: Path) -> Iterator[None]:
+    """Names the file, and the options that could settle what it leaves open."""
+    try:
+        yield
     except TableError as error:
         raise UsageError(f"{path}: {error}" + "".join(f" ({_OPTIONS[each]})" for each in error.options)) from None
 

@@ -3,7 +3,6 @@
 from memlaw_cli.files import Source
 from memlaw_cli.render import Facts, console, counted, print_table, show_grid, text
 from memlaw_client.contract.model import Effect
-from memlaw_client.contract.plan import Check, PlanReply
 from memlaw_client.contract.series import Alternative, Estimate, Outlier, Season
 
 _VERDICTS = {
@@ -74,40 +73,6 @@ def outlier_facts(outliers: list[Outlier]) -> Facts:
 
 def notes(estimate: Estimate | None) -> Facts:
     return [("Note", each.message) for each in (estimate.diagnostics if estimate else [])]
-
-
-def plan_facts(plan: PlanReply) -> Facts:
-    """How the plan will hold on new data, and how it held on the last values."""
-    if not (estimate := plan.estimate):
-        return []
-    expected = [] if plan.expected_risk is None else [("Expected risk", _expected(plan, estimate))]
-    return expected + ([("Check", _check(plan.check, plan.lead, estimate))] if plan.check else [])
-
-
-def _expected(plan: PlanReply, estimate: Estimate) -> str:
-    words = f"{text(plan.expected_risk, 3)} on new data, of which estimating the model costs"
-    words += f" {text(estimate.estimation_risk, 3)}."
-    if plan.values_needed and plan.values_needed > estimate.length:
-        words += f" The tolerance would take at least {plan.values_needed:,} values."
-    elif plan.values_needed:
-        words += " These values allow the tolerance, if you plan for that much less."
-    if estimate.level_risk:
-        words += f" Estimating the level adds {text(estimate.level_risk, 3)}."
-    return words
-
-
-def _check(check: Check, lead: int, estimate: Estimate) -> str:
-    names = {"last": "the last value", "ar": f"an autoregression of order {check.ar_order}"}
-    rivals = " and ".join(f"{text(each.squared_error, 4)} for {names[each.forecaster]}" for each in check.rivals)
-    words = (
-        f"Planned without the last {check.held_out + lead - 1:,} values, the kernel's mean squared error on them was"
-    )
-    words += f" {text(check.squared_error, 4)}, beside {rivals}."
-    if check.winner is None:
-        return f"{words} Neither is clearly better."
-    words += f" So {names[check.winner]} was clearly better"
-    is_taken = lead == 1 and any(each.code == "rival_won" for each in estimate.diagnostics)
-    return words + (", and gives the law." if is_taken else " than that earlier plan.")
 
 
 def _model(model: Alternative) -> str:

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from memlaw_cli.answering import picture_format
 from memlaw_cli.errors import UsageError
-from memlaw_cli.files import read_text
-from memlaw_cli.following import check_output, conclude, following
+from memlaw_cli.files import check_output, read_text
+from memlaw_cli.following import conclude, following
 from memlaw_cli.options import FileOptions, json_option
+from memlaw_cli.pictures import picture_format
 from memlaw_client.client import Client
 from memlaw_client.contract.model import Transform
 from memlaw_client.contract.sweeps import SWEEPS, Forecast, Model, Precision, Preset, Start

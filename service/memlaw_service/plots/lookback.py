@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from memlaw_client.contract.lookback import LookBack
-from memlaw_frames.windows import relative_errors
+from memlaw_frames.windows import common_window, relative_errors
 from memlaw_service.plots.chart import BLACK, BLUE, RED, SKY, Curve, Panel, column
 
 _WINDOW = "Look-back window L"
@@ -27,7 +27,7 @@ def look_back(found: LookBack) -> Panel:
 def look_backs(panel: Mapping[Any, LookBack]) -> list[Panel]:
     """Each series' errors as multiples of its own least, so that they share an axis."""
     predicted = relative_errors(panel.values())
-    common = min(predicted, key=predicted.__getitem__)
+    common = common_window(panel)
     shortest = min(common / 4, *(window for window, each in predicted.items() if each < _HIGHEST * predicted[common]))
 
     def curve(label: str, errors: dict[int, float], *looks: Any) -> Curve:
