@@ -5,25 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from memlaw import InputError
 from memlaw.errors import inside
 from memlaw.multivariate import Heads, MatrixMemory
 from memlaw.multivariate.regression import Factors
 from memlaw_client.contract import laws
 from memlaw_client.contract import multivariate as wire
-from memlaw_client.contract.base import Request
+from memlaw_service.operations.requests import one_of
 
 _FACTORS = ("output_basis", "cores", "input_basis")
-
-
-def one_of(request: Request, *names: str, required: bool = True) -> str | None:
-    """The one among these fields that was given."""
-    given = [name for name in names if getattr(request, name) is not None]
-    if len(given) > 1:
-        raise InputError("conflicting_fields", given[1], f"It cannot go with {given[0]}.", "Leave one of them out.")
-    if required and not given:
-        raise InputError("missing_field", names[0], "The field is missing.", f"Give {' or '.join(names)}.")
-    return given[0] if given else None
 
 
 def to_heads(request: wire.SharedHeads | wire.FitRequest) -> Heads:

@@ -25,7 +25,7 @@ from memlaw_client.contract.sweeps import (
     SweepRequest,
     Target,
 )
-from memlaw_service.operations.handlers.series import fitting_of, refuse_given, series_of
+from memlaw_service.operations.requests import fitting_of, refuse_given, series_of
 from memlaw_service.sweeps.presets import DEFAULTS, PRESETS, TARGETS
 from memlaw_service.sweeps.stack import ATTENTION_WIDTH, PROTOCOL_VERSION, StoredSeries, forecast_of
 

@@ -11,6 +11,7 @@ from memlaw_client.contract.laws import Law
 from memlaw_service.operations.convert import filled, to_modes
 from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of
 from memlaw_service.operations.handler import LAW, handles
+from memlaw_service.operations.requests import refuse_given
 
 _SECONDS_A_NUMBER = 3e-7
 _NUMBERS_A_STATE = 10  # in the kernels of a row and of the reply, and in the layer's vectors
@@ -54,11 +55,10 @@ def _export(request: wire.ExportRequest) -> wire.ExportReply:
 
 
 def _of_law(request: wire.ExportRequest, law: Law) -> memlaw.Export:
-    _refuse(
-        request, "It is for distilling, and a law is given.", "filters", "system", "filters_in", "relative_tolerance"
-    )
+    for_distilling = ["filters", "system", "filters_in", "relative_tolerance"]
+    refuse_given(request, for_distilling, "It is for distilling, and a law is given.")
     if request.kernel:
-        _refuse(request, "A kernel is given too.", "modes")
+        refuse_given(request, ["modes"], "A kernel is given too.")
     options = request.model_dump(include={"format", "channels", "precision", "step", "tolerance", "horizon"})
     return memlaw.export(law, to_modes(request.kernel) if request.kernel else request.modes, **options)
 
@@ -66,12 +66,6 @@ def _of_law(request: wire.ExportRequest, law: Law) -> memlaw.Export:
 def _distilled(request: wire.ExportRequest) -> memlaw.Export:
     if request.filters is None and request.system is None:
         raise memlaw.InputError("missing_field", "law", "The field is missing.", "Give a law, filters or a system.")
-    _refuse(request, "It needs a law. Each filter gets one channel, with a kernel of its own.", "kernel", "channels")
+    refuse_given(request, ["kernel", "channels"], "It needs a law. Each filter gets one channel, with its own kernel.")
     options = request.model_dump(exclude={"law", "filters", "kernel", "channels"}, exclude_none=True)
     return memlaw.distil(request.filters, **options)
-
-
-def _refuse(request: wire.ExportRequest, cause: str, *names: str) -> None:
-    for name in names:
-        if getattr(request, name) != wire.ExportRequest.model_fields[name].default:
-            raise memlaw.InputError("conflicting_fields", name, cause, "Leave it out.")

@@ -12,15 +12,8 @@ from memlaw_client.wire import encode_series, written
 from memlaw_service.operations.convert import filled, to_modes
 from memlaw_service.operations.cost import Cost, Fields, count, items
 from memlaw_service.operations.handler import SERIES, handles
-from memlaw_service.operations.handlers.series import (
-    estimate_numbers,
-    fitting_of,
-    refuse_fitting,
-    refuse_given,
-    series_of,
-    to_estimate,
-    values_of,
-)
+from memlaw_service.operations.handlers.series import estimate_numbers, to_estimate
+from memlaw_service.operations.requests import fitting_of, refuse_fitting, refuse_given, series_of, values_of
 
 _FORECASTER_NUMBERS = 100
 _STEPS = count("horizon")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memlaw.errors import InputError, inside
+from memlaw.errors import inside
 from memlaw.layers.channels import channels_of
 from memlaw.layers.reach import audit_layer, auditor_for
 from memlaw.outcomes import ceiling
@@ -11,6 +11,7 @@ from memlaw_service.operations.convert import filled
 from memlaw_service.operations.cost import Cost, Fields
 from memlaw_service.operations.handler import LAW, handles
 from memlaw_service.operations.handlers.stability import SCOPE
+from memlaw_service.operations.requests import one_of, refuse_given
 
 # A unit of cost is about a millisecond, and a hundred bytes of reply.
 _UNITS_A_LAYER = 70  # as its name may take
@@ -41,11 +42,8 @@ def _units(fields: Fields) -> int:
 
 @handles("audit", Cost(1e-3, 100, _units), law=LAW, layer={"kind": "rates", "rates": [0.01, 0.5]})
 def audited(request: wire.AuditRequest, *, by_channel: bool = True) -> wire.AuditReply:
-    if (request.layer is None) == (request.layers is None):
-        code = "conflicting_fields" if request.layer else "missing_field"
-        raise InputError(code, "layer", "The audit is of one layer, or of a model's.", "Give layer or layers.")
-    if request.layers and request.gain is not None:
-        raise InputError("conflicting_fields", "gain", "Only the rows of one layer have a floor.", "Leave it out.")
+    if one_of(request, "layer", "layers") == "layers":
+        refuse_given(request, ["gain"], "Only the rows of one layer have a floor.")
     auditor, audits, layers = auditor_for(request.law, request.gain, request.horizon), [], []
     # One layer at a time: shared rows make a layer far larger than its request.
     for name, layer in ({"layer": request.layer} if request.layer else request.layers or {}).items():

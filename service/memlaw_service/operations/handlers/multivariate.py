@@ -11,7 +11,8 @@ from memlaw_service.operations.convert import filled, seed_or_fresh
 from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of, items, sizes_in
 from memlaw_service.operations.handler import SERIES, handles
 from memlaw_service.operations.handlers.series import MOST_SIMULATED
-from memlaw_service.operations.matrix_convert import from_memory, one_of, spelled, to_heads, to_memory
+from memlaw_service.operations.matrix_convert import from_memory, spelled, to_heads, to_memory
+from memlaw_service.operations.requests import one_of
 
 _MOST_SIZES = 64
 _MEMORY = {"kind": "shared_heads", "rates": [0.1], "matrices": [[[0.05, 0.03], [0, 0.06]]]}

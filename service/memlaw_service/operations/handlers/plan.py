@@ -9,16 +9,10 @@ from memlaw_client.contract.base import Unattainable
 from memlaw_service.operations.convert import filled
 from memlaw_service.operations.cost import Cost, Fields, count, fields_of
 from memlaw_service.operations.handler import LAW, handles
-from memlaw_service.operations.handlers.series import (
-    estimate_numbers,
-    fitting_of,
-    refuse_fitting,
-    refuse_given,
-    series_of,
-    to_estimate,
-)
+from memlaw_service.operations.handlers.series import estimate_numbers, to_estimate
 from memlaw_service.operations.handlers.stability import SCOPE
 from memlaw_service.operations.handlers.state import kernel_numbers
+from memlaw_service.operations.requests import fitting_of, refuse_fitting, refuse_given, series_of
 
 # At a usual tolerance. A seasonal kernel has modes at every harmonic.
 _STATES, _STATES_A_HARMONIC = 6, 4

@@ -1,32 +1,23 @@
 """plots/…: each runs its operation, on more values where a curve needs them, and draws the reply."""
 
-import bisect
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 import memlaw
-from memlaw.context.gap import flagged_gaps
-from memlaw.laws.ahead import ahead
 from memlaw.series.aligned import Aligned
-from memlaw.stability.budget import stability_budget
 from memlaw.stability.floor import margin_of
-from memlaw.state.optimal.bounds import StateBounds, bounds_curve
 from memlaw_client.contract import laws
-from memlaw_client.contract.base import LONGEST
-from memlaw_client.contract.context import GapReply, GapRow
 from memlaw_client.contract.lookback import forecast_words
-from memlaw_client.contract.plan import StabilityBudget
 from memlaw_client.contract.plots import FIGURE_1, PLOTS, Drawing, Picture
-from memlaw_client.contract.state import FiniteContextRequest, StateBoundsReply, StateBoundsRow
-from memlaw_service.operations.convert import filled, positive
+from memlaw_client.contract.state import FiniteContextRequest
 from memlaw_service.operations.cost import Cost
 from memlaw_service.operations.handler import HANDLERS, handles
 from memlaw_service.operations.handlers import context, forecast, information, layers, plan, series, stability, state  # noqa: F401
+from memlaw_service.operations.plan_curves import plan_panels
+from memlaw_service.operations.requests import series_of
 from memlaw_service.plots import budgets, paper
 from memlaw_service.plots import layers as layer_plots
 from memlaw_service.plots import series as series_plots
@@ -37,7 +28,6 @@ from memlaw_service.plots.pictures import PICTURE_BYTES, picture
 _DRAWING_SECONDS = 0.15
 # A request with fewer values than this gets a whole curve around them.
 _ENOUGH_VALUES = 5
-_MODES = [*range(1, 13), 14, 16, 20, 24, 32, 48, 64]
 
 
 def _plain(name: str, request: Any) -> Any:
@@ -99,66 +89,14 @@ def _other_contractions(asked: list[float]) -> list[float]:
 
 def _plan(request: Any) -> Picture:
     reply = _plain("plan", request)
-    differences = memlaw.as_model(request.model).differences if request.model else None
-    law, horizon = ahead(reply.law, request.lead, request.predict, differences=differences), request.horizon
-    lowest = min(reply.tolerance / 3, budgets.SHARES[0] * reply.best_error)
-    bounds = list(_bounds_down_to(lowest, law, horizon))
-    margins = list(_margins(bounds, law, request.gain, horizon))
-    states, gaps = filled(StateBoundsReply, rows=bounds), _gaps_down_to(lowest, law, horizon)
-    # A seasonal plan can go further than the curves are worked out, so its own figures end them.
-    own, window = reply.state, reply.context
-    if isinstance(own.risk, float) and own.risk and own.modes > max((each.modes for each in bounds), default=0):
-        # A lower bound for so many states can take a minute, and 0 is not drawn.
-        states.rows.append(StateBoundsRow(modes=own.modes, upper=own.risk, lower=0.0, kernel=own.kernel))
-    if own.modes and all(risk > reply.tolerance for risk, _ in margins):
-        margins.append((reply.tolerance, reply.stability))
-    # So can any plan near its horizon, whose own gap of 0 is not drawn.
-    if all(window.length > each.context for each in gaps.rows if each.gap):
-        bisect.insort(gaps.rows, GapRow(context=window.length, gap=window.gap), key=attrgetter("context"))
-    panels = budgets.plan(reply, states, gaps, margins)
+    panels = plan_panels(request, reply)
     return picture(panels, _title(reply.law) + _forecast_words(request), request)
-
-
-def _bounds_down_to(lowest: float, law: memlaw.Law, horizon: int | None) -> Iterator[StateBounds]:
-    # A long season has a plan, but no bounds.
-    with suppress(memlaw.InputError):
-        for each in map(bounds_curve(law, horizon), _MODES):
-            if isinstance(each.upper, memlaw.Unresolved) or not each.upper:
-                return
-            yield each
-            if each.upper < lowest:
-                return
-
-
-def _margins(
-    bounds: list[StateBounds], law: memlaw.Law, gain: float | None, horizon: int | None
-) -> Iterator[tuple[float, StabilityBudget]]:
-    # The window that a small risk needs may be out of reach.
-    with suppress(memlaw.InputError):
-        for each in bounds:
-            if isinstance(each.upper, float) and len(each.kernel):
-                yield each.upper, plan.to_stability(stability_budget(law, each.upper, each.kernel, gain, horizon))
-
-
-def _gaps_down_to(lowest: float, law: memlaw.Law, horizon: int | None) -> GapReply:
-    rows: list[GapRow] = []
-    # The gaps of some laws are worked out only so far.
-    with suppress(memlaw.InputError):
-        for length in ladder(horizon or LONGEST, 61):
-            if horizon:
-                rows.append(GapRow(context=length, gap=law.variance * law.energy_between(length, horizon).value))
-            else:
-                gap, leading = flagged_gaps(law, [length])[0], positive(memlaw.leading_order(law, length), law)
-                rows.append(filled(GapRow, context=length, gap=gap, leading_order=leading))
-            if not isinstance(last := rows[-1].gap, float) or last < lowest:
-                break
-    return GapReply(rows=rows)
 
 
 def _estimate(request: Any) -> Picture:
     reply = _plain("estimate", request)
     model = memlaw.as_model(reply.model)
-    panels = series_plots.estimate(reply, model, Aligned.of(series.series_of(request), model.calendar))
+    panels = series_plots.estimate(reply, model, Aligned.of(series_of(request), model.calendar))
     return picture(panels, f"{reply.length:,} values, and the law that fits them", request)
 
 
@@ -167,7 +105,7 @@ def _forecast(request: Any) -> Picture:
     law = request.law or (reply.estimate or request.model or reply.forecaster).law
     given = request.model or (reply.estimate and reply.estimate.model)
     model = memlaw.as_model(given) if given else memlaw.Model(law)
-    values = replace(model, transform=None).transformed(Aligned.of(series.series_of(request), model.calendar))
+    values = replace(model, transform=None).transformed(Aligned.of(series_of(request), model.calendar))
     return picture(series_plots.forecast(reply, values), _title(law), request)
 
 

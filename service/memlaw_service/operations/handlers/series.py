@@ -1,17 +1,15 @@
 """estimate, difference and simulate"""
 
 import math
-from typing import Any, cast
 
 import numpy as np
 
 import memlaw
-from memlaw.numerics.arrays import Floats
-from memlaw.series.options import Fitting
 from memlaw_client.contract import series as wire
 from memlaw_service.operations.convert import filled, seed_or_fresh
 from memlaw_service.operations.cost import NUMBER_BYTES, Cost, Fields, count, fields_of
 from memlaw_service.operations.handler import LAW, SERIES, handles
+from memlaw_service.operations.requests import fitting_of, series_of, values_of
 
 MOST_SIMULATED = 2**21
 
@@ -20,30 +18,6 @@ _ESTIMATE_NUMBERS = 90  # as many would take the room of a usual estimate, with 
 
 def estimate_numbers(fields: Fields) -> int:
     return _ESTIMATE_NUMBERS + (count("series")(fields) if fields.get("residuals") else 0)
-
-
-def values_of(series: list[float | None] | None) -> Floats:
-    return np.array(series or [], dtype=float)
-
-
-def series_of(request: Any) -> memlaw.TimeSeries:
-    """Of a request that has a series, with its times and regressors."""
-    return memlaw.TimeSeries(values_of(request.series), request.times, request.regressors)
-
-
-def fitting_of(request: wire.Fitting) -> Fitting:
-    """The library's keywords, for the fields that are not at their defaults."""
-    return cast(Fitting, request.model_dump(include=set(wire.Fitting.model_fields), exclude_defaults=True))
-
-
-def refuse_fitting(request: wire.Reporting, cause: str, *allowed: str) -> None:
-    refuse_given(request, [name for name in wire.Reporting.model_fields if name not in allowed], cause)
-
-
-def refuse_given(request: wire.Fitting, names: list[str], cause: str) -> None:
-    for name in names:
-        if (value := getattr(request, name)) is not None and value is not False:
-            raise memlaw.InputError("conflicting_fields", name, cause, "Leave it out.")
 
 
 def to_estimate(estimate: memlaw.Estimate, request: wire.Reporting) -> wire.Estimate:
