@@ -27,6 +27,7 @@ _LEAST_INDEPENDENCE = 1e-8  # A combination of unit shapes with less energy need
 
 _MOST_SWEEPS = 300
 _MOST_WORK = 2e9  # Of all the sweeps from one start, in products of spectral entries. It takes a few seconds.
+_MOST_EQUATIONS = 2.5e7  # Frequencies times pairs of heads. A sweep with more would take over 1 GB.
 _FEWEST_SWEEPS = 4  # However long they take.
 _SETTLED = 1e-5  # They have converged once a sweep takes less than this share off the risk.
 _GRADIENT_STEPS = 6  # Of conjugate gradients, for the heads in each sweep.
@@ -81,11 +82,13 @@ class FreeSearch:
         axes = np.linalg.svd(new - own @ (own.T @ new), full_matrices=False)[2]
         return Heads.joined([heads, others @ axes[:spare].T])
 
-    def improved(self, start: Heads, width: int) -> tuple[Heads, Floats, bool]:
+    def improved(self, start: Heads, width: int) -> tuple[Heads, Floats | None, bool]:
         """Heads with no more risk, the directions that they read, and whether the sweeps converged."""
         population = self._population
         start = _like(self._memory.heads, start, self._others.lags)
         start = start @ whitener(start)
+        if len(population.spectrum.grid.offsets) * len(start) ** 2 > _MOST_EQUATIONS:
+            return start, None, False
         shapes = Heads.joined([start, self._shapes])
         samples = np.hstack([_stacked(start.response(population.spectrum.grid)), self._samples])
 

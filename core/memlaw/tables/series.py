@@ -118,7 +118,7 @@ def _named(table: Table, wanted: str) -> int:
 def _choices(table: Table, taken: set[int]) -> list[int]:
     if not (choices := [index for index in table.numeric if index not in taken]):
         raise TableError(
-            f"Every column of numbers looks like an index ({', '.join(table.names)}). Choose one.", "column"
+            f"The only columns of numbers look like an index. Choose one of {', '.join(table.names)}.", "column"
         )
     return choices
 
