@@ -94,7 +94,6 @@ def _laws(random: np.random.Generator) -> Iterator[Case]:
         ("information/estimation-risk", "1e15", {"length": _LONGEST, "context": [_LONGEST]}),
         ("risk", "1,024 modes", {"candidate": modes | {"weights": terms(1024, 1e-3)}}),
         ("state/bounds", "64", {"modes": [64]}),
-        ("state/bounds", "16", {"modes": [16]}),
         ("plan", "1e-6", {"relative_tolerance": 1e-6}),
         ("simulate", "2^21", {"length": 2**20, "paths": 2, "seed": 1}),
     ]
@@ -116,6 +115,8 @@ def _laws(random: np.random.Generator) -> Iterator[Case]:
         ("plan", "a seasonal path", {"law": laws["3 seasons"], "relative_tolerance": 1e-2} | _PATH),
         ("stability/floor", "a path", {"law": noise} | floor | _PATH),
         ("plan", "a path", {"law": noise, "tolerance": 1e-9} | _PATH),
+        ("state/bounds", "16, 16,384 observed", {"law": laws["16,384 observed"], "modes": [16]}),
+        ("state/bounds", "32, 1,024 modes", {"law": modes, "modes": [32]}),
         ("state/bounds", "a path", {"law": noise, "modes": [64]} | _PATH),
         ("state/bounds", "many paths", {"law": noise, "modes": [8] * 52} | _PATH),
         ("state/bounds", "a path's horizon", {"law": power, "modes": [64], "horizon": 16_384} | _PATH),

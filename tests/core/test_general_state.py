@@ -414,3 +414,12 @@ def test_the_compressed_hankel_matrix_bounds_the_whole_one_closely(frequencies):
         matrix = WeightedHankel(Expansion.of_modes(modes), 500, negligible=negligible)
         for states in (0, 1, 2):
             assert 0.7 < matrix.lower(states) / np.sum(sizes[states:] ** 2) <= 1
+
+
+def test_a_search_that_would_take_too_long_names_the_states_that_would_do(monkeypatch):
+    monkeypatch.setattr("memlaw.state.optimal.general._MOST_WORK", 2e4)
+    law = Coefficients(np.random.default_rng(0).uniform(-0.01, 0.01, 80), input="observations")
+    with pytest.raises(InputError, match="at most") as refusal:
+        state_bounds(law, 20)
+    most = int(refusal.value.remedy.split()[4])
+    assert 0 < most < 20 and state_bounds(law, most).upper < state_bounds(law, 0).upper

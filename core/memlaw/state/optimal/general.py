@@ -44,7 +44,7 @@ _NEAR_MISS = 1.15  # a plan tries exchanges where its first fit misses by less t
 _POOR_SHARE = 0.05  # a fit that leaves this share of the zero-memory risk is also grown from a smaller one
 _MOST_GROWN = 16  # states up to which the search takes the most trouble
 _MOST_ROWS = 10_000  # of the samples, up to which other starts are affordable
-_MOST_NUMBERS = 2**22  # rows times states, at which a search takes over 1 GB
+_MOST_WORK = 1.5e7  # rows·states^1.5, at which a search takes about five minutes and up to 1.5 GB
 
 
 class GeneralDesigner(Designer):
@@ -205,8 +205,8 @@ class GeneralDesigner(Designer):
         states = min(states, hankel.rank)
         truncations = [hankel.truncated(order) for order in range(max(states - 1, 1), min(states + 2, hankel.rank) + 1)]
         fitter = self.fitter(truncations[-1] if truncations else NO_MODES)
-        if states > (most := _MOST_NUMBERS // len(fitter.samples.target)):
-            cause = f"Its spectrum has so much detail that a search for {states} states would not fit in memory."
+        if states > (most := int((_MOST_WORK / len(fitter.samples.target)) ** (2 / 3))):
+            cause = f"Its spectrum has so much detail that a search for {states} states would take too long."
             remedy = f"Ask for at most {most} states, or a tolerance that they meet. Or give it fewer lags or modes."
             raise InputError("too_long", "law", cause, remedy)
         starts = sorted(resized(fitter, fitter.weighted(each), states) for each in truncations or [NO_MODES])
