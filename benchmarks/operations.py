@@ -16,6 +16,7 @@ from typing import Any
 
 import httpx
 import numpy as np
+from safetensors.numpy import save_file
 
 from benchmarks.cases import SIZES, Body, cases
 from benchmarks.features import features
@@ -97,6 +98,8 @@ def _arguments(name: str, body: Body, folder: Path) -> list[str]:
         elif field == "filters":
             np.save(folder / "filters.npy", value)
             arguments.insert(arguments.index("--json"), f"{folder}/filters.npy")
+        elif field == "layers":
+            arguments.insert(arguments.index("--json"), _checkpoint(value, folder))
         elif field in ("times", "regressors"):
             arguments += [f"--regressor={each}" for each in value if field == "regressors"]
         elif value is True:
@@ -117,6 +120,14 @@ def _series_file(body: Body, folder: Path) -> str:
         path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
     else:
         np.savetxt(path, body["series"], delimiter=",", fmt="%.17g")
+    return str(path)
+
+
+def _checkpoint(layers: Body, folder: Path) -> str:
+    """Of Mamba layers."""
+    names = {"A_log": "A_log", "dt_bias": "dt_proj.bias"}
+    tensors = {f"{name}.{names[field]}": np.array(layer[field]) for name, layer in layers.items() for field in names}
+    save_file(tensors, path := folder / "model.safetensors")
     return str(path)
 
 

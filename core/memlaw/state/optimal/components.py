@@ -70,7 +70,7 @@ class StackedHankel(ProjectedHankel):
             del plain, shifted
             if index == exact:
                 bounding = np.linalg.eigvalsh(gram)[::-1]
-        squares, vectors = (each[..., ::-1] for each in np.linalg.eigh(gram))
+        squares, vectors = (each[..., ::-1] for each in linalg.eigh(gram.T, overwrite_a=True, driver="evd"))
         least = _ROUNDED_SQUARES * squares[0]
         values = np.sqrt(squares * (squares > least))
         self._values, self._vectors, self._bounds = values, vectors, np.sqrt(np.maximum(bounding - least, 0))

@@ -67,7 +67,9 @@ class PeriodicHankel(ProjectedHankel):
         corners = np.concatenate([sums[edges[:, None] + edges + later] for later in (0, 1)], axis=2)
         blocks = np.diff(np.diff(corners, axis=0), axis=1)[:, :, np.add.outer(*[np.arange(period)] * 2)]
         scales = root_weights((edges[1:, None] - 1.0) * period + np.arange(period)) / np.sqrt(np.diff(edges))[:, None]
-        return blocks.swapaxes(1, 2).reshape(scales.size, -1) * np.outer(scales, scales)
+        blocks *= scales[:, None, :, None]
+        blocks *= scales[:, None]
+        return blocks.swapaxes(1, 2).reshape(scales.size, -1)
 
 
 def is_within_reach(law: Law, risk: float) -> bool:

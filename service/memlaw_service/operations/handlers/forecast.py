@@ -103,7 +103,10 @@ def _score_numbers(fields: Fields) -> int:
     return 50 * (items("horizon")(fields) if "horizon" in fields else 3)
 
 
-@handles("backtest", Cost(0.9, 100, numbers=_score_numbers), series=SERIES, window=150, refit_every=100)
+_BACKTEST = Cost(0.9, 100, numbers=_score_numbers, effort=lambda fields: 1 + count("times")(fields) / 25_000)
+
+
+@handles("backtest", _BACKTEST, series=SERIES, window=150, refit_every=100)
 def _backtest(request: wire.BacktestRequest) -> wire.BacktestReply:
     sizes = request.model_dump(include={"window", "refit_every", "modes", "lags", "ar_order", "level"})
     found = memlaw.backtest(series_of(request), request.horizon, **sizes, **fitting_of(request))

@@ -30,7 +30,13 @@ def _numbers(fields: Fields) -> float:
     return kernel_numbers(fields, states) + (_CHECKS_NUMBERS + estimate_numbers(fields) if fields.get("series") else 0)
 
 
-_COST = Cost(0.3, 600, quick=0.01, numbers=_numbers, effort=lambda fields: 16 if _period(fields) > 1 else 1)
+def _effort(fields: Fields) -> float:
+    """A long series takes seconds if it has seasons, which dates suggest, or if it is checked far ahead."""
+    is_demanding = fields.get("times") or count("lead")(fields) > 1
+    return max(_period(fields) / 24, 1) * (1 + (count("series")(fields) / 25_000 if is_demanding else 0))
+
+
+_COST = Cost(0.3, 600, quick=0.01, numbers=_numbers, effort=_effort)
 
 
 @handles("plan", _COST, law=LAW, tolerance=1e-6)
