@@ -1,3 +1,4 @@
+import gc
 import signal
 from pathlib import Path
 
@@ -58,3 +59,8 @@ def data_series(data_file):
 def pytest_collection_modifyitems(items):
     # The jobs' tests mostly wait. Started last, they would leave the other cores idle.
     items.sort(key=lambda item: item.path.parent.name != "jobs")
+
+
+def pytest_collection_finish():
+    # torch, transformers and sktime leave millions of objects, which each full collection would search again.
+    gc.freeze()

@@ -21,16 +21,17 @@ MODES = ["embedded", "celery"]
 
 # Makes one line kill its process, as running out of memory would, and another run for ever.
 BAD_LINES = """
-import os, signal, sys, time
+import os, signal, time
+from memlaw_service.operations import lines
 
-def misbehave(frame, event, _):
-    if frame.f_code.co_name == "answer_line":
-        if b"deadly" in frame.f_locals["line"]:
-            os.kill(os.getpid(), signal.SIGKILL)
-        while b"endless" in frame.f_locals["line"]:
-            time.sleep(0.01)
+def misbehave(index, line, answer_line=lines.answer_line):
+    if b"deadly" in line:
+        os.kill(os.getpid(), signal.SIGKILL)
+    while b"endless" in line:
+        time.sleep(0.01)
+    return answer_line(index, line)
 
-sys.settrace(misbehave)
+lines.answer_line = misbehave
 """
 
 

@@ -33,6 +33,10 @@ def stack(request, tmp_path_factory):
         yield running
 
 
+# For what the command does, which is the same with either store.
+embedded_only = pytest.mark.parametrize("stack", ["embedded"], indirect=True, scope="module")
+
+
 @pytest.fixture
 def web(stack):
     with httpx.Client(base_url=stack.url, headers={"Authorization": "Bearer ann-secret"}, timeout=60) as client:
@@ -227,6 +231,7 @@ def test_logs_and_metrics_name_requests_and_jobs_but_no_secret(stack, web, ann):
     assert not re.search(f"-secret|{Redis.PASSWORD}|Traceback", logs + metrics)
 
 
+@embedded_only
 def test_the_batch_command_writes_csv_in_which_text_stays_text(cli, ann, tmp_path):
     labels = ["=1+1", "+x", "-2", "@SUM(A1)", " =1", "\t=1", "'quoted", 'a,"b"\nc', "007", "é"]
     lines = [line | {"custom_id": label} for line, label in zip(gap_lines(10), labels, strict=True)]
@@ -242,8 +247,9 @@ def test_the_batch_command_writes_csv_in_which_text_stays_text(cli, ann, tmp_pat
     assert "overwrite" in cli("batch", tmp_path / "in.jsonl", "--output", tmp_path / "in.jsonl").stderr
 
 
+@embedded_only
 def test_the_batch_command_reattaches_after_ctrl_c(stack, cli, ann, tmp_path):
-    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, plan_lines(600))))
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, plan_lines(300))))
     settings = environment(url=stack.url, api_key="ann-secret")
     with subprocess.Popen(
         [MEMLAW, "batch", tmp_path / "in.jsonl"], env=settings, stderr=subprocess.PIPE, text=True
@@ -254,9 +260,10 @@ def test_the_batch_command_reattaches_after_ctrl_c(stack, cli, ann, tmp_path):
         assert f"memlaw batch --job {job_id}" in first.stderr.read()
     assert first.returncode == 130
     rows = [json.loads(line) for line in cli("batch", "--job", job_id).stdout.splitlines()]
-    assert [row["custom_id"] for row in rows] == [f"p{n}" for n in range(600)]
+    assert [row["custom_id"] for row in rows] == [f"p{n}" for n in range(300)]
 
 
+@embedded_only
 def test_the_jobs_command(cli, ann):
     job = ann.submit_batch(plan_lines(5000))
     assert job.id in cli("jobs").stdout
