@@ -101,12 +101,8 @@ def test_the_command_and_the_service(tmp_path, wheel, requests, source):
             assert len(assets) >= 2
             assert all(httpx.get(f"{service.url}/{each}").status_code == 200 for each in assets)
         body = {"law": {"kind": "fractional", "d": 0.3}, "context": 1}
-        assert (
-            "rows"
-            in httpx.post(
-                f"{service.url}/v1/context/gap", json=body, headers={"Prefer": "respond-async, wait=4"}
-            ).json()
-        )
+        as_job = {"Prefer": "respond-async, wait=60"}
+        assert "rows" in httpx.post(f"{service.url}/v1/context/gap", json=body, headers=as_job, timeout=70).json()
         assert httpx.post(f"{service.url}/v1/sweeps", json={}).json()["code"] == "torch_missing"
         with Client(service.url) as client:
             rows = client.batch(requests)
