@@ -103,7 +103,7 @@ def _score_numbers(fields: Fields) -> int:
     return 50 * (items("horizon")(fields) if "horizon" in fields else 3)
 
 
-_BACKTEST = Cost(0.9, 100, numbers=_score_numbers, effort=lambda fields: 1 + count("times")(fields) / 25_000)
+_BACKTEST = Cost(0.9, 100, numbers=_score_numbers, effort=lambda fields: 1 + count("series")(fields) / 50_000)
 
 
 @handles("backtest", _BACKTEST, series=SERIES, window=150, refit_every=100)
