@@ -5,7 +5,7 @@ A balanced truncation gives the decays, and the autocovariances give their best 
 
 import bisect
 import math
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from operator import attrgetter
 
 import numpy as np
@@ -29,6 +29,7 @@ _USUAL_SIZE = 900  # of the matrix, where the period leaves a choice
 _LARGEST_SIZE = 4800  # of a later level, which then takes about 1.5 GB
 _GROWTHS = (1.2, 2.0)  # the factor by which each block of cycles ends beyond its start, for short and long periods
 _MOST_COMPONENTS = 4  # of a path, beside the random ones
+_KEPT_READOUTS = 20_000  # of earlier attempts, where a path has one for each lead
 _FASTEST_RATES = (math.inf, 3.0)
 _BLURS = (1e-4, 1e-3, 1e-2)  # a delay line has no modes, but has them once noise of this size is added to it
 
@@ -86,7 +87,8 @@ class PeriodicDesigner(Designer):
         self._law, self.stride = law, law.cycle
         # Short periods are taken several at a time, which resolves what lies between their harmonics.
         self._period = law.cycle * max(24 // law.cycle, 1)
-        self._level, self._attempt = cache(self._hankel_at), cache(self._search)
+        self._level = cache(self._hankel_at)
+        self._attempt = lru_cache(_KEPT_READOUTS // len(law.lead))(self._search)
         self._planned: int | None = None
 
     def _rows(self, level: int) -> int:

@@ -34,11 +34,12 @@ def _plain(name: str, request: Any) -> Any:
     return HANDLERS[name].run(request)
 
 
-def _draws(name: str, draw: Callable[[Any], Picture]) -> None:
+def _draws(name: str, draw: Callable[[Any], Picture], *, is_one_row: bool = False) -> None:
     """A picture has the example of its operation, and costs about as much as five of its rows."""
     own = HANDLERS[name].cost
     seconds, quick = (_DRAWING_SECONDS + min(5 * each, 0.6) for each in (own.seconds, own.quick or own.seconds))
-    handles(PLOTS[name], Cost(seconds, PICTURE_BYTES, quick=quick), **HANDLERS[name].example)(draw)
+    cost = Cost(seconds, PICTURE_BYTES, quick=quick)
+    handles(PLOTS[name], replace(cost, effort=own.effort) if is_one_row else cost, **HANDLERS[name].example)(draw)
 
 
 def _curve(
@@ -130,10 +131,10 @@ def _figure_1(request: Drawing) -> Picture:
     return picture(paper.figure_1(reply), "What long memory costs, in units of the innovation variance", request)
 
 
-_draws("plan", _plan)
+_draws("plan", _plan, is_one_row=True)
 _draws("estimate", _estimate)
 _draws("forecast", _forecast)
-_draws("backtest", _backtest)
+_draws("backtest", _backtest, is_one_row=True)
 _draws("audit", _audit)
 _curve("state/bounds", "modes", budgets.states, _fewer_modes)
 _curve("state/finite-context-bounds", "modes", budgets.states, _fewer_modes)
