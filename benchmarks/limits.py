@@ -116,7 +116,7 @@ def _laws(random: np.random.Generator) -> Iterator[Case]:
         ("stability/floor", "a path", {"law": noise} | floor | _PATH),
         ("plan", "a path", {"law": noise, "tolerance": 1e-9} | _PATH),
         ("state/bounds", "16, 16,384 observed", {"law": laws["16,384 observed"], "modes": [16]}),
-        ("state/bounds", "32, 1,024 modes", {"law": modes, "modes": [32]}),
+        ("state/bounds", "16, 1,024 modes", {"law": modes, "modes": [16]}),
         ("state/bounds", "a path", {"law": noise, "modes": [64]} | _PATH),
         ("state/bounds", "many paths", {"law": noise, "modes": [8] * 52} | _PATH),
         ("state/bounds", "a path's horizon", {"law": power, "modes": [64], "horizon": 16_384} | _PATH),
