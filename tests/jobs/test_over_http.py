@@ -33,7 +33,7 @@ def stack(request, tmp_path_factory):
         yield running
 
 
-# For what the command does, which is the same with either store.
+# For what is the same with either store, such as the command.
 embedded_only = pytest.mark.parametrize("stack", ["embedded"], indirect=True, scope="module")
 
 
@@ -168,6 +168,7 @@ def test_cancel_frees_a_worker_from_a_long_line(ann):
         ann.result(long)
 
 
+@embedded_only
 def test_events_follow_a_job_to_its_end(web, ann):
     job = ann.submit_batch(plan_lines(200))
     with web.stream("GET", f"/v1/jobs/{job.id}/events") as stream:

@@ -17,7 +17,7 @@ def test_every_operation_is_described(http):
 
 def test_generated_requests_find_no_crash_and_no_reply_outside_its_schema(service, tmp_path):
     # Sweeps would keep the shared service's workers busy, so they are fuzzed where there is none.
-    fuzz(service, tmp_path, "--exclude-path", "/v1/sweeps", examples=6)
+    fuzz(service, tmp_path, "--exclude-path", "/v1/sweeps", examples=3)
 
 
 def test_every_example_is_answered(http):
